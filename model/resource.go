@@ -1,0 +1,97 @@
+package model
+
+import "time"
+
+// Labels that sources put on resources, beside the provider's own labels or tags.
+const (
+	LabelCluster       = "cluster"
+	LabelNamespace     = "namespace"
+	LabelSubscription  = "subscription"
+	LabelResourceGroup = "resource_group"
+)
+
+// Resource is one watched thing as it is now. It has no memory: what it used
+// to be is the engine's to remember. Once handed over it is never modified.
+type Resource struct {
+	// ID is the finding's resource: a lower-case ARM id, a k8s:// id, an ARN.
+	ID string
+	// NativeID is the id as the provider spells it, where that differs.
+	NativeID string
+	// Kind and Name are for people: "Deployment" and "shop/api".
+	Kind, Name string
+	// Labels place the resource. The keys are the Label constants.
+	Labels map[string]string
+	// Tags are the provider's own labels or tags.
+	Tags map[string]string
+	// Link opens the resource in the provider's console.
+	Link string
+	// Inspect is a command that shows more. It is the fix when no better one is known.
+	Inspect string
+
+	// Parent is the resource whose writes also rewrite this one, as a
+	// balancer's do its pools.
+	Parent string
+	// Aliases are other keys that a [Change.Owner] may use for this resource,
+	// because tools seldom print a whole id.
+	Aliases []string
+	// DependsOn lists the resources whose fault would explain this one's
+	// present state. A workload that crashes by itself does not depend on its
+	// cluster; one whose pods have no node does. It is followed through
+	// resources that have no fault of their own.
+	DependsOn []string
+	// Hosts is the scope that runs on this resource, as k8s://prod does on its
+	// managed cluster. While this resource is deliberate, so is that scope.
+	Hosts string
+
+	// Deliberate says why the state is meant: "scaled to zero", "being deleted".
+	// Such a resource has no fault.
+	Deliberate string
+	// Ignored is set when the owner has opted out.
+	Ignored bool
+	// Unknown says what is missing to judge the resource. Its findings stay as they are.
+	Unknown string
+
+	// Created is when the provider made the resource, if it says.
+	Created time.Time
+	// LastWrite is what the resource itself says about the last write to it.
+	// An activity record for the same write replaces it.
+	LastWrite *Attribution
+
+	Rollout  *Rollout
+	Pool     *Pool
+	Endpoint *Endpoint
+	Nodes    *Nodes
+	Parts    *Parts
+}
+
+// Class says how sure evidence is, and so how long a fault may last before it is told.
+type Class int
+
+const (
+	// Stalled is anything that waiting might heal.
+	Stalled Class = iota
+	// Definite is the provider's own verdict, or as good as one.
+	Definite
+	// Approval is a wait for a person.
+	Approval
+)
+
+// Problem is the provider's reason for a state, with what to do about it.
+// Keep its text steady while the fault is: no counters, ages or random names.
+type Problem struct {
+	Class Class
+	// Code is short and stable, such as "CrashLoopBackOff". Faults with one
+	// code that begin together are one alert.
+	Code string
+	// Message is one plain sentence that quotes the provider.
+	Message string
+	// Fix is a command to paste, built with [Command], or else one sentence.
+	Fix string
+}
+
+// Progress measures the way to a goal. A stall ends only when the goal changes
+// or the step passes its highest value so far, so going in circles is no progress.
+type Progress struct {
+	Goal string `json:"goal,omitempty"`
+	Step int64  `json:"step,omitempty"`
+}
