@@ -48,6 +48,8 @@ type Change struct {
 	// Asked holds the parts that the request body listed, by the id of the
 	// resource that should have them. The body itself is never kept.
 	Asked map[string][]Part `json:"asked,omitempty"`
+	// AskedAt is the time of the record that Asked came from. The engine sets it.
+	AskedAt time.Time `json:"asked_at,omitzero"`
 	// Error is why the operation failed.
 	Error *Cause `json:"error,omitempty"`
 	// Run is set when a deploy tool reported this, and not the provider.
@@ -62,6 +64,9 @@ func (c Change) Key() string {
 	}
 	return operation + " " + c.Resource + " " + c.Operation
 }
+
+// DeployOperation is the [Change.Operation] of a tool's run.
+const DeployOperation = "deploy"
 
 // Run is the run of a deploy tool that failed on a resource.
 type Run struct {

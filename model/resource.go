@@ -74,6 +74,8 @@ const (
 	Definite
 	// Approval is a wait for a person.
 	Approval
+	// Outage is watcherd's own failure to read or send.
+	Outage
 )
 
 // Problem is the provider's reason for a state, with what to do about it.

@@ -1,0 +1,122 @@
+package detectors
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	// clockSkew is how far a provider's clock may run ahead of ours.
+	clockSkew = 5 * time.Second
+	// readLag is how long after a write its effect may first be read: two sweeps.
+	readLag = 2 * time.Minute
+	// slowReadLag is the same for settled children, which are read less often.
+	slowReadLag = 6 * time.Minute
+	// effectLag is how long a write may take to break something that it left running.
+	effectLag = 15 * time.Minute
+	// longestOperation bounds an operation whose last record never arrived.
+	longestOperation = 30 * time.Minute
+	// always is the lookback for a state that only the last write can have asked for.
+	always time.Duration = math.MaxInt64
+)
+
+// underWay reports whether the change could be the reason for what was first read at seen.
+func underWay(change model.Change, seen time.Time, lookback time.Duration) bool {
+	if change.Began.After(seen.Add(clockSkew)) {
+		return false
+	}
+	if !change.Reported.Final() {
+		lookback = max(lookback, longestOperation)
+	}
+	return seen.Sub(change.Time) <= lookback
+}
+
+// Blame names the change behind a fault that was first read at onset, or
+// returns nil. Records arrive late, so no name is better than that of whoever
+// happened to write before. It never replaces known with an earlier change.
+func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) *model.Attribution {
+	if verdict.culprit != nil {
+		return withReport(in, attribute(*verdict.culprit))
+	}
+	lookback := verdict.lookback
+	if onset.AfterGap {
+		lookback = max(lookback, in.EventLifetime)
+	}
+	guess := known
+	if write := in.Resource.LastWrite; write != nil && onset.Time.Sub(write.Time) <= max(lookback, effectLag) {
+		byLaterWrite := write.Time.After(onset.Time.Add(clockSkew))
+		if known == nil && (!byLaterWrite || lookback == always) || known != nil && !byLaterWrite && write.Time.After(known.Time) {
+			guess = write
+		}
+	}
+	for _, change := range slices.Backward(in.Changes) {
+		if change.Run != nil || !underWay(change, onset.Time, lookback) || onlyAdded(in, change, onset.Time) {
+			continue
+		}
+		if guess == nil || !endedBefore(change, guess.Time) {
+			guess = attribute(change)
+		}
+		break
+	}
+	return withReport(in, guess)
+}
+
+func endedBefore(change model.Change, moment time.Time) bool {
+	if change.Reported.Final() {
+		return moment.Sub(change.Time) > clockSkew
+	}
+	return moment.Sub(change.Time) > readLag
+}
+
+// onlyAdded reports whether a change had ended, and been seen to add parts, before the fault began.
+func onlyAdded(in Input, change model.Change, onset time.Time) bool {
+	return change.Reported.Final() && slices.ContainsFunc(in.Memory.Parts, func(history PartHistory) bool {
+		seen := history.Appeared
+		return !history.Replaceable && !seen.AfterGap && seen.Time.Before(onset) &&
+			!seen.Time.Before(change.Time) && underWay(change, seen.Time, readLag)
+	})
+}
+
+func attribute(change model.Change) *model.Attribution {
+	who := &model.Attribution{Actor: change.Actor, Operation: change.Operation, Reported: change.Reported, Time: change.Began}
+	if change.Run != nil {
+		who.TriggeredBy, who.URL = change.Actor, change.Run.URL
+	}
+	return who
+}
+
+// withReport adds the pipeline run that covers the change: one that names the
+// resource, or else the only one that names none and was running at the time.
+func withReport(in Input, who *model.Attribution) *model.Attribution {
+	if who == nil || who.Operation == model.DeployOperation {
+		return who
+	}
+	var named, unnamed []model.Deployment
+	for _, run := range in.Deployments {
+		switch {
+		case who.Time.Before(run.StartedAt.Add(-clockSkew)) || who.Time.After(run.FinishedAt.Add(clockSkew)):
+		case touches(run, in.Resource):
+			named = append(named, run)
+		case len(run.Resources) == 0:
+			unnamed = append(unnamed, run)
+		}
+	}
+	if len(named) == 0 && len(unnamed) == 1 {
+		named = unnamed
+	}
+	if len(named) == 0 {
+		return who
+	}
+	covered := *who
+	covered.TriggeredBy, covered.URL = named[0].Actor, named[0].URL
+	return &covered
+}
+
+func touches(run model.Deployment, r *model.Resource) bool {
+	return slices.ContainsFunc(run.Resources, func(id string) bool {
+		return id != "" && (id == r.ID || id == r.Parent || slices.Contains(r.Aliases, id))
+	})
+}

@@ -1,0 +1,34 @@
+package detectors
+
+import "github.com/watcherd/watcherd/model"
+
+func blindSpot() Detector {
+	return Detector{
+		Name:    "blind-spot",
+		Summary: "watcherd cannot read a source.",
+		Doc: `Silence from a source that is down is not good news. The finding's resource names the
+cluster, subscription or hub, and its cause is the error. Until the source is back, no
+finding in it fires or resolves, and the other sources go on.
+
+It is a warning, and never the cause of another finding.
+
+It stays silent for a short outage and for a cluster that was stopped on purpose. It
+resolves when the source has been read again.`,
+		Family: "source",
+		Judge:  judgeBlindSpot,
+	}
+}
+
+func judgeBlindSpot(in Input) Verdict {
+	if in.Unreadable == "" {
+		return Verdict{}
+	}
+	return Verdict{
+		Health:   Faulty,
+		Class:    model.Outage,
+		Severity: model.Warning,
+		Summary:  "watcherd cannot read " + in.Resource.ID + ", so faults there go unseen",
+		Cause:    model.Cause{Code: "Unreadable", Message: in.Unreadable},
+		Fix:      "Check watcherd's credentials for this source, and the network path to it.",
+	}
+}

@@ -1,0 +1,101 @@
+// Package detectors decides whether a resource is at fault, and says so in words.
+//
+// A detector is a pure function of a resource, its recent changes, what is
+// remembered of it and the time. It knows no provider and keeps no state. When
+// a fault is told, and to whom, is the engine's business.
+package detectors
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Detector is one kind of fault.
+type Detector struct {
+	Name string
+	// Summary and Doc are the help that `watcherd explain` prints.
+	Summary, Doc string
+	// Family is shared by detectors that tell stages of one fault. They share
+	// its clock, and at most one of them finds a resource faulty.
+	Family string
+	// Causes is set if the fault can break the resources that depend on this one.
+	Causes bool
+	Judge  func(Input) Verdict
+}
+
+// All returns the detectors in order of precedence: on one resource, an
+// earlier one's finding is the cause of a later one's.
+func All() []Detector {
+	return []Detector{
+		missingNodes(), silentRollback(), failedRollout(), emptyBackendPool(),
+		stuckEndpoint(), lostWrite(), falseFailure(), blindSpot(),
+	}
+}
+
+// Input is all that a detector may know.
+type Input struct {
+	Resource *model.Resource
+	// Changes are the operations on the resource and its parent, in the order that they began.
+	Changes []model.Change
+	// Deployments are all the recent deployment reports.
+	Deployments []model.Deployment
+	Memory      Memory
+	// Cluster is a node pool's cluster, if that is watched.
+	Cluster *model.Resource
+	// Unreadable is the error, when the resource stands for a source that is down.
+	Unreadable string
+	// Troubled is set when a detector of higher precedence has found a fault.
+	Troubled bool
+	// AfterGap is set for the first look since a start or an outage. What is
+	// new may then have happened at any time.
+	AfterGap bool
+	// EventLifetime is how long a fault with no state to recover stays open.
+	EventLifetime time.Duration
+	Now           time.Time
+}
+
+// Health is a detector's answer.
+type Health int
+
+// The answers. Unknown changes nothing: it neither fires nor resolves.
+const (
+	Healthy Health = iota
+	Unknown
+	Faulty
+)
+
+// Verdict is a detector's answer, with the details of a fault.
+type Verdict struct {
+	Health   Health
+	Class    model.Class
+	Progress model.Progress
+	Severity model.Severity
+	Summary  string
+	Cause    model.Cause
+	Fix      string
+	// Expires is when the verdict changes with no new evidence.
+	Expires time.Time
+
+	// culprit is the change behind the fault, where the detector knows it.
+	culprit *model.Change
+	// lookback is how long before the fault a write may have ended and still be blamed.
+	lookback time.Duration
+}
+
+// because takes the class, cause and fix from the provider's reason, where it has one.
+func (v Verdict) because(problem *model.Problem) Verdict {
+	if problem == nil {
+		return v
+	}
+	v.Class = problem.Class
+	v.Cause.Code = cmp.Or(problem.Code, v.Cause.Code)
+	v.Cause.Message = cmp.Or(problem.Message, v.Cause.Message)
+	v.Fix = cmp.Or(problem.Fix, v.Fix)
+	return v
+}
+
+func definite(problem *model.Problem) bool {
+	return problem != nil && problem.Class == model.Definite
+}

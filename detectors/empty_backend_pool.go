@@ -1,0 +1,110 @@
+package detectors
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func emptyBackendPool() Detector {
+	return Detector{
+		Name:    "empty-backend-pool",
+		Summary: "Traffic is routed to a pool with no usable member.",
+		Doc: `A pool is anything that spreads traffic over backends: a load balancer's or gateway's
+pool, a traffic profile, an origin group, or a Service, which is judged port by port.
+
+It is critical. The evidence is definite when the pool lost every usable member and no
+replacement is starting, when a write asked for members that never appeared, or when a
+selector or port name misses running pods. A pool that was never filled gets time for a
+later call to fill it. One that was first seen empty, with no workload, near miss or
+route, may be meant, so that is info.
+
+It stays silent for a pool that no route uses, and for one whose workload is scaled to
+zero, finished, stopped or being deleted. It resolves when a member is usable.`,
+		Family: "pool",
+		Causes: true,
+		Judge:  judgeEmptyBackendPool,
+	}
+}
+
+func judgeEmptyBackendPool(in Input) Verdict {
+	pool := in.Resource.Pool
+	if pool == nil || pool.Usable > 0 || pool.Demand == model.Unused {
+		return Verdict{}
+	}
+	wasUsable := in.Memory.Filled || pool.WasUsable
+	if pool.Demand == model.OnceFilled && !wasUsable {
+		return Verdict{}
+	}
+	verdict := Verdict{
+		Health:   Faulty,
+		Progress: pool.Progress,
+		Severity: model.Critical,
+		Summary:  poolSummary(in.Resource),
+		Cause:    poolCause(in, wasUsable),
+		Fix:      cmp.Or(pool.Refill, in.Resource.Inspect),
+		lookback: readLag,
+	}
+	if lost := vanishedLast(in.Memory); len(lost) > 0 && pool.Members == 0 {
+		verdict.Fix = cmp.Or(restore(in.Resource, lost), verdict.Fix)
+	}
+	verdict = verdict.because(pool.Problem)
+	if wasUsable && !pool.Starting {
+		verdict.Class = model.Definite
+	}
+	if write, missing := ignoredWrite(in); write != nil {
+		verdict.Class, verdict.culprit = model.Definite, write
+		verdict.Summary += fmt.Sprintf("; the write asked for %d", len(write.Asked[in.Resource.ID]))
+		verdict.Cause = ignoredCause(in.Resource, write, missing)
+		verdict.Fix = cmp.Or(restore(in.Resource, missing), verdict.Fix)
+	} else if pool.Demand == model.Unclear && !wasUsable {
+		verdict.Severity = model.Info
+	}
+	return verdict
+}
+
+func poolSummary(r *model.Resource) string {
+	pool := r.Pool
+	summary := title(r) + " has no members"
+	if pool.Members > 0 || pool.Port != "" {
+		summary = title(r) + " has no usable member"
+	}
+	if pool.Port != "" {
+		summary += " for port " + pool.Port
+	}
+	if len(pool.Routes) > 0 {
+		summary += ", yet gets traffic from " + list(pool.Routes)
+	}
+	return summary
+}
+
+func poolCause(in Input, wasUsable bool) model.Cause {
+	pool := in.Resource.Pool
+	switch lost := vanishedLast(in.Memory); {
+	case pool.Members > 0 && wasUsable && !pool.Starting:
+		return model.Cause{Code: "MembersUnready", Message: "every member has stopped being ready"}
+	case pool.Members > 0 || pool.Starting:
+		return model.Cause{Code: "MembersNeverReady", Message: "no member has become ready"}
+	case wasUsable && len(lost) > 0:
+		return model.Cause{Code: "MembersRemoved", Message: "it lost " + listParts(lost) + ", and nothing replaced them"}
+	case wasUsable:
+		return model.Cause{Code: "MembersRemoved", Message: "it lost every member, and nothing replaced them"}
+	}
+	return model.Cause{Code: "NeverFilled", Message: "it has had no member for as long as it has been watched"}
+}
+
+// vanishedLast returns the parts that were the last to go.
+func vanishedLast(memory Memory) []model.Part {
+	var last Sighting
+	var parts []model.Part
+	for _, history := range memory.Parts {
+		if history.Vanished.Time.After(last.Time) {
+			last, parts = history.Vanished, nil
+		}
+		if !last.Time.IsZero() && history.Vanished.Time.Equal(last.Time) {
+			parts = append(parts, history.Part)
+		}
+	}
+	return parts
+}

@@ -1,0 +1,41 @@
+package detectors
+
+import (
+	"fmt"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func failedRollout() Detector {
+	return Detector{
+		Name:    "failed-rollout",
+		Summary: "The version last asked for does not run, and nothing older covers for it.",
+		Doc: `A first release that cannot start, a replacement that stopped the old version first,
+or a version that once served and now crashes on every instance.
+
+It is critical when the resource takes traffic itself and has no instance ready.
+Otherwise it is a warning, and an empty Service in front of it is the critical symptom.
+
+It stays silent while instances make progress, when scaled to zero, and when a finished
+rollout loses some instances. It resolves when the version last asked for serves in full.`,
+		Family: rolloutFamily,
+		Causes: true,
+		Judge:  judgeFailedRollout,
+	}
+}
+
+func judgeFailedRollout(in Input) Verdict {
+	rollout := in.Resource.Rollout
+	if rollout == nil || rollout.RolledBack || len(rollout.Older) > 0 {
+		return Verdict{}
+	}
+	verdict, faulty := unfinished(in)
+	if !faulty {
+		return verdict
+	}
+	verdict.Summary = fmt.Sprintf("%s: %s %s, and no older version serves", title(in.Resource), wantedLabel(rollout), readiness(in))
+	if rollout.Exposed && rollout.Ready == 0 {
+		verdict.Severity = model.Critical
+	}
+	return verdict
+}

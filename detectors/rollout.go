@@ -1,0 +1,66 @@
+package detectors
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const rolloutFamily = "rollout"
+
+// unfinished returns what the two rollout detectors share, and whether the
+// wanted version is at fault.
+func unfinished(in Input) (Verdict, bool) {
+	rollout := in.Resource.Rollout
+	if rollout.Complete {
+		return Verdict{}, false
+	}
+	verdict := rolloutFault(in)
+	if served(in) {
+		// Instances come and go all day. Only proof that none can run reopens a rollout.
+		if !definite(rollout.Problem) || rollout.Ready > 0 {
+			return Verdict{}, false
+		}
+		verdict.lookback = effectLag
+	}
+	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
+	return verdict.because(rollout.Problem), true
+}
+
+func rolloutFault(in Input) Verdict {
+	rollout := in.Resource.Rollout
+	return Verdict{
+		Health:   Faulty,
+		Progress: model.Progress{Goal: rollout.Wanted.ID, Step: rollout.Step},
+		Severity: model.Warning,
+		Fix:      in.Resource.Inspect,
+		lookback: always,
+	}
+}
+
+func served(in Input) bool {
+	rollout := in.Resource.Rollout
+	return rollout.Finished || in.Memory.Served != "" && in.Memory.Served == rollout.Wanted.ID
+}
+
+// wantedLabel tells the wanted version from the older ones, even when only a setting changed.
+func wantedLabel(rollout *model.Rollout) string {
+	label := cmp.Or(rollout.Wanted.Label, rollout.Wanted.ID)
+	if len(rollout.Older) > 0 && rollout.Older[0].Label == label {
+		return "its new revision"
+	}
+	return label
+}
+
+// readiness says how far the wanted version got.
+func readiness(in Input) string {
+	rollout := in.Resource.Rollout
+	switch {
+	case rollout.Ready > 0:
+		return fmt.Sprintf("has only %d of %d ready", rollout.Ready, max(rollout.Desired, rollout.Ready))
+	case served(in):
+		return "has stopped running"
+	}
+	return "never became ready"
+}

@@ -1,0 +1,83 @@
+package detectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func silentRollback() Detector {
+	return Detector{
+		Name:    "silent-rollback",
+		Summary: "The version last asked for is not the one serving, and an older one is.",
+		Doc: `The platform keeps the old version serving when a new one cannot start, so nothing is
+down and the pipeline is green, but the release is not live. This also covers a tool
+that rolled a release back by itself, and an update that made no new revision.
+
+It is a warning. Traffic pinned to an older revision may be meant, so that is info.
+
+It stays silent for a rollout that is slow but progressing, paused, partitioned or
+rolled back by hand. It resolves when the version last asked for serves in full; an
+automatic rollback resolves with the next release that works, or after a day.`,
+		Family: rolloutFamily,
+		Causes: true,
+		Judge:  judgeSilentRollback,
+	}
+}
+
+func judgeSilentRollback(in Input) Verdict {
+	rollout := in.Resource.Rollout
+	switch {
+	case rollout == nil:
+		return Verdict{}
+	case rollout.RolledBack:
+		return rolledBack(in)
+	case len(rollout.Older) == 0:
+		return Verdict{}
+	case rollout.Pinned:
+		return pinned(in)
+	}
+	verdict, faulty := unfinished(in)
+	if faulty {
+		verdict.Summary = fmt.Sprintf("%s still serves %s; %s %s",
+			title(in.Resource), olderLabels(rollout), wantedLabel(rollout), readiness(in))
+	}
+	return verdict
+}
+
+func rolledBack(in Input) Verdict {
+	rollout := in.Resource.Rollout
+	verdict := rolloutFault(in)
+	verdict.Expires = in.Memory.AbandonedAt.Add(in.EventLifetime)
+	if !in.Now.Before(verdict.Expires) {
+		return Verdict{}
+	}
+	verdict.Summary = fmt.Sprintf("%s was rolled back to %s; %s is not live",
+		title(in.Resource), cmp.Or(olderLabels(rollout), "an earlier version"), wantedLabel(rollout))
+	verdict.Cause = model.Cause{Code: "RolledBack", Message: "the release failed and was rolled back automatically"}
+	verdict = verdict.because(rollout.Problem)
+	verdict.Class = model.Definite
+	return verdict
+}
+
+func pinned(in Input) Verdict {
+	rollout := in.Resource.Rollout
+	verdict := rolloutFault(in)
+	verdict.Severity = model.Info
+	verdict.Summary = fmt.Sprintf("%s sends its traffic to %s; %s works but gets none",
+		title(in.Resource), olderLabels(rollout), wantedLabel(rollout))
+	verdict.Cause = model.Cause{Code: "TrafficPinned", Message: "traffic is tied by name to an older revision"}
+	return verdict.because(rollout.Problem)
+}
+
+func olderLabels(rollout *model.Rollout) string {
+	var labels []string
+	for _, version := range rollout.Older {
+		if label := cmp.Or(version.Label, version.ID); !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return list(labels)
+}

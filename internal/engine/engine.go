@@ -1,0 +1,190 @@
+// Package engine turns observations into findings and incidents.
+//
+// It alone decides when a fault is pending, firing or resolved, and which
+// faults are one. It does no I/O and reads no clock: the caller passes the time
+// in, calls [Engine.Advance] when [Engine.NextDue] says so, and stores what
+// [Engine.Drain] returns. An engine restored from what was stored carries on as
+// if it had never stopped. It is not safe for concurrent use.
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+)
+
+// Options configure an engine.
+type Options struct {
+	Graces Graces
+	// Installation keeps ids apart from those of other daemons on the same stream.
+	Installation string
+	// Watch chooses the resources to judge. Nil means all.
+	Watch func(*model.Resource) bool
+	// Demo marks every finding as coming from a demonstration.
+	Demo bool
+}
+
+// Engine holds the present state of everything watched.
+type Engine struct {
+	options  Options
+	families []family
+	now      time.Time
+	tidiedAt time.Time
+
+	subjects  map[string]*subject
+	scopes    map[string]*scope
+	graph     graph
+	journal   journal
+	incidents map[string]*incident
+	// firing holds the tracks whose findings fire, by finding id.
+	firing map[string]*track
+	// leaders holds the firing roots that like faults may be grouped under.
+	leaders map[likeness][]*track
+	// troubled holds the subjects that have a track.
+	troubled set[string]
+
+	timers timers
+	// stale subjects must be judged again; unsettled ones must have their findings looked at.
+	stale, unsettled set[string]
+	output           output
+}
+
+// family is the detectors that share a track.
+type family struct {
+	name      string
+	causes    bool
+	detectors []detectors.Detector
+}
+
+// New returns an engine that knows nothing yet.
+func New(options Options) *Engine {
+	e := &Engine{
+		options:   options,
+		subjects:  map[string]*subject{},
+		scopes:    map[string]*scope{},
+		graph:     newGraph(),
+		journal:   journal{changes: map[string][]model.Change{}},
+		incidents: map[string]*incident{},
+		firing:    map[string]*track{},
+		leaders:   map[likeness][]*track{},
+		troubled:  set[string]{},
+		stale:     set[string]{},
+		unsettled: set[string]{},
+		output:    newOutput(),
+	}
+	for _, detector := range detectors.All() {
+		i := slices.IndexFunc(e.families, func(f family) bool { return f.name == detector.Family })
+		if i < 0 {
+			i = len(e.families)
+			e.families = append(e.families, family{name: detector.Family, causes: detector.Causes})
+		}
+		e.families[i].detectors = append(e.families[i].detectors, detector)
+	}
+	return e
+}
+
+// Observe takes in what sources saw at one moment, after whatever fell due before it.
+func (e *Engine) Observe(now time.Time, observations ...model.Observation) {
+	e.runTimers(now.Add(-time.Nanosecond))
+	e.setClock(now)
+	for _, o := range observations {
+		e.observe(o)
+	}
+	e.Advance(now)
+}
+
+// Advance moves the clock on, and acts on each deadline at its own time.
+func (e *Engine) Advance(now time.Time) {
+	e.runTimers(now)
+	e.setClock(now)
+	e.settle()
+	e.tidy()
+}
+
+// NextDue returns when Advance will next have work, if it ever will.
+func (e *Engine) NextDue() (time.Time, bool) {
+	if len(e.timers) == 0 {
+		return time.Time{}, false
+	}
+	return e.timers[0].wake, true
+}
+
+// Open returns the firing findings, and the pending ones that are still at fault.
+func (e *Engine) Open() []model.Finding {
+	var findings []model.Finding
+	for _, key := range e.troubled.sorted() {
+		for _, t := range e.tracksOf(e.subjects[key]) {
+			if t.firing() || t.HealthySince.IsZero() {
+				findings = append(findings, t.Finding)
+			}
+		}
+	}
+	return findings
+}
+
+func (e *Engine) runTimers(until time.Time) {
+	for {
+		due, ok := e.NextDue()
+		if !ok || due.After(until) {
+			return
+		}
+		e.setClock(due)
+		for len(e.timers) > 0 && !e.timers[0].wake.After(e.now) {
+			s := e.timers[0]
+			e.timers.set(s, time.Time{})
+			e.stale.add(s.key)
+		}
+		e.settle()
+	}
+}
+
+// setClock never goes back, so that a stepped wall clock cannot reorder transitions.
+func (e *Engine) setClock(now time.Time) {
+	if now.After(e.now) {
+		e.now = now.UTC()
+	}
+}
+
+// settle judges all that changed before it acts on any of it, so that a cause
+// is known by the time that its symptoms are due.
+func (e *Engine) settle() {
+	for _, key := range e.stale.take() {
+		if s := e.subjects[key]; s != nil {
+			e.judge(s)
+		}
+	}
+	for len(e.unsettled) > 0 {
+		for _, key := range e.unsettled.take() {
+			if s := e.subjects[key]; s != nil {
+				e.act(s)
+			}
+		}
+	}
+	e.reviewIncidents()
+}
+
+type set[T ~string] map[T]struct{}
+
+func (s set[T]) add(key T) { s[key] = struct{}{} }
+
+func (s set[T]) has(key T) bool {
+	_, ok := s[key]
+	return ok
+}
+
+// sorted keeps the engine's output the same from run to run.
+func (s set[T]) sorted() []T { return slices.Sorted(maps.Keys(s)) }
+
+// take empties the set. It starts a new map, since a cleared one stays as
+// slow to walk as it was at its largest.
+func (s *set[T]) take() []T {
+	if len(*s) == 0 {
+		return nil
+	}
+	keys := s.sorted()
+	*s = set[T]{}
+	return keys
+}

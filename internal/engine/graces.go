@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Graces are the waits that stand between a fault and an alert.
+type Graces struct {
+	// Definite is how long definite evidence must last. Less lets a retried
+	// image pull through as an alert; more delays every real one.
+	Definite time.Duration
+	// Stalled is how long a fault may go without progress. It must outlast the slowest healthy start.
+	Stalled time.Duration
+	// Approval is how long a person may take.
+	Approval time.Duration
+	// Unreadable is how long a source may be down.
+	Unreadable time.Duration
+	// Recovery is how long health must last to end a fault. It doubles for a fault that came back.
+	Recovery time.Duration
+	// Recurrence is how long after its end a fault that comes back reopens its incident.
+	Recurrence time.Duration
+	// Together is how close like faults must begin to be one alert.
+	Together time.Duration
+	// Event is how long a fault with no state to recover stays open.
+	Event time.Duration
+}
+
+// DefaultGraces leave room under the promised deadlines of 1, 10 and 30 minutes.
+func DefaultGraces() Graces {
+	return Graces{
+		Definite:   40 * time.Second,
+		Stalled:    9 * time.Minute,
+		Approval:   28 * time.Minute,
+		Unreadable: 5 * time.Minute,
+		Recovery:   time.Minute,
+		Recurrence: 30 * time.Minute,
+		Together:   2 * time.Minute,
+		Event:      24 * time.Hour,
+	}
+}
+
+// withoutProgress is how long a fault of the class may stand still.
+func (g Graces) withoutProgress(class model.Class) time.Duration {
+	switch class {
+	case model.Approval:
+		return g.Approval
+	case model.Outage:
+		return g.Unreadable
+	}
+	return g.Stalled
+}

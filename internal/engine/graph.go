@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// graph indexes the links between resources, backwards.
+type graph struct {
+	// dependents holds, by id, the resources that depend on it.
+	dependents index
+	// pools holds the node pools of each cluster.
+	pools index
+	// hosts holds the resources that each scope runs on.
+	hosts index
+	// readers holds, by [model.Change.Owner], the other resources that those changes concern.
+	readers index
+}
+
+type index map[string]set[string]
+
+func newGraph() graph {
+	return graph{dependents: index{}, pools: index{}, hosts: index{}, readers: index{}}
+}
+
+// update moves a resource's entries, and reports whether what it depends on changed.
+func (g graph) update(key string, before, after *model.Resource) bool {
+	if before == nil {
+		before = &model.Resource{}
+	}
+	if after == nil {
+		after = &model.Resource{}
+	}
+	g.pools.move(key, clusterOf(before), clusterOf(after))
+	g.hosts.move(key, present(before.Hosts), present(after.Hosts))
+	g.readers.move(key, changeKeys(before), changeKeys(after))
+	return g.dependents.move(key, dependencies(before), dependencies(after))
+}
+
+func (x index) move(key string, from, to []string) bool {
+	if slices.Equal(from, to) {
+		return false
+	}
+	for _, id := range from {
+		if delete(x[id], key); len(x[id]) == 0 {
+			delete(x, id)
+		}
+	}
+	for _, id := range to {
+		if x[id] == nil {
+			x[id] = set[string]{}
+		}
+		x[id].add(key)
+	}
+	return true
+}
+
+func present(id string) []string {
+	if id == "" {
+		return nil
+	}
+	return []string{id}
+}
+
+func clusterOf(r *model.Resource) []string {
+	if r.Nodes == nil {
+		return nil
+	}
+	return present(r.Nodes.Cluster)
+}
+
+func dependencies(r *model.Resource) []string { return slices.Concat(r.DependsOn, present(r.Parent)) }
+func changeKeys(r *model.Resource) []string   { return slices.Concat(r.Aliases, present(r.Parent)) }
+
+// upstream returns all that the subject depends on, the nearest first.
+func (e *Engine) upstream(s *subject) []*subject {
+	return e.walk(s, func(s *subject) []string {
+		if s.resource == nil {
+			return nil
+		}
+		return append(dependencies(s.resource), e.graph.pools[s.key].sorted()...)
+	})
+}
+
+// downstream returns all that depends on the subject, the nearest first.
+func (e *Engine) downstream(s *subject) []*subject {
+	return e.walk(s, func(s *subject) []string {
+		keys := e.graph.dependents[s.key].sorted()
+		if s.resource != nil {
+			keys = append(keys, clusterOf(s.resource)...)
+		}
+		return keys
+	})
+}
+
+func (e *Engine) walk(start *subject, next func(*subject) []string) []*subject {
+	seen := set[string]{start.key: {}}
+	found := []*subject{start}
+	for i := 0; i < len(found); i++ {
+		for _, key := range next(found[i]) {
+			if s := e.subjects[key]; s != nil && !seen.has(key) {
+				seen.add(key)
+				found = append(found, s)
+			}
+		}
+	}
+	return found[1:]
+}
+
+// unsettleDependents has the faults that s may explain looked at again.
+func (e *Engine) unsettleDependents(s *subject) {
+	if len(e.troubled) == 0 {
+		return
+	}
+	e.unsettled.add(s.key)
+	for _, dependent := range e.downstream(s) {
+		if len(dependent.Tracks) > 0 {
+			e.unsettled.add(dependent.key)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// incident is a [model.Incident] with its firing findings.
+type incident struct {
+	model.Incident
+	members map[*track]struct{}
+	// heir is where the last member to leave went.
+	heir string
+}
+
+func (i *incident) sortedMembers() []*track {
+	return slices.SortedFunc(maps.Keys(i.members), byAge)
+}
+
+// admit gives a finding that is about to fire its incident.
+func (e *Engine) admit(t *track, root *track) {
+	var home *incident
+	recurred := e.recurrence(t.subject)
+	if root == nil {
+		home = cmp.Or(e.incidentOfSymptoms(t), recurred)
+	}
+	if root == nil && home == nil {
+		root = e.leaderFor(t)
+		t.Alike = root != nil
+	}
+	if root != nil {
+		t.Finding.CausedBy, home = root.Finding.ID, e.incidents[root.Finding.Incident]
+	}
+	if home == nil {
+		home = &incident{members: map[*track]struct{}{}}
+		home.ID, home.OpenedAt = digest("incident", t.Finding.ID), e.now
+		e.incidents[home.ID] = home
+	}
+	t.Finding.Incident, t.Recurred = home.ID, home == recurred
+	home.members[t] = struct{}{}
+	e.lead(t)
+}
+
+// incidentOfSymptoms returns the oldest incident that a root which shows up late can take over.
+func (e *Engine) incidentOfSymptoms(t *track) *incident {
+	if !t.causes || t.Finding.Severity == model.Info {
+		return nil
+	}
+	var oldest *incident
+	for _, s := range append(e.downstream(t.subject), t.subject) {
+		for _, symptom := range e.tracksOf(s) {
+			if symptom == t || !symptom.causes || !symptom.firing() || e.firing[symptom.Finding.CausedBy] != nil && !symptom.Alike {
+				continue
+			}
+			if home := e.incidents[symptom.Finding.Incident]; oldest == nil || home.OpenedAt.Before(oldest.OpenedAt) {
+				oldest = home
+			}
+		}
+	}
+	return oldest
+}
+
+// recurrence returns the incident that the subject's last fault was in, if that was recent.
+func (e *Engine) recurrence(s *subject) *incident {
+	last := e.incidents[s.Last.Incident]
+	if last != nil && last.MergedInto != "" {
+		last = e.incidents[last.MergedInto]
+	}
+	if last == nil || last.MergedInto != "" || e.now.Sub(s.Last.ResolvedAt) > e.options.Graces.Recurrence {
+		return nil
+	}
+	if s.Last.WasSymptom && len(last.members) > 0 {
+		// That incident's root still fires and does not explain this, so this is news.
+		return nil
+	}
+	return last
+}
+
+func (e *Engine) move(t *track, from, to string) {
+	if from == to {
+		return
+	}
+	delete(e.incidents[from].members, t)
+	e.incidents[from].heir = to
+	e.incidents[to].members[t] = struct{}{}
+	e.output.unreviewed.add(from)
+}
+
+// dismiss takes a resolved finding out of its incident.
+func (e *Engine) dismiss(t *track) {
+	home := e.incidents[t.Finding.Incident]
+	delete(home.members, t)
+	home.heir = ""
+	if t.Finding.CausedBy != "" {
+		return
+	}
+	for member := range home.members {
+		if member.Finding.CausedBy == t.Finding.ID {
+			e.unsettled.add(member.subject.key)
+		}
+	}
+}
+
+// reviewIncidents brings each incident whose findings changed up to date.
+func (e *Engine) reviewIncidents() {
+	for _, id := range e.output.unreviewed.take() {
+		i := e.incidents[id]
+		if len(i.members) > 0 {
+			i.review()
+		} else if i.ResolvedAt.IsZero() {
+			i.ResolvedAt, i.MergedInto = e.now, i.heir
+		}
+		e.output.incidents[id] = i.Incident
+	}
+}
+
+func (i *incident) review() {
+	i.ResolvedAt, i.Severity = time.Time{}, ""
+	var root *track
+	for member := range i.members {
+		f := &member.Finding
+		if f.Severity.Rank() > i.Severity.Rank() {
+			i.Severity = f.Severity
+		}
+		if f.CausedBy == "" && (root == nil || f.ID == i.Root || root.Finding.ID != i.Root && before(member, root)) {
+			root = member
+		}
+	}
+	if root != nil {
+		i.Root = root.Finding.ID
+	}
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// The prefixes of the engine's keys in the store.
+const (
+	subjectPrefix    = "subject/"
+	incidentPrefix   = "incident/"
+	deploymentPrefix = "deployment/"
+)
+
+// output gathers what has changed since the last Drain.
+type output struct {
+	transitions []model.Transition
+	rejects     []model.Reject
+	findings    map[string]model.Finding
+	withdrawn   set[string]
+	incidents   map[string]model.Incident
+	changes     map[string]model.Change
+	// deployments holds nil for a report that is forgotten.
+	deployments map[string]*model.Deployment
+	// subjects may have changed; forgotten ones, and expired incidents, are no more.
+	subjects, forgotten, expired set[string]
+	// unreviewed incidents have findings that changed.
+	unreviewed set[string]
+}
+
+func newOutput() output {
+	return output{
+		findings: map[string]model.Finding{}, withdrawn: set[string]{},
+		incidents: map[string]model.Incident{}, changes: map[string]model.Change{},
+		deployments: map[string]*model.Deployment{},
+		subjects:    set[string]{}, forgotten: set[string]{}, expired: set[string]{}, unreviewed: set[string]{},
+	}
+}
+
+func (o *output) put(f model.Finding) {
+	o.findings[f.ID] = f
+	delete(o.withdrawn, f.ID)
+}
+
+func (o *output) withdraw(id string) {
+	delete(o.findings, id)
+	o.withdrawn.add(id)
+}
+
+// tell records a transition of the track's finding as it now is.
+func (e *Engine) tell(t *track, event model.Event) {
+	t.Transitions++
+	t.ToldAt = e.now
+	id := fmt.Sprintf("%s-%d", t.Finding.ID, t.Transitions)
+	e.output.transitions = append(e.output.transitions, model.Transition{ID: id, Time: e.now, Event: event, Finding: t.Finding})
+	e.output.put(t.Finding)
+	e.output.subjects.add(t.subject.key)
+	e.output.unreviewed.add(t.Finding.Incident)
+}
+
+// Drain returns all that has changed since the last call, to be stored as one.
+func (e *Engine) Drain() (model.Batch, error) {
+	o := e.output
+	e.output = newOutput()
+	batch := model.Batch{
+		Transitions: o.transitions,
+		Findings:    valuesByKey(o.findings),
+		Withdrawn:   o.withdrawn.sorted(),
+		Incidents:   valuesByKey(o.incidents),
+		Changes:     valuesByKey(o.changes),
+		Rejects:     o.rejects,
+	}
+	memories := map[string]json.RawMessage{}
+	var err error
+	for key := range o.forgotten {
+		memories[subjectPrefix+key] = nil
+	}
+	for key := range o.subjects {
+		s := e.subjects[key]
+		if s == nil {
+			continue
+		}
+		value, err := json.Marshal(s)
+		if err != nil {
+			return batch, fmt.Errorf("encoding what is known of %s: %w", key, err)
+		}
+		if sum := checksum(value); sum != s.stored {
+			memories[subjectPrefix+key], s.stored = value, sum
+		}
+	}
+	for id, i := range o.incidents {
+		if memories[incidentPrefix+id], err = json.Marshal(i); err != nil {
+			return batch, fmt.Errorf("encoding incident %s: %w", id, err)
+		}
+	}
+	for id := range o.expired {
+		memories[incidentPrefix+id] = nil
+	}
+	for key, deployment := range o.deployments {
+		if deployment == nil {
+			memories[deploymentPrefix+key] = nil
+		} else if memories[deploymentPrefix+key], err = json.Marshal(deployment); err != nil {
+			return batch, fmt.Errorf("encoding a deployment report: %w", err)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(memories)) {
+		batch.Memories = append(batch.Memories, model.Memory{Key: key, Value: memories[key]})
+	}
+	return batch, nil
+}
+
+func valuesByKey[V model.Finding | model.Incident | model.Change](byKey map[string]V) []V {
+	var values []V
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		values = append(values, byKey[key])
+	}
+	return values
+}
+
+func checksum(value []byte) uint64 {
+	hash := fnv.New64a()
+	hash.Write(value)
+	return hash.Sum64()
+}

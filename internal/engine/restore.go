@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+)
+
+// Restore returns an engine that knows what was stored. Nothing fires or
+// resolves until the sources have listed their scopes again.
+func Restore(options Options, snapshot model.Snapshot) (*Engine, error) {
+	e := New(options)
+	for _, change := range snapshot.Changes {
+		e.journal.add(change)
+	}
+	for _, memory := range snapshot.Memories {
+		if err := e.restoreMemory(memory); err != nil {
+			return nil, fmt.Errorf("reading the stored record %q: %w", memory.Key, err)
+		}
+	}
+	slices.SortFunc(e.journal.deployments, func(a, b model.Deployment) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	for _, t := range slices.SortedFunc(maps.Values(e.firing), byAge) {
+		home := e.incidents[t.Finding.Incident]
+		if home == nil {
+			return nil, fmt.Errorf("the store lacks incident %s of finding %s", t.Finding.Incident, t.Finding.ID)
+		}
+		home.members[t] = struct{}{}
+		e.lead(t)
+	}
+	return e, nil
+}
+
+func (e *Engine) restoreMemory(memory model.Memory) error {
+	if key, ok := strings.CutPrefix(memory.Key, subjectPrefix); ok {
+		return e.restoreSubject(key, memory.Value)
+	}
+	if id, ok := strings.CutPrefix(memory.Key, incidentPrefix); ok {
+		e.incidents[id] = &incident{members: map[*track]struct{}{}}
+		return json.Unmarshal(memory.Value, &e.incidents[id].Incident)
+	}
+	if strings.HasPrefix(memory.Key, deploymentPrefix) {
+		e.journal.deployments = append(e.journal.deployments, model.Deployment{})
+		return json.Unmarshal(memory.Value, &e.journal.deployments[len(e.journal.deployments)-1])
+	}
+	return nil
+}
+
+func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
+	s := &subject{key: key, stored: checksum(value)}
+	if err := json.Unmarshal(value, s); err != nil {
+		return err
+	}
+	e.subjects[key] = s
+	e.scope(s.Scope).members.add(key)
+	for _, f := range e.families {
+		t := s.Tracks[f.name]
+		if t == nil {
+			continue
+		}
+		t.subject, t.family, t.causes = s, f.name, f.causes
+		t.verdict.Health = detectors.Unknown
+		t.withdrawn = !t.firing() && !t.HealthySince.IsZero()
+		e.troubled.add(key)
+		if t.firing() {
+			e.firing[t.Finding.ID] = t
+		}
+	}
+	return nil
+}

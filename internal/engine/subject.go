@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+)
+
+// subject is something that can have findings: a resource, or a scope itself.
+// Its exported fields are stored as JSON, so they may be added but never renamed.
+type subject struct {
+	Scope  string           `json:"scope"`
+	Kind   string           `json:"kind,omitempty"`
+	Memory detectors.Memory `json:"memory,omitzero"`
+	// Tracks holds the faults, by detector family.
+	Tracks map[string]*track `json:"tracks,omitempty"`
+	Last   lastFault         `json:"last,omitzero"`
+
+	key string
+	// resource is nil from a restart until the source lists it, and once it is gone.
+	resource *model.Resource
+	gone     bool
+	// afterGap is set until the first look since a start or an outage.
+	afterGap   bool
+	wake       time.Time
+	timerIndex int
+	// stored is a hash of what the store has.
+	stored uint64
+}
+
+// lastFault is what a recurrence needs to find its incident again.
+type lastFault struct {
+	Incident   string    `json:"incident"`
+	ResolvedAt time.Time `json:"resolved_at"`
+	WasSymptom bool      `json:"was_symptom,omitempty"`
+}
+
+// scope is what one source reads as a whole.
+type scope struct {
+	members    set[string]
+	synced     bool
+	unreadable string
+	unlisted   []string
+}
+
+func (s *scope) readable() bool { return s.synced && s.unreadable == "" }
+
+// scopeKey keeps a scope apart from the resource of the same id, as a cluster is.
+func scopeKey(id string) string { return "scope " + id }
+
+func (s *subject) isScope() bool { return s.key == scopeKey(s.Scope) }
+
+func (e *Engine) scope(id string) *scope {
+	if e.scopes[id] == nil {
+		e.scopes[id] = &scope{members: set[string]{}}
+	}
+	return e.scopes[id]
+}
+
+func (e *Engine) subject(key, scopeID string) *subject {
+	s := e.subjects[key]
+	if s == nil {
+		s = &subject{key: key}
+		e.subjects[key] = s
+	} else if s.Scope != scopeID {
+		delete(e.scope(s.Scope).members, key)
+	}
+	s.Scope = scopeID
+	e.scope(scopeID).members.add(key)
+	return s
+}
+
+func (e *Engine) observe(o model.Observation) {
+	e.output.rejects = append(e.output.rejects, o.Rejects...)
+	for _, change := range o.Changes {
+		e.recordChange(change)
+	}
+	for _, deployment := range o.Deployments {
+		e.recordDeployment(deployment)
+	}
+	if o.Scope == "" {
+		return
+	}
+	for _, id := range o.Gone {
+		if s := e.subjects[id]; s != nil {
+			e.replace(s, nil)
+		}
+	}
+	for _, r := range o.Resources {
+		e.replace(e.subject(r.ID, o.Scope), &r)
+	}
+	if o.Synced || o.Unreadable != "" {
+		e.observeHealth(o)
+	}
+}
+
+func (e *Engine) replace(s *subject, r *model.Resource) {
+	old := s.resource
+	s.resource, s.gone = r, r == nil
+	if r != nil {
+		s.Kind = r.Kind
+	}
+	e.stale.add(s.key)
+	if e.graph.update(s.key, old, r) {
+		e.unsettleDependents(s)
+	}
+	// A node pool is judged by its cluster's count.
+	for pool := range e.graph.pools[s.key] {
+		e.stale.add(pool)
+	}
+	if before, after := stoppedScope(old), stoppedScope(r); before != after {
+		e.rejudgeScope(before)
+		e.rejudgeScope(after)
+	}
+}
+
+func stoppedScope(r *model.Resource) string {
+	if r == nil || r.Deliberate == "" {
+		return ""
+	}
+	return r.Hosts
+}
+
+func (e *Engine) observeHealth(o model.Observation) {
+	sc := e.scope(o.Scope)
+	wasReadable, wasUnlisted := sc.readable(), sc.unlisted
+	e.replace(e.subject(scopeKey(o.Scope), o.Scope), &model.Resource{ID: o.Scope, Kind: "source"})
+	if sc.unreadable = o.Unreadable; o.Unreadable == "" {
+		sc.synced, sc.unlisted = true, o.Unlisted
+	}
+	if sc.readable() == wasReadable && slices.Equal(sc.unlisted, wasUnlisted) {
+		return
+	}
+	for key := range sc.members {
+		s := e.subjects[key]
+		s.afterGap = s.afterGap || !wasReadable || slices.Contains(wasUnlisted, s.Kind)
+		if s.resource == nil && sc.readable() && !slices.Contains(sc.unlisted, s.Kind) {
+			s.gone = true
+		}
+	}
+	e.rejudgeScope(o.Scope)
+}
+
+func (e *Engine) rejudgeScope(id string) {
+	if sc := e.scopes[id]; sc != nil {
+		for key := range sc.members {
+			e.stale.add(key)
+		}
+	}
+	for pool := range e.graph.pools[id] {
+		e.stale.add(pool)
+	}
+}
+
+// KeepScopes ends the findings of every scope but these, since no source will
+// speak of them again. A scope that is kept counts as watched from now on.
+func (e *Engine) KeepScopes(now time.Time, ids []string) {
+	e.setClock(now)
+	for _, id := range ids {
+		e.scope(id)
+	}
+	for id, sc := range e.scopes {
+		if slices.Contains(ids, id) {
+			continue
+		}
+		sc.synced, sc.unreadable = true, ""
+		for key := range sc.members {
+			e.replace(e.subjects[key], nil)
+		}
+	}
+	e.settle()
+}
