@@ -1,0 +1,107 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+)
+
+// clients share one connection. They know five API groups where the generated
+// clientset knows them all, which keeps the binary small.
+type clients struct {
+	typed    *rest.RESTClient
+	untyped  dynamic.Interface
+	metadata metadata.Interface
+}
+
+func newClients(config *rest.Config) (*clients, error) {
+	config.UserAgent = "watcherd"
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	// Each reflector has one request open at a time; the default limit would only slow a listing.
+	config.QPS = -1
+	connection, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	scheme := runtime.NewScheme()
+	groups := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, discoveryv1.AddToScheme, networkingv1.AddToScheme, admissionv1.AddToScheme)
+	if err := groups.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	protobuf := rest.CopyConfig(config)
+	protobuf.GroupVersion = &corev1.SchemeGroupVersion
+	protobuf.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	protobuf.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
+
+	var c clients
+	var errs [3]error
+	c.typed, errs[0] = rest.RESTClientForConfigAndClient(protobuf, connection)
+	c.untyped, errs[1] = dynamic.NewForConfigAndClient(config, connection)
+	c.metadata, errs[2] = metadata.NewForConfigAndClient(config, connection)
+	return &c, errors.Join(errs[:]...)
+}
+
+func (c *clients) list(ctx context.Context, s selection, options metav1.ListOptions) (runtime.Object, error) {
+	options.FieldSelector, options.LabelSelector = s.fields, s.labels
+	resource := s.groupVersion().WithResource(s.resource)
+	switch s.encoding {
+	case untyped:
+		return c.untyped.Resource(resource).Namespace(s.namespace).List(ctx, options)
+	case metadataOnly:
+		return c.metadata.Resource(resource).Namespace(s.namespace).List(ctx, options)
+	}
+	return c.request(s, options).Do(ctx).Get()
+}
+
+func (c *clients) watch(ctx context.Context, s selection, options metav1.ListOptions) (watch.Interface, error) {
+	options.FieldSelector, options.LabelSelector, options.Watch = s.fields, s.labels, true
+	resource := s.groupVersion().WithResource(s.resource)
+	switch s.encoding {
+	case untyped:
+		return c.untyped.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
+	case metadataOnly:
+		return c.metadata.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
+	}
+	return c.request(s, options).Watch(ctx)
+}
+
+func (c *clients) request(s selection, options metav1.ListOptions) *rest.Request {
+	return c.typed.Get().AbsPath(s.path()).NamespaceIfScoped(s.namespace, s.namespace != "").Resource(s.resource).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
+
+// errNotInstalled says that a custom kind has no CRD in this cluster.
+var errNotInstalled = errors.New("the kind is not installed")
+
+// servedVersion asks discovery about a custom kind, because RBAC forbids a
+// list of it whether it exists or not.
+func (c *clients) servedVersion(ctx context.Context, k kind) (string, error) {
+	if !k.custom() {
+		return "v1", nil
+	}
+	for _, version := range k.customVersions {
+		var served metav1.APIResourceList
+		err := c.typed.Get().AbsPath(selection{kind: k, version: version}.path()).Do(ctx).Into(&served)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return "", err
+		}
+		if slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == k.resource }) {
+			return version, nil
+		}
+	}
+	return "", errNotInstalled
+}

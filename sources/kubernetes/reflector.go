@@ -1,0 +1,135 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+)
+
+const pageSize = 500
+
+var (
+	errWatchHung     = errors.New("the API server stopped answering a watch")
+	errWatchUnheard  = errors.New("the API server closed the connection or did not accept it")
+	errStopReflector = errors.New("stop the reflector")
+)
+
+// reflector runs one client-go Reflector from a listing to its first failure.
+// Left alone, a Reflector holds a whole listing in memory and hides outages by
+// retrying, so this is both its source of objects and its store.
+type reflector struct {
+	selection selection
+	clients   *clients
+	state     *state
+	timeout   time.Duration
+	// caughtUp is called once, when the listing is complete and the watch is open.
+	caughtUp func()
+
+	opened sync.Once
+	// endWatch releases the last watch, and reports whether it had outlived its deadline.
+	endWatch func() (hung bool)
+	watchErr error
+}
+
+func (r *reflector) run(ctx context.Context) error {
+	r.endWatch = func() bool { return false }
+	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: r.list, WatchFuncWithContext: r.watch}, r)
+	err := cache.NewReflectorWithOptions(source, nil, r, cache.ReflectorOptions{
+		Name: r.selection.resource, TypeDescription: r.selection.resource,
+	}).ListAndWatchWithContext(ctx)
+	if r.endWatch() {
+		return errWatchHung
+	}
+	return cmp.Or(r.watchErr, err, errWatchEnded)
+}
+
+// IsWatchListSemanticsUnSupported turns streaming lists off: a Reflector would keep them whole until their end.
+func (*reflector) IsWatchListSemanticsUnSupported() bool { return true }
+
+// list hands each page to the translator, and only the version to the Reflector.
+// It asks for the newest version, so that a lagging API server cannot turn time back.
+func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	options := metav1.ListOptions{Limit: pageSize}
+	for {
+		request, cancel := context.WithTimeout(ctx, r.timeout)
+		page, err := r.clients.list(request, r.selection, options)
+		cancel()
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+		position, err := meta.ListAccessor(page)
+		if err != nil {
+			return nil, err
+		}
+		if err := meta.EachListItem(page, func(object runtime.Object) error { return r.Add(object) }); err != nil {
+			return nil, err
+		}
+		if options.Continue = position.GetContinue(); options.Continue == "" {
+			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: position.GetResourceVersion()}}, nil
+		}
+	}
+}
+
+// watch keeps a failure to itself, and gives the Reflector one that it will not retry.
+func (r *reflector) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	w, err := r.openWatch(ctx, options)
+	if err != nil {
+		r.watchErr = fmt.Errorf("failed to watch %s: %w", r.selection.resource, err)
+		return nil, errStopReflector
+	}
+	r.opened.Do(r.caughtUp)
+	return w, nil
+}
+
+// openWatch asks the server to end the watch soon. One that is still open well
+// after that has hung, which tells a broken watch from a quiet one.
+func (r *reflector) openWatch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if r.endWatch() {
+		return nil, errWatchHung
+	}
+	options.TimeoutSeconds = new(int64(r.timeout.Seconds()))
+	request, cancel := context.WithTimeoutCause(ctx, r.timeout*3/2, errWatchHung)
+	r.endWatch = func() bool {
+		cancel()
+		return errors.Is(context.Cause(request), errWatchHung)
+	}
+	// client-go turns a connection that times out or is dropped into an empty watch and no error.
+	var answered atomic.Bool
+	trace := &httptrace.ClientTrace{GotFirstResponseByte: func() { answered.Store(true) }}
+	w, err := r.clients.watch(httptrace.WithClientTrace(request, trace), r.selection, options)
+	if err == nil && !answered.Load() {
+		w.Stop()
+		return nil, errWatchUnheard
+	}
+	return w, err
+}
+
+// The methods below are [cache.ReflectorStore].
+
+func (r *reflector) Add(object any) error      { return r.apply(object, false) }
+func (r *reflector) Update(object any) error   { return r.apply(object, false) }
+func (r *reflector) Delete(object any) error   { return r.apply(object, true) }
+func (*reflector) Replace([]any, string) error { return nil }
+func (*reflector) Resync() error               { return nil }
+
+func (r *reflector) apply(item any, deleted bool) error {
+	object, ok := item.(runtime.Object)
+	if !ok {
+		return fmt.Errorf("%T is not a Kubernetes object", item)
+	}
+	// Decoding drops the kind, and metadata alone comes under a kind of its own.
+	object.GetObjectKind().SetGroupVersionKind(r.selection.groupVersion().WithKind(r.selection.name))
+	r.state.apply(object, deleted)
+	return nil
+}

@@ -1,0 +1,169 @@
+// Package kubernetes reads one cluster through its API server and feeds what it
+// sees to the translator. It only lists and watches, and keeps no whole object.
+//
+// It has authority over whether the cluster's scope is Synced or Unreadable:
+//
+//   - An API server that cannot be reached, refuses the credentials or stops
+//     answering makes the scope Unreadable. Every kind is then listed again, and
+//     the scope is Synced once all have been.
+//   - A watch that ends resumes where it was. One that is too old to resume has
+//     its kind listed again, and what that listing lacks is gone.
+//   - A kind that RBAC forbids is logged once, withheld and tried again, while
+//     the rest goes on. So is an optional kind that the server fails to serve.
+//   - An object that the translator cannot read is a reject, and is passed over.
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
+)
+
+// Options say which cluster to read, and how much of it.
+type Options struct {
+	// Name is the cluster's name in resource ids. The default is the context's
+	// name, or "in-cluster".
+	Name string
+	// Kubeconfig is a file's path. The default is the pod's own account, or
+	// outside a cluster $KUBECONFIG and then ~/.kube/config.
+	Kubeconfig string
+	// Context is the kubeconfig's context. The default is its current one.
+	Context string
+	// Namespaces limits what is read. The default is all of them.
+	Namespaces []string
+	// Helm also reads the metadata of Helm's release Secrets.
+	Helm bool
+	// Timeout is how long one request may take, and so how often a watch is
+	// renewed. The default is a minute. Longer notices a hung watch later;
+	// shorter makes more requests, and may cut off a slow page of a listing.
+	Timeout time.Duration
+	// Recorder, if set, gets a timeline of what is seen.
+	Recorder model.Recorder
+	Logger   *slog.Logger
+}
+
+// Source reads one cluster.
+type Source struct {
+	options Options
+	clients *clients
+}
+
+// New loads the configuration. It makes no request.
+func New(options Options) (*Source, error) {
+	config, contextName, err := loadConfig(options.Kubeconfig, options.Context)
+	if err != nil {
+		return nil, err
+	}
+	if strings.ContainsFunc(options.Name, unsafeInName) {
+		return nil, fmt.Errorf("cluster name %q may hold only letters, digits, '.', '_' and '-'", options.Name)
+	}
+	for _, namespace := range options.Namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return nil, fmt.Errorf("%q is not the name of a namespace", namespace)
+		}
+	}
+	options.Context = contextName
+	options.Name = cmp.Or(options.Name, clusterName(contextName))
+	options.Namespaces = slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
+	options.Timeout = max(cmp.Or(options.Timeout, time.Minute), time.Second)
+	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("cluster", options.Name)
+	clients, err := newClients(config)
+	if err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", options.Name, err)
+	}
+	return &Source{options: options, clients: clients}, nil
+}
+
+// NewTranslator returns the translator for a timeline's lines of one cluster.
+func NewTranslator(cluster string) model.Translator {
+	return translate.New(translate.Options{Cluster: cluster})
+}
+
+// Scope is the cluster's id.
+func (s *Source) Scope() string { return "k8s://" + s.options.Name }
+
+// Run tells sink what is in the cluster. It returns nil when ctx ends, and
+// before that only if the sink has stopped.
+func (s *Source) Run(ctx context.Context, sink model.Sink) error {
+	state := newState(s.options)
+	defer state.close()
+	group, running := errgroup.WithContext(klog.NewContext(ctx, libraryLogger(s.options.Logger)))
+	group.Go(func() error { return state.publish(running, sink) })
+	group.Go(func() error { return s.keepReading(running, state) })
+	if err := group.Wait(); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// keepReading follows every kind, and starts them all over when one fails. A
+// watch that seems well may have hung in the same outage, so none is trusted.
+func (s *Source) keepReading(ctx context.Context, state *state) error {
+	var feeds []*feed
+	for _, kind := range watchedKinds(s.options.Helm) {
+		feeds = append(feeds, &feed{kind: kind, options: s.options, clients: s.clients, state: state})
+	}
+	retry := newRetry()
+	for {
+		state.begin(len(feeds))
+		group, attempt := errgroup.WithContext(ctx)
+		for _, feed := range feeds {
+			group.Go(func() error { return feed.run(attempt) })
+		}
+		err := group.Wait()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		state.fail(err)
+		if err := retry.wait(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// errNothingAllowed is an outage: going on would look like watching an empty cluster.
+var errNothingAllowed = errors.New("the credentials may not list anything")
+
+// retry paces attempts: soon at first, and twice a minute at the slowest.
+type retry struct {
+	delays *backoff.ExponentialBackOff
+	last   time.Time
+}
+
+func newRetry() *retry {
+	delays := backoff.NewExponentialBackOff()
+	delays.MaxInterval = 20 * time.Second
+	return &retry{delays: delays, last: time.Now()}
+}
+
+func (r *retry) wait(ctx context.Context) error {
+	// Only an attempt that held for a while earns a quick retry.
+	if time.Since(r.last) > time.Minute {
+		r.delays.Reset()
+	}
+	err := pause(ctx, r.delays.NextBackOff())
+	r.last = time.Now()
+	return err
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
