@@ -1,0 +1,59 @@
+package model
+
+import (
+	"errors"
+	"time"
+)
+
+var (
+	// ErrNotFound says that nothing has the id asked for.
+	ErrNotFound = errors.New("not found")
+	// ErrBadCursor says that a cursor is not one that a [Page] gave.
+	ErrBadCursor = errors.New("the cursor is not one that an earlier page gave")
+)
+
+// The sizes of a [Page].
+const (
+	DefaultLimit = 100
+	MaxLimit     = 1000
+)
+
+// Query selects findings. A filter that is left out matches all.
+type Query struct {
+	State    State
+	Detector string
+	Severity Severity
+	// Resource is a prefix of the resource's id. Case is ignored, as in Actor and Text.
+	Resource string
+	Actor    string
+	// Since keeps the findings that began at or after it.
+	Since time.Time
+	// Text is looked for, as it is, in the summary, cause, fix, resource, detector and actor.
+	Text string
+	// Limit is DefaultLimit if left out, and at most MaxLimit.
+	Limit int
+	// Cursor is the NextCursor of the page before.
+	Cursor string
+}
+
+// Page is part of the answer to a [Query], newest first.
+type Page struct {
+	Items []Finding `json:"items"`
+	// NextCursor is empty on the last page.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// FindingDetail is a finding with its past and its effects.
+type FindingDetail struct {
+	Finding
+	// History holds the latest MaxLimit transitions, oldest first.
+	History []Transition `json:"history"`
+	// Causes holds up to MaxLimit findings that this one causes.
+	Causes []Finding `json:"causes"`
+}
+
+// StoredReject is a [Reject] with the time that it was first seen.
+type StoredReject struct {
+	Reject
+	Time time.Time `json:"time"`
+}

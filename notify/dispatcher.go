@@ -1,0 +1,140 @@
+// Package notify delivers what waits in the store's outbox.
+//
+// A sender makes one attempt and classifies its failure; the [Dispatcher] alone
+// decides when to try again. Each destination has its own lane, so none waits
+// for another. Machines get every transition in order, and a failure holds
+// back those behind it. People get each incident's present state, and a failure
+// holds back that incident only, unless it is a rate limit or needs an operator.
+//
+// A delivery leaves the outbox once it is sent, or when its payload can never
+// be. A crash between a request and its record repeats that one request. While
+// the store is down a lane waits, and sends nothing more.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Store is what the dispatcher needs of the store.
+type Store interface {
+	Deliveries(ctx context.Context, to model.Destination, after int64, limit int) ([]model.Delivery, error)
+	Delivered(ctx context.Context, d model.Delivery) error
+	Alert(ctx context.Context, incident string) (model.Alert, error)
+	Receipt(ctx context.Context, destination, incident string) (model.Receipt, error)
+	SaveReceipt(ctx context.Context, destination, incident string, receipt model.Receipt) error
+}
+
+// Options configure a [Dispatcher].
+type Options struct {
+	// Store must have been opened with the [Outboxes] of Destinations.
+	Store        Store
+	Destinations []Destination
+	// Logger is told of failures, recoveries and drops. Default: none.
+	Logger *slog.Logger
+	// OnAttempt is called after each request, from the destination's own goroutine. It must not block.
+	OnAttempt func(Attempt)
+	// MinBackoff and MaxBackoff bound the wait after a failure. Defaults 1 s and
+	// 30 s. A larger maximum spares a sick destination, and notices its recovery later.
+	MinBackoff, MaxBackoff time.Duration
+}
+
+const (
+	// shutdownGrace lets a request in flight end and be recorded, so that a restart does not repeat it.
+	shutdownGrace = 5 * time.Second
+	drainInterval = 50 * time.Millisecond
+)
+
+// Dispatcher empties the outbox.
+type Dispatcher struct {
+	lanes []*lane
+}
+
+// New checks the options. Nothing is sent until [Dispatcher.Run].
+func New(o Options) (*Dispatcher, error) {
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.MinBackoff = cmp.Or(o.MinBackoff, time.Second)
+	o.MaxBackoff = max(cmp.Or(o.MaxBackoff, 30*time.Second), o.MinBackoff)
+	if o.OnAttempt == nil {
+		o.OnAttempt = func(Attempt) {}
+	}
+	d := &Dispatcher{}
+	for _, to := range o.Destinations {
+		if (to.Transitions == nil) == (to.Alerts == nil) {
+			return nil, fmt.Errorf("destination %q needs exactly one sender", to.Name)
+		}
+		if slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.to.Name == to.Name }) {
+			return nil, fmt.Errorf("two destinations are named %q", to.Name)
+		}
+		d.lanes = append(d.lanes, newLane(o, to))
+	}
+	return d, nil
+}
+
+// Run delivers until ctx ends, and then gives requests in flight 5 s to finish.
+// Keep the store and the senders open until it returns.
+func (d *Dispatcher) Run(ctx context.Context) {
+	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	var lanes sync.WaitGroup
+	for _, l := range d.lanes {
+		l.finishing = finishing
+		lanes.Go(func() { l.run(ctx) })
+	}
+	<-ctx.Done()
+	defer time.AfterFunc(shutdownGrace, abandon).Stop()
+	lanes.Wait()
+}
+
+// Wake says that the outbox may have grown. It never blocks.
+func (d *Dispatcher) Wake() {
+	for _, l := range d.lanes {
+		select {
+		case l.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Drain waits, beside [Dispatcher.Run], until the outbox is empty. If ctx ends
+// first, the error names a destination that is behind, and why.
+func (d *Dispatcher) Drain(ctx context.Context) error {
+	d.Wake()
+	for _, l := range d.lanes {
+		for {
+			waiting, err := l.Store.Deliveries(ctx, l.to.outbox(), 0, 1)
+			if err == nil && len(waiting) == 0 {
+				break
+			}
+			if err != nil && ctx.Err() == nil {
+				return err
+			}
+			if sleep(ctx, drainInterval) {
+				continue
+			}
+			if failure := l.lastFailure.Load(); failure != nil {
+				return fmt.Errorf("%s has undelivered messages (%s): %w", l.to.Name, *failure, ctx.Err())
+			}
+			return fmt.Errorf("%s has undelivered messages: %w", l.to.Name, ctx.Err())
+		}
+	}
+	return nil
+}
+
+// sleep reports whether ctx outlasted the wait.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	if wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}

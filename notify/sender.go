@@ -1,0 +1,99 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// TransitionSender tells machines.
+type TransitionSender interface {
+	// SendTransition makes one attempt, and returns nil once the other side has the transition.
+	SendTransition(ctx context.Context, t model.Transition) error
+}
+
+// AlertSender tells people.
+type AlertSender interface {
+	// SendAlert makes at most one request to bring what was last said (nil at
+	// first) up to date, and returns the new receipt. The dispatcher stores it
+	// and calls again, until a nil receipt says that nothing is left to say.
+	SendAlert(ctx context.Context, a model.Alert, last model.Receipt) (model.Receipt, error)
+	// Pace is the least time between two requests.
+	Pace() time.Duration
+}
+
+// Destination is a named sender. Exactly one of the senders is set.
+type Destination struct {
+	Name        string
+	Transitions TransitionSender
+	Alerts      AlertSender
+}
+
+// Outboxes describes destinations as the store needs them.
+func Outboxes(destinations []Destination) []model.Destination {
+	outboxes := make([]model.Destination, len(destinations))
+	for i, d := range destinations {
+		outboxes[i] = d.outbox()
+	}
+	return outboxes
+}
+
+func (d Destination) outbox() model.Destination {
+	if d.Alerts != nil {
+		return model.Destination{Name: d.Name, Audience: model.People}
+	}
+	return model.Destination{Name: d.Name, Audience: model.Machines}
+}
+
+// Outcome is how an attempt ended. The values suit a metric's label.
+type Outcome string
+
+const (
+	// Sent is success.
+	Sent Outcome = "sent"
+	// Retry is a failure that may pass by itself.
+	Retry Outcome = "retry"
+	// RetryAfter is a rate limit. The whole destination waits.
+	RetryAfter Outcome = "retry_after"
+	// NeedsOperator lasts until someone mends a credential, channel or stream. Nothing is dropped.
+	NeedsOperator Outcome = "needs_operator"
+	// BadPayload is a message that can never be sent. It is logged and dropped.
+	BadPayload Outcome = "bad_payload"
+)
+
+// Failure is a sender's error with what to do about it. Any other error means [Retry].
+type Failure struct {
+	Outcome Outcome
+	// After is the wait that the other side asked for, with [RetryAfter].
+	After time.Duration
+	// Err is logged, so it holds no secret.
+	Err error
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// OutcomeOf classifies what a sender returned.
+func OutcomeOf(err error) Outcome {
+	if err == nil {
+		return Sent
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure.Outcome
+	}
+	return Retry
+}
+
+// Attempt is the result of one request to a destination.
+type Attempt struct {
+	Destination string
+	Outcome     Outcome
+	// Err is nil when the outcome is [Sent].
+	Err error
+	// Queued is when the delivery entered the outbox.
+	Queued time.Time
+	// Took is how long the request ran.
+	Took time.Duration
+}

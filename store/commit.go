@@ -1,0 +1,167 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Commit stores a batch and queues its deliveries, in one transaction. After an
+// error the same batch may be committed again: no transition is queued twice.
+func (s *Store) Commit(ctx context.Context, b model.Batch) error {
+	if b.Empty() {
+		return nil
+	}
+	return s.write(ctx, "commit", func(t *txn) error {
+		first, err := t.reserve(len(b.Transitions) + len(b.Incidents) + len(b.Rejects))
+		if err != nil {
+			return err
+		}
+		c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first}
+		for _, step := range []func() error{
+			each(b.Findings, c.saveFinding),
+			each(b.Withdrawn, c.withdraw),
+			each(b.Transitions, c.saveTransition),
+			each(b.Incidents, c.saveIncident),
+			each(b.Changes, c.saveChange),
+			each(b.Memories, c.saveMemory),
+			func() error { return c.saveRejects(b.Rejects) },
+		} {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func each[T any](items []T, save func(T) error) func() error {
+	return func() error {
+		for _, item := range items {
+			if err := save(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// commit is one batch on its way in.
+type commit struct {
+	*txn
+	destinations []model.Destination
+	now          int64
+	// next is the first reserved number that is still unused.
+	next int64
+}
+
+func (c *commit) number() int64 {
+	c.next++
+	return c.next - 1
+}
+
+func (c *commit) saveFinding(f model.Finding) error {
+	body, err := json.Marshal(f)
+	if err != nil {
+		return err
+	}
+	actor := ""
+	if f.Change != nil {
+		actor = f.Change.Actor
+	}
+	words := strings.Join([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, "\n")
+	resolvedAt := nullTime(f.ResolvedAt)
+	resolvedAt.Valid = resolvedAt.Valid && f.State == model.Resolved
+	_, err = c.exec(`
+		INSERT INTO findings (installation, id, since, incident, caused_by, detector, state, severity,
+			resolved_at, resource, actor, words, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		ON CONFLICT (installation, id) DO UPDATE SET
+			incident = excluded.incident, caused_by = excluded.caused_by, detector = excluded.detector,
+			state = excluded.state, severity = excluded.severity, resolved_at = excluded.resolved_at,
+			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body`,
+		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
+		resolvedAt, fold(f.Resource), fold(actor), fold(words), string(body))
+	return err
+}
+
+func (c *commit) withdraw(id string) error {
+	_, err := c.exec(`DELETE FROM findings WHERE installation = $1 AND id = $2 AND state = $3`, id, string(model.Pending))
+	return err
+}
+
+func (c *commit) saveTransition(t model.Transition) error {
+	body, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	seq := c.number()
+	added, err := c.exec(`
+		INSERT INTO history (installation, id, seq, finding, body) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (installation, id) DO NOTHING`, t.ID, seq, t.Finding.ID, string(body))
+	if err != nil || added == 0 {
+		return err
+	}
+	return c.enqueue(model.Machines, t.ID, seq)
+}
+
+func (c *commit) saveIncident(i model.Incident) error {
+	body, err := json.Marshal(i)
+	if err != nil {
+		return err
+	}
+	_, err = c.exec(`
+		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (installation, id) DO UPDATE SET
+			root = excluded.root, alerted = incidents.alerted OR excluded.alerted,
+			resolved_at = excluded.resolved_at, body = excluded.body`,
+		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body))
+	if err != nil {
+		return err
+	}
+	return c.enqueue(model.People, i.ID, c.number())
+}
+
+// enqueue leaves a subject that already waits in its place in the queue.
+func (c *commit) enqueue(audience model.Audience, subject string, seq int64) error {
+	for _, d := range c.destinations {
+		if d.Audience != audience {
+			continue
+		}
+		_, err := c.exec(`
+			INSERT INTO outbox (installation, destination, audience, subject, seq, revision, queued_at)
+			VALUES ($1, $2, $3, $4, $5, $5, $6)
+			ON CONFLICT (installation, audience, subject, destination) DO UPDATE SET revision = excluded.revision`,
+			d.Name, string(audience), subject, seq, c.now)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *commit) saveChange(change model.Change) error {
+	body, err := json.Marshal(change)
+	if err != nil {
+		return err
+	}
+	_, err = c.exec(`
+		INSERT INTO changes (installation, id, owner, happened_at, body) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (installation, id) DO UPDATE SET
+			owner = excluded.owner, happened_at = excluded.happened_at, body = excluded.body`,
+		clean(change.Key()), clean(change.Owner), change.Time.UnixMicro(), string(body))
+	return err
+}
+
+func (c *commit) saveMemory(m model.Memory) error {
+	if m.Value == nil {
+		_, err := c.exec(`DELETE FROM memories WHERE installation = $1 AND id = $2`, m.Key)
+		return err
+	}
+	_, err := c.exec(`
+		INSERT INTO memories (installation, id, body) VALUES ($1, $2, $3)
+		ON CONFLICT (installation, id) DO UPDATE SET body = excluded.body`, m.Key, string(m.Value))
+	return err
+}

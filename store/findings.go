@@ -1,0 +1,141 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
+const maxSearchText = 10000
+
+// Findings returns one page, newest first. A finding keeps its place however
+// it changes, so following the cursors skips and repeats none. A cursor that
+// no page gave is [model.ErrBadCursor].
+func (s *Store) Findings(ctx context.Context, q model.Query) (model.Page, error) {
+	query, args, err := findingsQuery(q)
+	if err != nil {
+		return model.Page{}, err
+	}
+	type placed struct {
+		since   int64
+		finding model.Finding
+	}
+	var found []placed
+	err = s.read(ctx, "list findings", func(t *txn) error {
+		found, err = collect(t, func(rows *sql.Rows, p *placed) error {
+			var body []byte
+			if err := rows.Scan(&p.since, &body); err != nil {
+				return err
+			}
+			return json.Unmarshal(body, &p.finding)
+		}, query, args...)
+		return err
+	})
+	if err != nil {
+		return model.Page{}, err
+	}
+	page := model.Page{Items: []model.Finding{}}
+	if limit := pageSize(q.Limit); len(found) > limit {
+		found = found[:limit]
+		page.NextCursor = encodeCursor(found[limit-1].since, found[limit-1].finding.ID)
+	}
+	for _, p := range found {
+		page.Items = append(page.Items, p.finding)
+	}
+	return page, nil
+}
+
+// findingsQuery asks for one row more than the page holds, to learn whether another follows.
+func findingsQuery(q model.Query) (query string, args []any, err error) {
+	bind := func(value any) string {
+		args = append(args, value)
+		return "$" + strconv.Itoa(len(args)+1)
+	}
+	where := "installation = $1"
+	if q.State != "" {
+		where += " AND state = " + bind(clean(string(q.State)))
+	}
+	if q.Detector != "" {
+		where += " AND detector = " + bind(clean(q.Detector))
+	}
+	if q.Severity != "" {
+		where += " AND severity = " + bind(q.Severity.Rank())
+	}
+	if q.Actor != "" {
+		where += " AND actor = " + bind(fold(q.Actor))
+	}
+	if q.Resource != "" {
+		// Unlike LIKE, a range can use the index. It needs a byte-order collation.
+		prefix := fold(q.Resource)
+		where += " AND resource >= " + bind(prefix) + " AND resource < " + bind(prefix+string(unicode.MaxRune))
+	}
+	if !q.Since.IsZero() {
+		where += " AND since >= " + bind(q.Since.UnixMicro())
+	}
+	if q.Text != "" {
+		literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(model.Clip(fold(q.Text), maxSearchText))
+		where += " AND words LIKE " + bind("%"+literal+"%") + ` ESCAPE '\'`
+	}
+	if q.Cursor != "" {
+		since, id, err := decodeCursor(q.Cursor)
+		if err != nil {
+			return "", nil, err
+		}
+		where += " AND (since, id) < (" + bind(since) + ", " + bind(id) + ")"
+	}
+	query = "SELECT since, body FROM findings WHERE " + where + " ORDER BY since DESC, id DESC LIMIT " + bind(pageSize(q.Limit)+1)
+	return query, args, nil
+}
+
+func pageSize(limit int) int {
+	if limit <= 0 {
+		return model.DefaultLimit
+	}
+	return min(limit, model.MaxLimit)
+}
+
+func encodeCursor(since int64, id string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(strconv.FormatInt(since, 10) + " " + id + "."))
+}
+
+// decodeCursor knows a cursor that was cut short by its missing full stop.
+func decodeCursor(cursor string) (since int64, id string, err error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil {
+		return 0, "", model.ErrBadCursor
+	}
+	number, rest, _ := strings.Cut(string(text), " ")
+	id, whole := strings.CutSuffix(rest, ".")
+	if since, err = strconv.ParseInt(number, 10, 64); err != nil || !whole {
+		return 0, "", model.ErrBadCursor
+	}
+	return since, clean(id), nil
+}
+
+// Finding returns one finding with its history and the findings that it
+// causes, or [model.ErrNotFound].
+func (s *Store) Finding(ctx context.Context, id string) (detail model.FindingDetail, err error) {
+	err = s.read(ctx, "read finding", func(t *txn) error {
+		if detail.Finding, err = findingByID(t, clean(id)); err != nil {
+			return err
+		}
+		detail.History, err = bodies[model.Transition](t,
+			`SELECT body FROM history WHERE installation = $1 AND finding = $2 ORDER BY seq DESC LIMIT $3`, id, model.MaxLimit)
+		if err != nil {
+			return err
+		}
+		slices.Reverse(detail.History)
+		detail.Causes, err = bodies[model.Finding](t,
+			`SELECT body FROM findings WHERE installation = $1 AND caused_by = $2 ORDER BY since, id LIMIT $3`, id, model.MaxLimit)
+		return err
+	})
+	return detail, err
+}

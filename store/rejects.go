@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	maxRejects    = 1000
+	maxRejectText = 1000
+)
+
+func (c *commit) saveRejects(rejects []model.Reject) error {
+	if len(rejects) == 0 {
+		return nil
+	}
+	for _, r := range rejects {
+		_, err := c.exec(`
+			INSERT INTO rejects (installation, place, seq, reason, seen_at) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (installation, place) DO NOTHING`,
+			model.Clip(clean(r.Where), maxRejectText), c.number(), model.Clip(clean(r.Reason), maxRejectText), c.now)
+		if err != nil {
+			return err
+		}
+	}
+	_, err := c.exec(`
+		DELETE FROM rejects WHERE installation = $1 AND seq <=
+			(SELECT seq FROM rejects WHERE installation = $1 ORDER BY seq DESC LIMIT 1 OFFSET $2)`, maxRejects)
+	return err
+}
+
+// Rejects returns the latest inputs that were set aside, newest first. The store keeps 1,000.
+func (s *Store) Rejects(ctx context.Context, limit int) (rejects []model.StoredReject, err error) {
+	err = s.read(ctx, "list rejects", func(t *txn) error {
+		rejects, err = collect(t, func(rows *sql.Rows, r *model.StoredReject) error {
+			var seen int64
+			err := rows.Scan(&r.Where, &r.Reason, &seen)
+			r.Time = time.UnixMicro(seen).UTC()
+			return err
+		}, `SELECT place, reason, seen_at FROM rejects WHERE installation = $1 ORDER BY seq DESC LIMIT $2`, pageSize(limit))
+		return err
+	})
+	return rejects, err
+}
