@@ -68,11 +68,13 @@ func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 			return true
 		}
 		l.pause(l.to.Alerts.Pace())
-		if outcome := l.settle(d, began, err); outcome != Sent {
-			return outcome == BadPayload
-		}
-		if !l.persist(l.finishing, func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) }) {
+		outcome := l.settle(d, began, err)
+		save := func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) }
+		if receipt != nil && !l.persist(l.finishing, save) {
 			return false
+		}
+		if outcome != Sent {
+			return outcome == BadPayload
 		}
 	}
 	return false

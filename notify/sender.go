@@ -19,6 +19,7 @@ type AlertSender interface {
 	// SendAlert makes at most one request to bring what was last said (nil at
 	// first) up to date, and returns the new receipt. The dispatcher stores it
 	// and calls again, until a nil receipt says that nothing is left to say.
+	// A receipt that comes with an error is stored too.
 	SendAlert(ctx context.Context, a model.Alert, last model.Receipt) (model.Receipt, error)
 	// Pace is the least time between two requests.
 	Pace() time.Duration

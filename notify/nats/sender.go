@@ -1,0 +1,191 @@
+// Package nats publishes each transition to JetStream as a CloudEvent.
+//
+// A transition counts as sent only when a stream has acknowledged it, and its
+// id lets the stream drop a repeat. The client buffers nothing: while the server
+// is away, transitions wait in the outbox and the connection keeps trying. A
+// missing stream and refused credentials need an operator; a message larger
+// than the server or stream allows can never be sent.
+package nats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	natsgo "github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Options configure a [Sender].
+type Options struct {
+	// URL is one server, or several with commas between.
+	URL string
+	// Stream is the stream that must take the messages. Left out, any may, and
+	// one that is created is named WATCHERD.
+	Stream string
+	// CreateStream makes the stream if it is missing. One that exists is never changed.
+	CreateStream bool
+	// SubjectPrefix comes before EVENT.DETECTOR. Default "watcherd.findings".
+	SubjectPrefix string
+	// DuplicateWindow is how long a created stream remembers ids. Default 24 h.
+	// A repeat that comes later is stored twice; a longer one costs the server memory.
+	DuplicateWindow time.Duration
+	// Installation goes in each event's source. Default "default".
+	Installation string
+
+	// Give at most one of CredentialsFile, Token, and User with Password.
+	CredentialsFile string
+	Token           string
+	User, Password  string
+	// CAFile holds the authorities to trust, in PEM. It turns TLS on.
+	CAFile string
+}
+
+const requestTimeout = 5 * time.Second
+
+// Sender is a notify.TransitionSender.
+type Sender struct {
+	options Options
+	conn    *natsgo.Conn
+	js      jetstream.JetStream
+	// connectErr is why the last try to connect failed, and denied the last
+	// refusal of a subject. The client reports both only to callbacks.
+	connectErr, denied atomic.Pointer[error]
+}
+
+// New checks the options and starts connecting. A server that is down is no error.
+func New(o Options) (*Sender, error) {
+	o.SubjectPrefix = cmp.Or(o.SubjectPrefix, "watcherd.findings")
+	o.DuplicateWindow = cmp.Or(o.DuplicateWindow, 24*time.Hour)
+	o.Installation = cmp.Or(o.Installation, "default")
+	if err := o.check(); err != nil {
+		return nil, fmt.Errorf("nats: %w", err)
+	}
+	s := &Sender{options: o}
+	ready := make(chan struct{})
+	defer close(ready)
+	connected := func(*natsgo.Conn) {
+		<-ready
+		s.connectErr.Store(nil)
+		if o.CreateStream && s.js != nil {
+			// This lets consumers bind before the first finding. Publishing reports any failure.
+			_ = s.createStream(context.Background())
+		}
+	}
+	var err error
+	s.conn, err = natsgo.Connect(o.URL, append(o.credentials(),
+		natsgo.Name("watcherd"),
+		natsgo.RetryOnFailedConnect(true),
+		natsgo.MaxReconnects(-1),
+		natsgo.ReconnectWait(500*time.Millisecond),
+		natsgo.IgnoreAuthErrorAbort(),
+		natsgo.ReconnectBufSize(-1),
+		natsgo.PingInterval(10*time.Second),
+		natsgo.FlusherTimeout(requestTimeout),
+		natsgo.ConnectHandler(connected),
+		natsgo.ReconnectHandler(connected),
+		natsgo.ReconnectErrHandler(func(_ *natsgo.Conn, err error) { s.connectErr.Store(&err) }),
+		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
+			if errors.Is(err, natsgo.ErrPermissionViolation) {
+				s.denied.Store(&err)
+			}
+		}),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("nats: %w", err)
+	}
+	if s.js, err = jetstream.New(s.conn); err != nil {
+		s.conn.Close()
+		return nil, fmt.Errorf("nats: %w", err)
+	}
+	return s, nil
+}
+
+func (o Options) check() error {
+	for server := range strings.SplitSeq(o.URL, ",") {
+		server = strings.TrimSpace(server)
+		if !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		// The parser's error would quote the URL, which may hold a password.
+		if u, err := url.Parse(server); err != nil || u.Hostname() == "" {
+			return errors.New("the URL is not of the form nats://HOST:PORT")
+		}
+	}
+	for token := range strings.SplitSeq(o.SubjectPrefix, ".") {
+		if token == "" || strings.ContainsAny(token, "*> \t\r\n") {
+			return fmt.Errorf("the subject prefix %q has an empty part, a space or a wildcard", o.SubjectPrefix)
+		}
+	}
+	switch {
+	case strings.ContainsAny(o.Stream, ".*>/\\ \t\r\n"):
+		return fmt.Errorf("the stream name %q has a dot, slash, space or wildcard", o.Stream)
+	case o.DuplicateWindow < 100*time.Millisecond:
+		return errors.New("the duplicate window is under 100 ms")
+	case o.Token != "" && o.User != "", o.CredentialsFile != "" && o.Token+o.User != "":
+		return errors.New("give only one of a credentials file, a token and a user")
+	case o.Password != "" && o.User == "":
+		return errors.New("a password needs a user")
+	}
+	return nil
+}
+
+func (o Options) credentials() []natsgo.Option {
+	var options []natsgo.Option
+	switch {
+	case o.CredentialsFile != "":
+		options = append(options, natsgo.UserCredentials(o.CredentialsFile))
+	case o.Token != "":
+		options = append(options, natsgo.Token(o.Token))
+	case o.User != "":
+		options = append(options, natsgo.UserInfo(o.User, o.Password))
+	}
+	if o.CAFile != "" {
+		options = append(options, natsgo.RootCAs(o.CAFile))
+	}
+	return options
+}
+
+// Close ends the connection. Nothing is buffered, so nothing is lost.
+func (s *Sender) Close() { s.conn.Close() }
+
+// SendTransition implements notify.TransitionSender.
+func (s *Sender) SendTransition(ctx context.Context, t model.Transition) error {
+	if !s.conn.IsConnected() {
+		return s.notConnected()
+	}
+	s.denied.Store(nil)
+	err := s.publish(ctx, t)
+	if err != nil && s.streamIsMissing(ctx, t, err) {
+		if !s.options.CreateStream {
+			return s.noStream(t)
+		}
+		if err = s.createStream(ctx); err == nil {
+			err = s.publish(ctx, t)
+		}
+	}
+	return s.classify(t, err)
+}
+
+func (s *Sender) publish(ctx context.Context, t model.Transition) error {
+	message, err := s.message(t)
+	if err != nil {
+		return err
+	}
+	options := []jetstream.PublishOpt{jetstream.WithMsgID(t.ID), jetstream.WithRetryAttempts(0)}
+	if s.options.Stream != "" {
+		options = append(options, jetstream.WithExpectStream(s.options.Stream))
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	// An acknowledgement that says "duplicate" is success too.
+	_, err = s.js.PublishMsg(ctx, message, options...)
+	return err
+}

@@ -1,0 +1,125 @@
+package slack
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"time"
+
+	slackgo "github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackutilsx"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	// maxText is in bytes, after escaping: chat.update refuses more than 4,000.
+	maxText = 3900
+	maxURL  = 1000
+)
+
+// message is ready to send. Text is for notifications and screen readers, or all there is.
+type message struct {
+	Text   string          `json:"text"`
+	Blocks []slackgo.Block `json:"blocks,omitempty"`
+}
+
+func (m message) digest() string {
+	encoded, _ := json.Marshal(m)
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:16])
+}
+
+// draft builds a message as rich text, and as plain text beside it. Slack
+// parses nothing in rich text, so outside text can neither ping nor format, and
+// a command keeps its every character. Markdown has no escape for a backtick.
+type draft struct {
+	parts []slackgo.RichTextElement
+	// line is the paragraph being written.
+	line  []slackgo.RichTextSectionElement
+	plain strings.Builder
+}
+
+func (d *draft) add(element slackgo.RichTextSectionElement, plain string) {
+	d.line = append(d.line, element)
+	d.plain.WriteString(plain)
+}
+
+func (d *draft) styled(text string, style *slackgo.RichTextSectionTextStyle) {
+	// Slack refuses an empty element.
+	if text != "" {
+		d.add(slackgo.NewRichTextSectionTextElement(text, style), text)
+	}
+}
+
+func (d *draft) text(text string) { d.styled(text, nil) }
+func (d *draft) bold(text string) { d.styled(text, &slackgo.RichTextSectionTextStyle{Bold: true}) }
+
+func (d *draft) emoji(name string) {
+	d.add(&slackgo.RichTextSectionEmojiElement{Type: slackgo.RTSEEmoji, Name: name}, "")
+	d.add(slackgo.NewRichTextSectionTextElement(" ", nil), "")
+}
+
+// newLine begins a line, with a label if there is one.
+func (d *draft) newLine(label string) {
+	if len(d.line) > 0 {
+		d.text("\n")
+	}
+	d.bold(label)
+}
+
+// date is shown in each reader's own time zone.
+func (d *draft) date(t time.Time) {
+	utc := t.UTC().Format("2 Jan 2006 15:04 UTC")
+	d.add(slackgo.NewRichTextSectionDateElement(t.Unix(), "{date_short_pretty} at {time}", nil, &utc), utc)
+}
+
+func isLink(url string) bool {
+	return len(url) <= maxURL && isWebURL(url) && url == model.Printable(url) && !strings.Contains(url, " ")
+}
+
+// link takes a URL that passed isLink.
+func (d *draft) link(url, label string) {
+	d.add(slackgo.NewRichTextSectionLinkElement(url, label, nil), label+" "+url)
+}
+
+func (d *draft) code(text string) {
+	d.endParagraph()
+	d.parts = append(d.parts, &slackgo.RichTextPreformatted{
+		Type:     slackgo.RTEPreformatted,
+		Elements: []slackgo.RichTextSectionElement{slackgo.NewRichTextSectionTextElement(text, nil)},
+	})
+	d.plain.WriteString("\n" + text + "\n")
+}
+
+func (d *draft) endParagraph() {
+	if len(d.line) > 0 {
+		d.parts = append(d.parts, slackgo.NewRichTextSection(d.line...))
+		d.line = nil
+	}
+}
+
+func (d *draft) finish(plain bool) message {
+	text := strings.TrimSpace(d.plain.String())
+	if plain {
+		return message{Text: escape(text)}
+	}
+	d.endParagraph()
+	headline, _, _ := strings.Cut(text, "\n")
+	return message{Text: escape(headline), Blocks: []slackgo.Block{slackgo.NewRichTextBlock("", d.parts...)}}
+}
+
+// escape disarms top-level text, which an edit may parse as Markdown. Where
+// that is too long it leaves out whole lines, since half a command can do harm.
+func escape(text string) string {
+	text = slackutilsx.EscapeMessage(strings.ReplaceAll(text, "`", "ˋ"))
+	if len(text) <= maxText {
+		return text
+	}
+	text = text[:maxText]
+	if end := strings.LastIndexByte(text, '\n'); end > 0 {
+		text = text[:end+1]
+	}
+	return strings.ToValidUTF8(text, "") + "…"
+}

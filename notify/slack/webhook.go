@@ -1,0 +1,66 @@
+package slack
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
+)
+
+// stepWebhook posts the whole alert if there is news, and else returns a nil receipt.
+func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
+	n := r.news(a.Incident)
+	if n == noNews {
+		return nil, nil
+	}
+	if err := s.postWebhook(ctx, render(a, r, n)); err != nil {
+		return fallBack(r, err)
+	}
+	r.tell(a.Incident)
+	return &r, nil
+}
+
+// postWebhook is not slack-go's, which drops the error's code and puts the secret URL in its errors.
+func (s *Sender) postWebhook(ctx context.Context, m message) error {
+	body, err := json.Marshal(struct {
+		message
+		Markdown    bool `json:"mrkdwn"`
+		UnfurlLinks bool `json:"unfurl_links"`
+		UnfurlMedia bool `json:"unfurl_media"`
+	}{message: m})
+	if err != nil {
+		return &notify.Failure{Outcome: notify.BadPayload, Err: err}
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.options.WebhookURL, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("slack: the webhook URL is not valid")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.http.Do(request)
+	if err != nil {
+		return classify(err)
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(response.Body)
+	code := strings.TrimSpace(string(answer))
+	switch status := response.StatusCode; {
+	case status/100 == 2:
+		return nil
+	case status == http.StatusTooManyRequests:
+		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
+		return rateLimited(time.Duration(seconds) * time.Second)
+	case status/100 == 4 && isCode(code) && !strings.Contains(s.options.WebhookURL, code):
+		return refused(code)
+	default:
+		// Any other body is not Slack's, and a proxy's error page may quote the URL.
+		return badStatus(status)
+	}
+}
