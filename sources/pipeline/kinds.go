@@ -1,0 +1,55 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+)
+
+// kind ties an ARM type to what tools call it.
+type kind struct {
+	armType string
+	// nouns are the endings of its names in errors and in tools' resource types, as bare letters.
+	nouns []string
+	// parent is the noun of the resource that it is a child of.
+	parent string
+}
+
+// kinds lists the types that can be recognised from prose. Any other is
+// recognised by its id, provided that the tool names it as ARM does.
+func kinds() []kind {
+	return []kind{
+		{"microsoft.app/containerapps", []string{"containerapp", "containerappapp"}, ""},
+		{"microsoft.cdn/profiles/origingroups", []string{"origingroup"}, "profile"},
+		{"microsoft.containerservice/managedclusters", []string{"managedcluster", "kubernetescluster"}, ""},
+		{"microsoft.containerservice/managedclusters/agentpools", []string{"agentpool", "nodepool"}, "cluster"},
+		{"microsoft.network/applicationgateways", []string{"applicationgateway"}, ""},
+		{"microsoft.network/loadbalancers", []string{"loadbalancer", "lb"}, ""},
+		{"microsoft.network/loadbalancers/backendaddresspools", []string{"backendaddresspool"}, "loadbalancer"},
+		{"microsoft.network/privatednszones/virtualnetworklinks", []string{"virtualnetworklink"}, "zone"},
+		{"microsoft.network/privateendpoints", []string{"privateendpoint", "privatelinkendpoint"}, ""},
+		{"microsoft.network/privateendpoints/privatednszonegroups", []string{"dnszonegroup"}, "endpoint"},
+		{"microsoft.network/trafficmanagerprofiles", []string{"trafficmanagerprofile", "networkprofile"}, ""},
+	}
+}
+
+func kindOf(noun string) (kind, bool) {
+	for _, k := range kinds() {
+		if endsInAny(noun, k.nouns) {
+			return k, true
+		}
+	}
+	return kind{}, false
+}
+
+// isKind reports whether a tool's resource type, as bare letters, stands for an ARM type.
+func isKind(armType, toolType string) bool {
+	if k, known := kindOf(toolType); known && k.armType == armType {
+		return true
+	}
+	singular := strings.TrimSuffix(armType[strings.LastIndex(armType, "/")+1:], "s")
+	return singular != "" && strings.HasSuffix(toolType, singular)
+}
+
+func endsInAny(text string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(text, ending) })
+}
