@@ -1,0 +1,120 @@
+package translate
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/activitylog"
+)
+
+// Activity is a record about a watched resource.
+type Activity struct {
+	ID     ID
+	Change model.Change
+	// request holds the fields of the request body that Change.Asked was read from.
+	request properties
+}
+
+// Activity reads a record. It reports false for one that changes nothing watched.
+func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
+	id, ok := ParseID(record.ResourceID)
+	if !ok {
+		return Activity{}, false
+	}
+	kind := c.Kind(id)
+	if kind == nil {
+		return Activity{}, false
+	}
+	verb, ok := kind.verb(record.Operation)
+	if !ok {
+		return Activity{}, false
+	}
+	owner := id
+	if kind.partOfParent {
+		owner = id.parent()
+	}
+	a := Activity{ID: id, Change: model.Change{
+		Resource:      id.Key(),
+		Owner:         owner.Key(),
+		Operation:     record.Operation,
+		Verb:          verb,
+		Reported:      record.Status,
+		Actor:         record.Actor,
+		CorrelationID: record.CorrelationID,
+		Time:          record.Time,
+		Error:         record.Error,
+	}}
+	if verb == model.Write {
+		a.readRequest(kind, record.RequestBody)
+	}
+	return a, true
+}
+
+// verb refuses the operations of other providers, such as a policy audit,
+// which are logged under the id of the resource that they looked at.
+func (k *Kind) verb(operation string) (model.Verb, bool) {
+	resourceType := strings.ToLower(k.Type)
+	if k.Type == resourceGroupType {
+		resourceType = resourceGroupOperations
+	}
+	rest, ok := strings.CutPrefix(operation, resourceType+"/")
+	if !ok {
+		return "", false
+	}
+	if verb := model.Verb(rest); verb == model.Write || verb == model.Delete {
+		return verb, true
+	}
+	action, ok := strings.CutSuffix(rest, "/action")
+	return model.Action, ok && slices.Contains(k.actions, lastSegment(action))
+}
+
+// readRequest passes over a body that does not decode: Azure promises none,
+// and cuts long ones short.
+func (a *Activity) readRequest(kind *Kind, data []byte) {
+	if _, asks := kind.empty().(asker); !asks || len(data) == 0 {
+		return
+	}
+	request, err := kind.decodeProperties(data)
+	if err != nil {
+		return
+	}
+	parts := askedParts{}
+	request.(asker).asked(a.ID, parts)
+	if len(parts) > 0 {
+		a.Change.Asked, a.request = parts, request
+	}
+}
+
+// Redacted returns a record in the REST shape that gives the same change, and
+// holds no claims and of the request only what was read from it.
+func (a Activity) Redacted() json.RawMessage {
+	type value struct {
+		Value string `json:"value"`
+	}
+	details := map[string]string{}
+	if a.request != nil {
+		request, _ := json.Marshal(map[string]properties{"properties": a.request})
+		details["requestbody"] = string(request)
+	}
+	if a.Change.Error != nil {
+		message, _ := json.Marshal(map[string]*model.Cause{"error": a.Change.Error})
+		details["statusMessage"] = string(message)
+	}
+	record, _ := json.Marshal(struct { // None of these types can fail.
+		Time          string            `json:"eventTimestamp"`
+		Resource      string            `json:"resourceId"`
+		Operation     value             `json:"operationName"`
+		Category      value             `json:"category"`
+		Status        value             `json:"status"`
+		Caller        string            `json:"caller,omitempty"`
+		CorrelationID string            `json:"correlationId,omitempty"`
+		Properties    map[string]string `json:"properties,omitempty"`
+	}{
+		a.Change.Time.UTC().Format(time.RFC3339Nano), a.Change.Resource, value{a.Change.Operation}, value{"Administrative"},
+		value{string(a.Change.Reported)}, a.Change.Actor, a.Change.CorrelationID, details,
+	})
+	return record
+}

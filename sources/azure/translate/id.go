@@ -1,0 +1,102 @@
+package translate
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// The number of segments in the id of a resource group, and of a top-level resource.
+const (
+	groupSegments = 4
+	rootSegments  = 8
+)
+
+// ID is the ARM id of a resource group or of something in one.
+type ID struct {
+	segments []string
+}
+
+// ParseID reads an id in any letter case. It drops a trailing segment that has
+// no name after it, as in the id of some actions.
+func ParseID(text string) (ID, bool) {
+	segments := strings.Split(strings.Trim(text, "/"), "/")
+	segments = segments[:len(segments)&^1]
+	switch {
+	case len(segments) < groupSegments,
+		!strings.EqualFold(segments[0], "subscriptions"),
+		!strings.EqualFold(segments[2], "resourceGroups"),
+		len(segments) > groupSegments && (len(segments) < rootSegments || !strings.EqualFold(segments[4], "providers")),
+		slices.ContainsFunc(segments, func(s string) bool { return s == "" || s == "." || s == ".." }):
+		return ID{}, false
+	}
+	return ID{segments}, true
+}
+
+// ParseAlias reads an alias as an id in the given subscription.
+func ParseAlias(subscription, alias string) (ID, bool) {
+	group, rest, _ := strings.Cut(alias, "/")
+	if rest == "" {
+		return ID{}, false
+	}
+	return ParseID(Scope(subscription) + "/resourceGroups/" + group + "/providers/" + rest)
+}
+
+// Scope is the model's id for a subscription.
+func Scope(subscription string) string { return "/subscriptions/" + strings.ToLower(subscription) }
+
+// String is the id as it was spelled.
+func (id ID) String() string { return "/" + strings.Join(id.segments, "/") }
+
+// Key is the id in lower case: ARM itself is not consistent about case.
+func (id ID) Key() string { return strings.ToLower(id.String()) }
+
+// Path is the id escaped for a URL.
+func (id ID) Path() string { return (&url.URL{Path: id.String()}).EscapedPath() }
+
+// Subscription is the subscription's id in lower case.
+func (id ID) Subscription() string { return strings.ToLower(id.segments[1]) }
+
+// Root is the top-level resource that this is, or is below.
+func (id ID) Root() ID { return ID{id.segments[:min(len(id.segments), rootSegments)]} }
+
+func (id ID) isRoot() bool { return len(id.segments) <= rootSegments }
+
+// parent must not be called on a root.
+func (id ID) parent() ID { return ID{id.segments[:len(id.segments)-2]} }
+
+func (id ID) child(collection, name string) ID {
+	return ID{slices.Concat(id.segments, []string{collection, name})}
+}
+
+func (id ID) name() string  { return id.segments[len(id.segments)-1] }
+func (id ID) group() string { return id.segments[3] }
+
+// groupKey is the key of the named resource group in the same subscription.
+func (id ID) groupKey(name string) string {
+	return Scope(id.segments[1]) + "/resourcegroups/" + strings.ToLower(name)
+}
+
+// resourceType is in lower case: "microsoft.app/containerapps/revisions".
+func (id ID) resourceType() string {
+	if len(id.segments) == groupSegments {
+		return strings.ToLower(resourceGroupType)
+	}
+	return strings.ToLower(id.segments[5] + "/" + id.everySecond(rootSegments-2))
+}
+
+// displayName joins the names from the root down: "lb-orders/api".
+func (id ID) displayName() string { return id.everySecond(rootSegments - 1) }
+
+func (id ID) everySecond(from int) string {
+	var picked []string
+	for i := from; i < len(id.segments); i += 2 {
+		picked = append(picked, id.segments[i])
+	}
+	return strings.Join(picked, "/")
+}
+
+// alias is the id without its subscription and "providers".
+func (id ID) alias() string {
+	return strings.ToLower(id.group() + "/" + strings.Join(id.segments[5:], "/"))
+}

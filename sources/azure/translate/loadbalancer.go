@@ -1,0 +1,200 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func loadBalancerKind() *Kind {
+	return &Kind{
+		Type:       "Microsoft.Network/loadBalancers",
+		APIVersion: networkAPIVersion,
+		noun:       "load balancer",
+		empty:      func() properties { return &loadBalancer{} },
+		children: []*Kind{{
+			Type:   "Microsoft.Network/loadBalancers/backendAddressPools",
+			noun:   "backend pool",
+			empty:  func() properties { return &backendPool{} },
+			inline: true,
+		}},
+	}
+}
+
+type loadBalancer struct {
+	provisioned
+	Frontends     []named              `json:"frontendIPConfigurations,omitempty"`
+	Pools         []item[backendPool]  `json:"backendAddressPools,omitempty"`
+	Rules         []item[balancerRule] `json:"loadBalancingRules,omitempty"`
+	OutboundRules []item[balancerRule] `json:"outboundRules,omitempty"`
+	NATRules      []item[balancerRule] `json:"inboundNatRules,omitempty"`
+}
+
+type balancerRule struct {
+	Pool  reference   `json:"backendAddressPool,omitzero"`
+	Pools []reference `json:"backendAddressPools,omitempty"`
+}
+
+type backendPool struct {
+	provisioned
+	Addresses     []item[backendAddress] `json:"loadBalancerBackendAddresses,omitempty"`
+	Interfaces    []reference            `json:"backendIPConfigurations,omitempty"`
+	Network       reference              `json:"virtualNetwork,omitzero"`
+	Rules         []reference            `json:"loadBalancingRules,omitempty"`
+	OutboundRules []reference            `json:"outboundRules,omitempty"`
+	NATRules      []reference            `json:"inboundNatRules,omitempty"`
+}
+
+type backendAddress struct {
+	IP         string    `json:"ipAddress,omitempty"`
+	Network    reference `json:"virtualNetwork,omitzero"`
+	Interface  reference `json:"networkInterfaceIPConfiguration,omitzero"`
+	Frontend   reference `json:"loadBalancerFrontendIPConfiguration,omitzero"`
+	AdminState string    `json:"adminState,omitempty"`
+}
+
+func (b *loadBalancer) embedded(id ID) []*Object { return embed(id, "backendAddressPools", b.Pools) }
+
+func (b *loadBalancer) parts() []model.Part {
+	return sortedParts(partsNamed("frontend", b.Frontends), partsNamed("pool", b.Pools),
+		partsNamed("rule", b.Rules), partsNamed("outbound rule", b.OutboundRules))
+}
+
+func (b *loadBalancer) asked(id ID, parts askedParts) {
+	parts.add(id, b.parts())
+	for _, pool := range b.embedded(id) {
+		pool.body.Properties.(asker).asked(pool.ID, parts)
+	}
+}
+
+func (b *loadBalancer) describe(_ *node, r *model.Resource) {
+	r.Parts = &model.Parts{Items: b.parts(), Settling: b.busy(), Restore: redeclare}
+	b.unknownIfFailed(r)
+}
+
+// parts leaves out network interfaces: they join and leave by their own
+// writes, which no write of the balancer can undo.
+func (p *backendPool) parts() []model.Part {
+	var parts []model.Part
+	for _, entry := range p.Addresses {
+		switch address := entry.Properties; {
+		case address.Interface.ID != "":
+		case address.Frontend.ID != "":
+			parts = append(parts, model.Part{Kind: "member", Name: strings.ToLower(address.Frontend.ID)})
+		case address.IP != "":
+			parts = append(parts, model.Part{Kind: "address", Name: strings.ToLower(address.IP)})
+		}
+	}
+	return sortedParts(parts)
+}
+
+func (p *backendPool) asked(id ID, parts askedParts) { parts.add(id, p.parts()) }
+
+// count takes the union of the two lists, since an interface may be in either or both.
+func (p *backendPool) count() (members, usable int) {
+	up := map[string]bool{}
+	for _, nic := range p.Interfaces {
+		up[strings.ToLower(nic.ID)] = true
+	}
+	for _, entry := range p.Addresses {
+		address := entry.Properties
+		up[strings.ToLower(cmp.Or(address.Interface.ID, address.Frontend.ID, address.IP, entry.Name))] = !is(address.AdminState, "Down")
+	}
+	for _, isUp := range up {
+		if isUp {
+			usable++
+		}
+	}
+	return len(up), usable
+}
+
+// ruleNames joins the rules that a pool lists with those that point at it.
+func ruleNames(label, pool string, listed []reference, rules []item[balancerRule]) []string {
+	var names []string
+	for _, rule := range listed {
+		names = append(names, label+" "+rule.name())
+	}
+	for _, rule := range rules {
+		targets := append([]reference{rule.Properties.Pool}, rule.Properties.Pools...)
+		if slices.ContainsFunc(targets, func(t reference) bool { return is(t.name(), pool) }) {
+			names = append(names, label+" "+rule.Name)
+		}
+	}
+	return sortedSet(names)
+}
+
+func (p *backendPool) describe(n *node, r *model.Resource) {
+	balancer := cmp.Or(parentAs[*loadBalancer](n), &loadBalancer{})
+	name := n.ID.name()
+	r.Parent = n.ID.parent().Key()
+	r.DependsOn = []string{r.Parent}
+
+	routes := slices.Concat(ruleNames("rule", name, p.Rules, balancer.Rules),
+		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
+	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
+	add := p.addCommand(n)
+	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: add(model.Part{Kind: "address", Name: "IP_ADDRESS"})}
+	r.Pool.Members, r.Pool.Usable = p.count()
+	switch {
+	case len(routes) > 0:
+		r.Pool.Demand = model.Needed
+	case len(nat) > 0:
+		r.Pool.Demand = model.OnceFilled
+	}
+	if r.Pool.Members > 0 && r.Pool.Usable == 0 {
+		r.Pool.Problem = &model.Problem{
+			Code: "MembersDown", Message: "every member has the admin state Down",
+			Fix: n.az("network lb address-pool address list", "--lb-name", n.ID.parent().name(), "--pool-name", name, "-o", "table"),
+		}
+	}
+	r.Parts = &model.Parts{
+		Items:    p.parts(),
+		Settling: p.busy() || balancer.busy(),
+		Restore:  func(missing []model.Part) string { return commandForEach(missing, add) },
+	}
+	if parent := n.parent(); parent == nil || !is(parent.body.SKU.Tier, "Global") {
+		r.Parts.IgnoredByParent = "a write of the whole load balancer ignores the addresses in its pools, so they must be written to the pool itself"
+	}
+	if r.Pool.Usable > 0 || r.Pool.Demand == model.Unused {
+		p.unknownIfFailed(r)
+	}
+	for _, cluster := range ofType[*managedCluster](n.governors()) {
+		fillFromCluster(name, r, cluster)
+	}
+}
+
+// fillFromCluster is for a pool whose members are the nodes of an AKS cluster.
+func fillFromCluster(name string, r *model.Resource, cluster typed[*managedCluster]) {
+	r.Pool.Refill = cluster.az("aks nodepool list", "--cluster-name", cluster.ID.name(), "-o", "table")
+	r.Pool.Starting = cluster.properties.busy()
+	r.DependsOn = append(r.DependsOn, hostedCluster(cluster.node, cluster.ID))
+	for _, pool := range below[*agentPool](cluster.node) {
+		r.DependsOn = append(r.DependsOn, pool.key)
+		r.Pool.Starting = r.Pool.Starting || pool.properties.busy()
+	}
+	// Any other pool is one Service's, and holds only the nodes with its ready
+	// pods. It is rightly empty at zero pods, and the Service is judged itself.
+	if name = strings.ToLower(name); !strings.HasPrefix(name, "kubernetes") && !strings.HasPrefix(name, "aksoutbound") {
+		r.Pool.Demand = model.Unused
+	}
+}
+
+// addCommand returns a function that holds no node, since the engine keeps it.
+func (p *backendPool) addCommand(n *node) func(model.Part) string {
+	network := p.Network.ID
+	for _, address := range p.Addresses {
+		network = cmp.Or(network, address.Properties.Network.ID)
+	}
+	where := []string{"--lb-name", n.ID.parent().name(), "--pool-name", n.ID.name()}
+	regional := n.az("network lb address-pool address add", where...)
+	global := n.az("network cross-region-lb address-pool address add", where...)
+	return func(part model.Part) string {
+		if frontend, ok := ParseID(part.Name); ok {
+			return global + " " + model.Command("-n", frontend.Root().name(), "--frontend-ip-address", part.Name)
+		}
+		name := strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + part.Name)
+		return regional + " " + model.Command("-n", name, "--ip-address", part.Name, "--vnet", cmp.Or(network, "VNET_ID"))
+	}
+}

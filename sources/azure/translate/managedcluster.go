@@ -1,0 +1,138 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func managedClusterKind() *Kind {
+	return &Kind{
+		Type:       "Microsoft.ContainerService/managedClusters",
+		APIVersion: "2025-08-01",
+		noun:       "AKS cluster",
+		empty:      func() properties { return &managedCluster{} },
+		actions:    []string{"start", "stop", "abort", "rotateclustercertificates", "resetserviceprincipalprofile"},
+		children: []*Kind{{
+			Type:    "Microsoft.ContainerService/managedClusters/agentPools",
+			noun:    "node pool",
+			empty:   func() properties { return &agentPool{} },
+			actions: []string{"abort", "upgradenodeimageversion", "deletemachines"},
+		}},
+	}
+}
+
+type managedCluster struct {
+	provisioned
+	Power     powerState        `json:"powerState,omitzero"`
+	NodeGroup string            `json:"nodeResourceGroup,omitempty"`
+	Pools     []item[agentPool] `json:"agentPoolProfiles,omitempty"`
+	Status    operationStatus   `json:"status,omitzero"`
+}
+
+type powerState struct {
+	Code string `json:"code,omitempty"`
+}
+
+type operationStatus struct {
+	Error model.Cause `json:"provisioningError,omitzero"`
+}
+
+type agentPool struct {
+	provisioned
+	Power    powerState `json:"powerState,omitzero"`
+	Count    *int       `json:"count,omitempty"`
+	Machines []struct {
+		Count int `json:"count"`
+	} `json:"virtualMachineNodesStatus,omitempty"`
+	Priority string          `json:"scaleSetPriority,omitempty"`
+	Version  string          `json:"orchestratorVersion,omitempty"`
+	Image    string          `json:"nodeImageVersion,omitempty"`
+	Status   operationStatus `json:"status,omitzero"`
+}
+
+func (c *managedCluster) embedded(id ID) []*Object { return embed(id, "agentPools", c.Pools) }
+
+// topics makes the cluster a governor of the group that holds its machines and balancers.
+func (c *managedCluster) topics(id ID) []string {
+	if c.NodeGroup == "" {
+		return nil
+	}
+	return []string{id.groupKey(c.NodeGroup)}
+}
+
+func (c *managedCluster) stopped() string { return c.Power.stopped(c.State) }
+func (p *agentPool) stopped() string      { return p.Power.stopped(p.State) }
+
+// stopped covers the start too: until that ends there are no nodes and no API server.
+func (p powerState) stopped(provisioning string) string {
+	switch {
+	case is(provisioning, "Starting"):
+		return "starting"
+	case is(p.Code, "Stopped"), is(provisioning, "Stopping"):
+		return "stopped"
+	}
+	return ""
+}
+
+// hostedCluster is the model's id for the Kubernetes cluster that runs on an AKS cluster.
+func hostedCluster(n *node, cluster ID) string {
+	return "k8s://" + cmp.Or(n.translator.clusters[cluster.Key()], cluster.name())
+}
+
+func (*managedCluster) judgedWithoutChildren() {}
+
+func (c *managedCluster) describe(n *node, r *model.Resource) {
+	r.Hosts = hostedCluster(n, n.ID)
+	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Hosts, "k8s://")
+	r.Inspect = n.az("aks show", "-n", n.ID.name())
+	c.unknownIfFailed(r)
+}
+
+// The cluster's own body holds its pools too.
+func (*agentPool) judgedWithoutChildren() {}
+
+func (p *agentPool) machines() int {
+	if p.Count != nil {
+		return *p.Count
+	}
+	total := 0
+	for _, size := range p.Machines {
+		total += size.Count
+	}
+	return total
+}
+
+func (p *agentPool) describe(n *node, r *model.Resource) {
+	cluster := n.ID.parent()
+	where := []string{"--cluster-name", cluster.name(), "-n", n.ID.name()}
+	r.Parent = cluster.Key()
+	r.Inspect = n.az("aks nodepool show", where...)
+	r.Nodes = &model.Nodes{
+		Wanted:   p.machines(),
+		Cluster:  hostedCluster(n, cluster),
+		Pool:     strings.ToLower(n.ID.name()),
+		Progress: model.Progress{Goal: fmt.Sprintf("%d %s %s", p.machines(), p.Version, p.Image), Step: step(!p.busy())},
+	}
+	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Nodes.Cluster, "k8s://")
+	if is(p.Priority, "Spot") {
+		r.Nodes.Wanted = 0 // Azure may take these machines back at any time.
+	}
+	switch {
+	case p.failed():
+		cause := p.Status.Error
+		if c := parentAs[*managedCluster](n); c != nil {
+			cause = cmp.Or(cause, c.Status.Error)
+		}
+		r.Nodes.Problem = &model.Problem{
+			Class:   model.Definite,
+			Code:    cmp.Or(quote(cause.Code), "ProvisioningFailed"),
+			Message: because("the pool's provisioning state is Failed", cause.Message),
+			Fix:     n.az("aks nodepool update", where...),
+		}
+	case p.Count != nil && *p.Count == 0:
+		r.Deliberate = "scaled to zero"
+	}
+}

@@ -1,0 +1,206 @@
+package translate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// ignoreTag opts a resource or a resource group out, when it is "true".
+const ignoreTag = "watcherd-ignore"
+
+// node is an object in its tree: what a type's file sees when it describes one.
+type node struct {
+	*Object
+	key        string
+	tree       *tree
+	translator *Translator
+	// lastRemoved is the child that went last, so that a fix can name it.
+	lastRemoved *Object
+}
+
+// parent is nil for a top-level resource, and where the parent is not known.
+func (n *node) parent() *node {
+	if n.ID.isRoot() {
+		return nil
+	}
+	return n.tree.nodes[n.ID.parent().Key()]
+}
+
+// typed is a node with its properties.
+type typed[P properties] struct {
+	*node
+	properties P
+}
+
+func ofType[P properties](nodes []*node) []typed[P] {
+	var found []typed[P]
+	for _, n := range nodes {
+		if p, ok := n.body.Properties.(P); ok {
+			found = append(found, typed[P]{n, p})
+		}
+	}
+	slices.SortFunc(found, func(a, b typed[P]) int { return cmp.Compare(a.key, b.key) })
+	return found
+}
+
+// inTree lists the nodes of one type that share n's top-level resource.
+func inTree[P properties](n *node) []typed[P] {
+	return ofType[P](slices.Collect(maps.Values(n.tree.nodes)))
+}
+
+// below lists the nodes of one type below n.
+func below[P properties](n *node) []typed[P] {
+	return slices.DeleteFunc(inTree[P](n), func(t typed[P]) bool { return !strings.HasPrefix(t.key, n.key+"/") })
+}
+
+// parentAs returns the parent's properties, or nil.
+func parentAs[P properties](n *node) P {
+	var p P
+	if parent := n.parent(); parent != nil {
+		p, _ = parent.body.Properties.(P)
+	}
+	return p
+}
+
+func (n *node) topics() []string {
+	if p, ok := n.body.Properties.(publisher); ok {
+		return p.topics(n.ID)
+	}
+	return nil
+}
+
+// lookup finds the nodes that publish a topic, in any tree and in order of id.
+// n is described again whenever they change.
+func (n *node) lookup(topic string) []*node {
+	if !n.translator.readers[topic][n.tree] {
+		n.translator.readers.add(topic, n.tree)
+		n.tree.topics = append(n.tree.topics, topic)
+	}
+	return slices.SortedFunc(maps.Keys(n.translator.publishers[topic]), func(a, b *node) int { return cmp.Compare(a.key, b.key) })
+}
+
+// governors are n's resource group, and the cluster that manages that group.
+func (n *node) governors() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
+
+func (n *node) unread() Unread {
+	if root := n.tree.nodes[n.tree.key]; root != nil {
+		return root.body.Unread
+	}
+	return AllRead
+}
+
+// az builds a command that acts in n's resource group.
+func (n *node) az(command string, arguments ...string) string {
+	return model.Command(slices.Concat([]string{"az"}, strings.Fields(command),
+		[]string{"--subscription", n.ID.Subscription(), "-g", n.ID.group()}, arguments)...)
+}
+
+// reapply builds the command that writes n again as it is, which makes Azure retry.
+func (n *node) reapply() string {
+	return model.Command("az", "resource", "update", "--ids", n.ID.String())
+}
+
+func (t *Translator) describe(tr *tree) map[string]model.Resource {
+	for _, topic := range tr.topics {
+		t.readers.remove(topic, tr)
+	}
+	tr.topics = nil
+	resources := map[string]model.Resource{}
+	for _, n := range tr.nodes {
+		if d, ok := n.body.Properties.(describer); ok {
+			r := n.resource()
+			d.describe(n, &r)
+			n.inherit(&r)
+			resources[r.ID] = r
+		}
+	}
+	return resources
+}
+
+// resource fills in what is common to all types.
+func (n *node) resource() model.Resource {
+	r := model.Resource{
+		ID:       n.key,
+		NativeID: n.ID.String(),
+		Kind:     n.kind.noun,
+		Name:     n.ID.displayName(),
+		Labels: map[string]string{
+			model.LabelSubscription:  n.ID.Subscription(),
+			model.LabelResourceGroup: strings.ToLower(n.ID.group()),
+		},
+		Tags:    n.body.Tags,
+		Link:    n.translator.portal + "/#resource" + n.ID.Root().Path(),
+		Inspect: model.Command("az", "resource", "show", "--ids", n.ID.String()),
+		Aliases: []string{n.ID.alias()},
+		Created: parseTime(n.body.SystemData.CreatedAt),
+	}
+	if parent := n.parent(); parent != nil && len(r.Tags) == 0 {
+		r.Tags = parent.body.Tags
+	}
+	if at := parseTime(n.body.SystemData.LastModifiedAt); !at.IsZero() {
+		r.LastWrite = &model.Attribution{
+			Actor:     n.body.SystemData.LastModifiedBy,
+			Operation: n.ID.resourceType() + "/write",
+			Reported:  reported(n.body.Properties.provisioning()),
+			Time:      at,
+		}
+	}
+	return r
+}
+
+func reported(state string) model.Status {
+	switch {
+	case inProgress(state):
+		return model.Accepted
+	case is(state, "Failed"):
+		return model.Failed
+	case is(state, "Canceled"):
+		return model.Canceled
+	}
+	return model.Succeeded
+}
+
+// inherit applies what n, its parents and its governors say of intent, and what could not be read.
+func (n *node) inherit(r *model.Resource) {
+	var line []*node
+	for above := n; above != nil; above = above.parent() {
+		line = append(line, above)
+	}
+	for _, from := range append(line, n.governors()...) {
+		if reason := from.deliberate(); reason != "" && r.Deliberate == "" {
+			r.Deliberate = reason
+			if from != n {
+				r.Deliberate = from.ID.name() + " is " + reason
+			}
+		}
+		for key, value := range from.body.Tags {
+			r.Ignored = r.Ignored || is(key, ignoreTag) && is(value, "true")
+		}
+	}
+	_, sufficient := n.body.Properties.(selfSufficient)
+	if unread := n.unread(); unread == UnreadResource || unread == UnreadChildren && !sufficient {
+		r.Unknown = "it could not be read in full"
+	}
+}
+
+func (n *node) deliberate() string {
+	if n.Deleting() {
+		return "being deleted"
+	}
+	if s, ok := n.body.Properties.(stopper); ok {
+		return s.stopped()
+	}
+	return ""
+}
+
+// unknownIfFailed is for a resource that no facet shows to be faulty. It must
+// not pass for healthy, or the failure of its write would be called false.
+func (p provisioned) unknownIfFailed(r *model.Resource) {
+	if is(p.State, "Failed", "Canceled") {
+		r.Unknown = "its provisioning state is " + p.State
+	}
+}

@@ -1,0 +1,230 @@
+package translate
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Unread says what of a top-level resource could not be read when last tried.
+type Unread string
+
+// What may be unread.
+const (
+	AllRead        Unread = ""
+	UnreadChildren Unread = "children"
+	UnreadResource Unread = "resource"
+)
+
+// Object is the little that is kept of one ARM body. It is never modified.
+type Object struct {
+	ID   ID
+	kind *Kind
+	body body
+	// sum covers the body but for Unread.
+	sum [sha256.Size]byte
+}
+
+type body struct {
+	envelope
+	Properties properties `json:"properties"`
+}
+
+type envelope struct {
+	ID string `json:"id"`
+	// Etag is kept because it may be the only sign that a child has changed.
+	Etag string            `json:"etag,omitempty"`
+	Tags map[string]string `json:"tags,omitempty"`
+	SKU  struct {
+		Name string `json:"name,omitempty"`
+		Tier string `json:"tier,omitempty"`
+	} `json:"sku,omitzero"`
+	SystemData struct {
+		CreatedAt      string `json:"createdAt,omitempty"`
+		LastModifiedAt string `json:"lastModifiedAt,omitempty"`
+		LastModifiedBy string `json:"lastModifiedBy,omitempty"`
+	} `json:"systemData,omitzero"`
+	// Unread is watcherd's own field. It carries a failed read into a recording.
+	Unread Unread `json:"watcherdUnread,omitempty"`
+}
+
+// Decode reads the body of a GET. It returns nil for a type that is not watched.
+func (c Catalog) Decode(data []byte) (*Object, error) {
+	id, kind, err := c.identify(data)
+	if kind == nil {
+		return nil, err
+	}
+	o := &Object{ID: id, kind: kind}
+	if err := json.Unmarshal(data, &o.body.envelope); err != nil {
+		return nil, fmt.Errorf("%s: %w", id, err)
+	}
+	if o.body.Properties, err = kind.decodeProperties(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", id, err)
+	}
+	unread := o.body.Unread
+	o.body.Unread = AllRead
+	o.sum = sha256.Sum256(o.json())
+	o.body.Unread = unread
+	return o, nil
+}
+
+func (c Catalog) identify(data []byte) (ID, *Kind, error) {
+	var head struct {
+		ID string `json:"id"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return ID{}, nil, fmt.Errorf("not an Azure resource: %w", err)
+	}
+	if !strings.HasPrefix(head.ID, "/") {
+		return ID{}, nil, errors.New(`not an Azure resource: its "id" is missing or is no ARM id`)
+	}
+	id, ok := ParseID(head.ID)
+	if !ok {
+		return ID{}, nil, nil
+	}
+	return id, c.Kind(id), nil
+}
+
+func (k *Kind) decodeProperties(data []byte) (properties, error) {
+	_, raw, err := unwrap(data)
+	if err != nil {
+		return nil, err
+	}
+	p := k.empty()
+	return p, json.Unmarshal(raw, p)
+}
+
+func (o *Object) json() json.RawMessage {
+	data, _ := json.Marshal(o.body) // Strings, numbers and booleans cannot fail.
+	return data
+}
+
+// Deleting reports whether Azure has begun to delete the object.
+func (o *Object) Deleting() bool { return is(o.body.Properties.provisioning(), "Deleting") }
+
+func (o *Object) embedded() []*Object {
+	if e, ok := o.body.Properties.(embedder); ok {
+		return e.embedded(o.ID)
+	}
+	return nil
+}
+
+// embed makes objects of the children that a parent's body holds.
+func embed[P any, Pointer interface {
+	*P
+	properties
+}](parent ID, collection string, items []item[P]) []*Object {
+	var objects []*Object
+	for i := range items {
+		if items[i].Name == "" {
+			continue
+		}
+		id := parent.child(collection, items[i].Name)
+		objects = append(objects, &Object{ID: id, body: body{envelope{ID: id.String()}, Pointer(&items[i].Properties)}})
+	}
+	return objects
+}
+
+// item is a named entry in one of a body's lists.
+type item[P any] struct {
+	Name       string `json:"name"`
+	Properties P      `json:"properties,omitzero"`
+}
+
+// named is an entry of which only the name matters.
+type named = item[struct{}]
+
+func (i *item[P]) UnmarshalJSON(data []byte) error {
+	name, raw, err := unwrap(data)
+	if err != nil {
+		return err
+	}
+	i.Name = name
+	return json.Unmarshal(raw, &i.Properties)
+}
+
+// unwrap finds an entry's name and properties. ARM nests the properties, while
+// the az command and a cluster's pool profiles put them beside the name.
+func unwrap(data []byte) (name string, properties json.RawMessage, err error) {
+	var entry struct {
+		ID, Name   string
+		Properties json.RawMessage
+	}
+	if err := json.Unmarshal(data, &entry); err != nil {
+		return "", nil, err
+	}
+	if entry.Properties == nil {
+		entry.Properties = data
+	}
+	return cmp.Or(entry.Name, lastSegment(entry.ID)), entry.Properties, nil
+}
+
+// reference points at another resource.
+type reference struct {
+	ID string `json:"id"`
+}
+
+func (r reference) name() string { return lastSegment(r.ID) }
+
+func lastSegment(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
+
+// provisioned is embedded in each type's properties.
+type provisioned struct {
+	State string `json:"provisioningState,omitempty"`
+}
+
+func (p provisioned) provisioning() string { return p.State }
+func (p provisioned) failed() bool         { return is(p.State, "Failed") }
+func (p provisioned) busy() bool           { return inProgress(p.State) }
+
+// inProgress lists the final states, because providers keep adding the others.
+func inProgress(state string) bool {
+	return !is(state, "", "Succeeded", "Failed", "Canceled", "Provisioned", "Deprovisioned")
+}
+
+// is compares without regard to case, as ARM does.
+func is(value string, candidates ...string) bool {
+	return slices.ContainsFunc(candidates, func(s string) bool { return strings.EqualFold(s, value) })
+}
+
+// parseTime returns the zero time for what it cannot read. Container Apps leave out the zone.
+func parseTime(text string) time.Time {
+	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05.999999999"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UTC()
+		}
+	}
+	return time.Time{}
+}
+
+// quote makes a provider's text fit to end a one-line message.
+func quote(text string) string {
+	const limit = 400
+	return model.Clip(strings.Join(strings.Fields(model.Printable(text)), " "), limit)
+}
+
+// because appends the provider's text to a message, if there is any.
+func because(message, text string) string {
+	if text = quote(text); text != "" {
+		return message + ": " + text
+	}
+	return message
+}
+
+// step counts the milestones that have been reached.
+func step(reached ...bool) int64 {
+	var n int64
+	for _, r := range reached {
+		if r {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,58 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// askedParts holds what a request body states, by the id of the resource that should have it.
+type askedParts map[string][]model.Part
+
+func (a askedParts) add(id ID, parts []model.Part) {
+	if len(parts) > 0 {
+		a[id.Key()] = parts
+	}
+}
+
+// partsNamed makes a part of each entry in a list. Names are in lower case,
+// since a request and the answer to it may differ in that.
+func partsNamed[P any](kind string, items []item[P]) []model.Part {
+	var parts []model.Part
+	for _, entry := range items {
+		if entry.Name != "" {
+			parts = append(parts, model.Part{Kind: kind, Name: strings.ToLower(entry.Name)})
+		}
+	}
+	return parts
+}
+
+// sortedParts joins lists of parts in a steady order, each once.
+func sortedParts(lists ...[]model.Part) []model.Part {
+	parts := slices.Concat(lists...)
+	slices.SortFunc(parts, func(a, b model.Part) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(parts)
+}
+
+func sortedSet(values []string) []string {
+	slices.Sort(values)
+	return slices.CompactFunc(values, strings.EqualFold)
+}
+
+// commandForEach chains one command for each part.
+func commandForEach(parts []model.Part, command func(model.Part) string) string {
+	commands := make([]string, len(parts))
+	for i, part := range parts {
+		commands[i] = command(part)
+	}
+	return strings.Join(commands, " && ")
+}
+
+// redeclare is the fix for parts whose settings went with them.
+func redeclare([]model.Part) string {
+	return "Run the deployment that made them again, then declare them in the other writer's template or make it ignore them."
+}

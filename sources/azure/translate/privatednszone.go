@@ -1,0 +1,59 @@
+package translate
+
+import (
+	"cmp"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func privateDNSZoneKind() *Kind {
+	return &Kind{
+		Type:       "Microsoft.Network/privateDnsZones",
+		APIVersion: "2024-06-01",
+		noun:       "private DNS zone",
+		empty:      func() properties { return &privateDNSZone{} },
+		children: []*Kind{{
+			Type:  "Microsoft.Network/privateDnsZones/virtualNetworkLinks",
+			noun:  "private DNS link",
+			empty: func() properties { return &networkLink{} },
+		}},
+	}
+}
+
+type privateDNSZone struct {
+	provisioned
+	// Links is kept so that a sweep notices a new link.
+	Links int `json:"numberOfVirtualNetworkLinks,omitempty"`
+}
+
+type networkLink struct {
+	provisioned
+	LinkState string    `json:"virtualNetworkLinkState,omitempty"`
+	Network   reference `json:"virtualNetwork,omitzero"`
+}
+
+func (z *privateDNSZone) describe(_ *node, r *model.Resource) { z.unknownIfFailed(r) }
+
+// describe goes by the link's own state, which can stay InProgress after its write has succeeded.
+func (l *networkLink) describe(n *node, r *model.Resource) {
+	where := []string{"--zone-name", n.ID.parent().name(), "-n", n.ID.name()}
+	r.Inspect = n.az("network private-dns link vnet show", where...)
+	retry := n.az("network private-dns link vnet update", where...)
+	link := "the link to " + cmp.Or(l.Network.name(), "the network")
+	r.Endpoint = &model.Endpoint{State: cmp.Or(l.LinkState, l.State), Progress: model.Progress{Step: step(!l.busy())}}
+	switch {
+	case is(l.State, "Failed", "Canceled"):
+		r.Endpoint.State = l.State
+		r.Endpoint.Problem = &model.Problem{
+			Class: model.Definite, Code: "Provisioning" + l.State, Message: link + " has the provisioning state " + l.State, Fix: retry,
+		}
+	case is(l.LinkState, "Completed", "Done"): // The specification says both.
+		r.Endpoint.Usable = true
+	case is(l.LinkState, "InProgress") || l.busy():
+		r.Endpoint.Problem = &model.Problem{
+			Code: "LinkInProgress", Message: link + " is still InProgress, so the zone's names may not resolve there", Fix: retry,
+		}
+	default:
+		r.Unknown = "it is in the state " + cmp.Or(quote(l.LinkState), "(none)")
+	}
+}
