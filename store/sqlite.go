@@ -76,7 +76,12 @@ func (db *database) openFile(ctx context.Context, path string) (err error) {
 	if db.readers, err = connect(fileURI(path, readOnly), maxReaders); err != nil {
 		return err
 	}
-	if err := checkVersion(ctx, path); err != nil {
+	err = checkVersion(ctx, fileURI(path, readOnly))
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code() == sqlite3.SQLITE_READONLY_ROLLBACK {
+		// A kill during the very first start leaves a journal that only a writer can undo.
+		err = checkVersion(ctx, fileURI(path, "mode=rw"))
+	}
+	if err != nil {
 		return err
 	}
 	db.writer, err = connect(fileURI(path, readWrite), 1)
@@ -129,8 +134,8 @@ func connect(name string, connections int) (*sql.DB, error) {
 }
 
 // checkVersion looks without writing, so that a file that is refused stays as it was.
-func checkVersion(ctx context.Context, path string) error {
-	pool, err := connect(fileURI(path, readOnly), 1)
+func checkVersion(ctx context.Context, name string) error {
+	pool, err := connect(name, 1)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,114 @@
+package slack_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/test/slackstub"
+)
+
+func TestMessage(t *testing.T) {
+	r := newRig(t)
+	f := rollback(model.Warning)
+	f.Demo = true
+	r.tell(f, model.Finding{ID: "f2", Incident: "i1", State: model.Firing, Summary: "shop/web has no usable pod"})
+	const want = `:warning: [Demo] Warning: shop/api still serves api:1.4
+Cause: container api exits with code 1 (CrashLoopBackOff)
+Change: update by helm, 2 Mar 2026 10:00 UTC, reported as succeeded · View the run
+Also breaks:
+• shop/web has no usable pod
+Fix:
+kubectl -n shop logs api-1 --previous
+Open the resource · silent-rollback · since 2 Mar 2026 10:00 UTC
+This is a demo of watcherd. Nothing is really broken.`
+	m := r.Posts()[0]
+	if m.Shown != want {
+		t.Errorf("got:\n%s", m.Shown)
+	}
+	if m.Text != "[Demo] Warning: "+f.Summary || !slices.Equal(m.Code, []string{f.Fix}) || !slices.Equal(m.Links, []string{f.Change.URL, f.Link}) {
+		t.Errorf("text %q, code %q, links %q", m.Text, m.Code, m.Links)
+	}
+}
+
+func TestFixThatIsNoWholeCommandIsNotCode(t *testing.T) {
+	for fix, want := range map[string]string{
+		"Approve the connection.":         "Fix: Approve the connection.",
+		"az " + strings.Repeat("x", 3000): "too long for Slack",
+	} {
+		r := newRig(t)
+		f := rollback(model.Warning)
+		f.Fix = fix
+		r.tell(f)
+		if m := r.expect(r.Posts(), want)[0]; len(m.Code) > 0 {
+			t.Errorf("code %q", m.Code)
+		}
+	}
+}
+
+func filled(text string) model.Finding {
+	f := rollback(model.Warning)
+	f.Summary, f.Resource, f.Fix, f.Link = text, text, model.Clip("echo "+text, 2000), text
+	f.Cause = model.Cause{Code: "x" + text, Message: text}
+	f.Change = &model.Attribution{Actor: text, Operation: text, TriggeredBy: "x" + text, URL: "javascript:alert(1)"}
+	return f
+}
+
+func TestOutsideTextStaysText(t *testing.T) {
+	const hostile = "<!channel> <@U123> @here ``` <https://example.com|click> *bold* &amp;"
+	for _, webhook := range []bool{false, true} {
+		for _, plain := range []bool{false, true} {
+			r := newRig(t)
+			if webhook {
+				r.useWebhook()
+			}
+			if plain {
+				r.Fail(slackstub.Fault{Code: "invalid_blocks", Times: 1})
+			}
+			f := filled(hostile)
+			r.tell(f)
+			if m := r.Posts()[0]; plain != (m.Blocks == 0) || !plain && !slices.Equal(m.Code, []string{f.Fix}) {
+				t.Errorf("plain %v: %+v", plain, m)
+			}
+			r.tell(mended(f, 5))
+			for _, m := range r.expect(r.Messages(), "<!channel>", "<!channel>") {
+				if len(m.Pings)+len(m.Links) > 0 || strings.Contains(m.Text, "`") {
+					t.Errorf("webhook %v, plain %v: %+v", webhook, plain, m)
+				}
+			}
+		}
+	}
+}
+
+func TestHugeAlertFits(t *testing.T) {
+	for _, plain := range []bool{false, true} {
+		r := newRig(t)
+		if plain {
+			r.Fail(slackstub.Fault{Code: "msg_blocks_too_long", Times: 1})
+		}
+		f := filled(strings.Repeat("&🔥", 20000))
+		f.Link = "https://example.com/" + strings.Repeat("x", 980)
+		f.Change.URL = f.Link
+		var symptoms []model.Finding
+		for i := range 1000 {
+			symptoms = append(symptoms, model.Finding{ID: fmt.Sprint(i), Incident: "i1", State: model.Firing, Summary: strings.Repeat("s", 300)})
+		}
+		r.tell(f, symptoms...)
+		f.Severity = model.Critical
+		r.tell(f)
+		m := r.expect(r.Posts(), "Critical")[0]
+		if m.Edits != 1 || !plain && !m.Contains("and 995 more") {
+			t.Errorf("plain %v: %d edits:\n%s", plain, m.Edits, m.Shown)
+		}
+	}
+}
+
+func TestSparseAlertIsValid(t *testing.T) {
+	r := newRig(t)
+	r.tell(model.Finding{ID: "f", Incident: "i", Severity: model.Warning})
+	if m := r.expect(r.Posts(), "Warning: incident i")[0]; m.Blocks == 0 {
+		t.Error("the blocks were refused")
+	}
+}
