@@ -52,7 +52,7 @@ func Start(t testing.TB) *Lab {
 	l.writeCredentials(t, "https://127.0.0.1:"+ports[0])
 
 	etcd, peer := "http://127.0.0.1:"+ports[1], "http://127.0.0.1:"+ports[2]
-	t.Cleanup(startProcess(t, l.dir, "etcd", "--data-dir="+l.path("etcd"), "--logger=zap", "--unsafe-no-fsync",
+	t.Cleanup(startProcess(t, l.dir, "etcd", "--data-dir="+l.path("etcd"), "--logger=zap",
 		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer).stop)
 
