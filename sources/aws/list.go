@@ -1,0 +1,159 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
+
+	"github.com/watcherd/watcherd/sources/atlas/poll"
+)
+
+func (s *Source) list(ctx context.Context) (poll.Listing, error) {
+	if err := s.checkAccount(ctx); err != nil {
+		return nil, err
+	}
+	listing := poll.Listing{}
+	for _, region := range s.options.Regions {
+		if !s.options.SkipNodeGroups {
+			if err := listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), listing); err != nil {
+				return nil, explain("list node groups in "+region, err)
+			}
+		}
+		if !s.options.SkipEndpoints {
+			if err := listEndpoints(ctx, ec2.NewFromConfig(s.in(region)), listing); err != nil {
+				return nil, explain("list VPC endpoints in "+region, err)
+			}
+		}
+	}
+	return listing, nil
+}
+
+func (s *Source) in(region string) aws.Config {
+	config := s.config.Copy()
+	config.Region = region
+	return config
+}
+
+// checkAccount keeps another account's listing from proving that everything in this one is gone.
+func (s *Source) checkAccount(ctx context.Context) error {
+	caller, err := sts.NewFromConfig(s.in(s.options.Regions[0])).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return explain("check the credentials", err)
+	}
+	if account := aws.ToString(caller.Account); account != s.options.Account {
+		return fmt.Errorf("the credentials are for account %s, not %s", account, s.options.Account)
+	}
+	return nil
+}
+
+// explain drops the request's id from AWS's answer, so that the text stays steady while the failure does.
+func explain(doing string, err error) error {
+	if answer, ok := errors.AsType[smithy.APIError](err); ok {
+		return fmt.Errorf("%s: %s: %s", doing, answer.ErrorCode(), answer.ErrorMessage())
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+func listNodeGroups(ctx context.Context, client *eks.Client, listing poll.Listing) error {
+	for pages := eks.NewListClustersPaginator(client, &eks.ListClustersInput{}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, cluster := range page.Clusters {
+			if err := listNodeGroupsOf(ctx, client, cluster, listing); err != nil && !deletedMeanwhile(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func listNodeGroupsOf(ctx context.Context, client *eks.Client, cluster string, listing poll.Listing) error {
+	for pages := eks.NewListNodegroupsPaginator(client, &eks.ListNodegroupsInput{ClusterName: &cluster}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, name := range page.Nodegroups {
+			described, err := client.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &cluster, NodegroupName: &name})
+			switch {
+			case deletedMeanwhile(err):
+				continue
+			case err != nil:
+				return err
+			case described.Nodegroup == nil:
+				return fmt.Errorf("the description of %s/%s is empty", cluster, name)
+			}
+			group := newNodeGroup(described.Nodegroup)
+			if listing[group.ARN], err = json.Marshal(output{NodeGroup: &group}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func deletedMeanwhile(err error) bool {
+	var notFound *ekstypes.ResourceNotFoundException
+	return errors.As(err, &notFound)
+}
+
+func newNodeGroup(from *ekstypes.Nodegroup) nodeGroup {
+	group := nodeGroup{
+		ARN: aws.ToString(from.NodegroupArn), Name: aws.ToString(from.NodegroupName), Cluster: aws.ToString(from.ClusterName),
+		Status: string(from.Status), Created: timestamp{aws.ToTime(from.CreatedAt)}, Tags: from.Tags,
+	}
+	if from.ScalingConfig != nil {
+		group.Scaling.Desired = from.ScalingConfig.DesiredSize
+	}
+	if from.Health != nil {
+		for _, issue := range from.Health.Issues {
+			group.Health.Issues = append(group.Health.Issues, healthIssue{Code: string(issue.Code), Message: aws.ToString(issue.Message)})
+		}
+	}
+	return group
+}
+
+func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing) error {
+	for pages := ec2.NewDescribeVpcEndpointsPaginator(client, &ec2.DescribeVpcEndpointsInput{MaxResults: aws.Int32(1000)}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, described := range page.VpcEndpoints {
+			endpoint := newEndpoint(described, client.Options().Region)
+			if listing[endpoint.ID], err = json.Marshal(output{Endpoints: []vpcEndpoint{endpoint}}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func newEndpoint(from ec2types.VpcEndpoint, region string) vpcEndpoint {
+	endpoint := vpcEndpoint{
+		ID: aws.ToString(from.VpcEndpointId), Service: aws.ToString(from.ServiceName), State: string(from.State),
+		FailureReason: aws.ToString(from.FailureReason), Created: timestamp{aws.ToTime(from.CreationTimestamp)}, Region: region,
+	}
+	if from.LastError != nil {
+		endpoint.LastError = lastError{Code: aws.ToString(from.LastError.Code), Message: aws.ToString(from.LastError.Message)}
+	}
+	for _, t := range from.Tags {
+		endpoint.Tags = append(endpoint.Tags, tag{Key: aws.ToString(t.Key), Value: aws.ToString(t.Value)})
+	}
+	// Another order is no change.
+	slices.SortFunc(endpoint.Tags, func(a, b tag) int { return cmp.Compare(a.Key, b.Key) })
+	return endpoint
+}
