@@ -1,14 +1,12 @@
-// Package translate turns one cluster's Kubernetes objects into resources.
-//
-// The kinds are named as in an object's "kind": Namespace, Node, Pod, Event,
-// Service, EndpointSlice, Deployment, ReplicaSet, StatefulSet, DaemonSet,
-// Ingress, ValidatingWebhookConfiguration, MutatingWebhookConfiguration,
-// APIService, Secret (Helm's, metadata only), Rollout (Argo) and HelmRelease (Flux).
 package translate
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/watcherd/watcherd/model"
@@ -22,44 +20,191 @@ type Options struct {
 	Context string
 }
 
-// Translator implements [model.Translator] for one cluster.
-type Translator struct{ options Options }
+// Translator implements [model.Translator] for one cluster. It is not safe for concurrent use.
+type Translator struct {
+	options Options
+	kinds   kinds
+	store   *store
+	// sent holds the resources that Flush has returned and not yet called gone.
+	sent map[ref]bool
+}
 
 // New returns a translator that knows no object yet.
-func New(options Options) *Translator { return &Translator{options: options} }
+func New(options Options) *Translator {
+	t := &Translator{options: options, kinds: watchedKinds(), store: newStore(), sent: map[ref]bool{}}
+	t.store.dirty[clusterRef()] = true
+	return t
+}
 
 // Apply takes one object in JSON.
-func (t *Translator) Apply(object json.RawMessage, deleted bool) error { return nil }
+func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
+	k, obj, err := t.kinds.decode(object)
+	if k == nil {
+		return err
+	}
+	return t.take(k, obj, deleted)
+}
 
-// Put takes a new or changed object.
-func (t *Translator) Put(obj runtime.Object) error { return nil }
+// Put takes a new or changed object: a typed one, the metadata of a Helm
+// Secret, or an unstructured one. It neither keeps nor modifies it.
+func (t *Translator) Put(obj runtime.Object) error {
+	k, typed, err := t.kinds.identify(obj)
+	if k == nil {
+		return err
+	}
+	return t.take(k, typed, false)
+}
 
 // Delete forgets an object.
-func (t *Translator) Delete(obj runtime.Object) {}
+func (t *Translator) Delete(obj runtime.Object) {
+	// Only the name is needed, so even an object that no longer decodes is forgotten.
+	var k *kind
+	if _, unstructured := obj.(runtime.Unstructured); unstructured {
+		apiVersion, name := obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
+		k = t.kinds.named(metav1.TypeMeta{APIVersion: apiVersion, Kind: name})
+	} else {
+		k, _, _ = t.kinds.identify(obj)
+	}
+	if named, ok := obj.(metav1.Object); ok && k != nil {
+		_ = t.take(k, named, true) // an object with no name was never kept
+	}
+}
+
+func (t *Translator) take(k *kind, obj metav1.Object, deleted bool) error {
+	if obj.GetName() == "" {
+		return fmt.Errorf("%s has no metadata.name", k.name)
+	}
+	var next record
+	if !deleted {
+		next = k.reader.read(obj)
+	}
+	t.set(k, ref{k.name, shared(obj.GetNamespace()), obj.GetName()}, next)
+	return nil
+}
+
+func (t *Translator) set(k *kind, at ref, next record) {
+	if t.store.set(at, next) && k.judge != nil {
+		t.store.dirty[at] = true
+	}
+}
 
 // StartListing begins a complete listing of every kind.
-func (t *Translator) StartListing() {}
+func (t *Translator) StartListing() {
+	for _, k := range t.kinds {
+		t.StartKind(k.name)
+	}
+}
 
-// FinishListing drops every object not applied since StartListing.
-func (t *Translator) FinishListing() {}
+// FinishListing drops every object not applied since StartListing. Withheld kinds stay as they are.
+func (t *Translator) FinishListing() {
+	for _, k := range t.kinds {
+		if !t.store.withheld[k.name] {
+			t.dropUnlisted(k)
+		}
+	}
+}
 
 // StartKind begins a complete listing of one kind.
-func (t *Translator) StartKind(kind string) {}
+func (t *Translator) StartKind(kind string) { t.store.listing[kind]++ }
 
 // FinishKind drops the kind's objects not put since StartKind. It returns
 // each as JSON that Apply accepts as a deletion.
-func (t *Translator) FinishKind(kind string) []json.RawMessage { return nil }
-
-// Withhold says that a kind cannot be read, until its next FinishKind.
-func (t *Translator) Withhold(kind string) {}
-
-// Unlisted is the value for [model.Observation.Unlisted].
-func (t *Translator) Unlisted() []string { return nil }
-
-// Flush returns what has changed since the last call.
-func (t *Translator) Flush() model.Observation {
-	return model.Observation{Scope: "k8s://" + t.options.Cluster}
+func (t *Translator) FinishKind(kind string) []json.RawMessage {
+	k := t.kinds.named(metav1.TypeMeta{Kind: kind})
+	if k == nil {
+		return nil
+	}
+	t.setWithheld(kind, false)
+	var dropped []json.RawMessage
+	for _, at := range t.dropUnlisted(k) {
+		stub, err := json.Marshal(metav1.PartialObjectMetadata{
+			TypeMeta:   metav1.TypeMeta{APIVersion: k.apiVersion, Kind: k.name},
+			ObjectMeta: metav1.ObjectMeta{Namespace: at.namespace, Name: at.name},
+		})
+		if err == nil {
+			dropped = append(dropped, stub)
+		}
+	}
+	return dropped
 }
 
-// Redact returns what the translator reads of an object, or nil if it reads nothing.
-func Redact(obj runtime.Object) (json.RawMessage, error) { return nil, nil }
+func (t *Translator) dropUnlisted(k *kind) []ref {
+	unlisted := t.store.unlisted(k.name)
+	for _, at := range unlisted {
+		t.set(k, at, nil)
+	}
+	return unlisted
+}
+
+// Withhold says that a kind cannot be read, until its next FinishKind.
+func (t *Translator) Withhold(kind string) { t.setWithheld(kind, true) }
+
+func (t *Translator) setWithheld(kind string, withheld bool) {
+	if t.store.withheld[kind] == withheld {
+		return
+	}
+	if withheld {
+		t.store.withheld[kind] = true
+	} else {
+		delete(t.store.withheld, kind)
+	}
+	for subject := range t.store.reads {
+		t.store.dirty[subject] = true
+	}
+}
+
+// Unlisted is the value for [model.Observation.Unlisted]: the kinds of
+// resource that cannot be listed because a kind of object is withheld.
+func (t *Translator) Unlisted() []string {
+	var unlisted []string
+	for _, k := range t.kinds {
+		switch {
+		case !t.store.withheld[k.name]:
+		case k.name == kindSecret:
+			unlisted = append(unlisted, helmReleaseKind)
+		case k.judge != nil:
+			unlisted = append(unlisted, k.name)
+		}
+	}
+	return unlisted
+}
+
+// Flush returns the resources that the changes since the last call may have affected.
+func (t *Translator) Flush() model.Observation {
+	o := model.Observation{Scope: t.options.id(clusterRef())}
+	if len(t.store.dirty) == 0 {
+		return o
+	}
+	subjects := slices.SortedFunc(maps.Keys(t.store.dirty), compareRefs)
+	t.store.dirty = map[ref]bool{} // a cleared map would stay as large, and as slow to walk, as after the first listing
+	for _, subject := range subjects {
+		resource := t.judge(subject)
+		switch {
+		case resource != nil:
+			t.sent[subject] = true
+			o.Resources = append(o.Resources, *resource)
+		case t.sent[subject]:
+			delete(t.sent, subject)
+			o.Gone = append(o.Gone, t.options.id(subject))
+		}
+	}
+	return o
+}
+
+func (t *Translator) judge(subject ref) *model.Resource {
+	v := &view{Options: t.options, store: t.store, read: map[topic]bool{}}
+	var resource *model.Resource
+	switch {
+	case subject == clusterRef():
+		resource = judgeCluster(v)
+	case v.withheld(subject.kind) && t.store.objects[subject] != nil:
+		resource = v.unreadable(subject, subject.kind)
+	default:
+		resource = t.kinds.named(metav1.TypeMeta{Kind: subject.kind}).judge(v, subject)
+	}
+	if resource == nil && !t.store.mentioned(subject) {
+		v.read = nil
+	}
+	t.store.follow(subject, v.read)
+	return resource
+}

@@ -1,0 +1,112 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindArgoRollout = "Rollout"
+	argoHashLabel   = "rollouts-pod-template-hash"
+)
+
+type argoRolloutObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Replicas        *int32                 `json:"replicas"`
+		MinReadySeconds int32                  `json:"minReadySeconds"`
+		Paused          bool                   `json:"paused"`
+		Selector        metav1.LabelSelector   `json:"selector"`
+		Template        corev1.PodTemplateSpec `json:"template"`
+	} `json:"spec"`
+	Status struct {
+		Abort           bool        `json:"abort"`
+		Phase           string      `json:"phase"`
+		Message         string      `json:"message"`
+		CurrentPodHash  string      `json:"currentPodHash"`
+		StableRS        string      `json:"stableRS"`
+		Conditions      []condition `json:"conditions"`
+		PauseConditions []struct {
+			Reason string `json:"reason"`
+		} `json:"pauseConditions"`
+	} `json:"status"`
+}
+
+type argoRollout struct {
+	workloadSpec
+	paused, aborted bool
+	phase, message  string
+	current, stable string
+	progressing     condition
+}
+
+func argoRolloutKind() *kind {
+	return &kind{
+		name: kindArgoRollout, apiVersion: "argoproj.io/v1alpha1",
+		fields: slices.Concat(workloadFields("spec.paused", "spec.selector.matchLabels.*"), conditionFields(),
+			under("status", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
+		reader: readerOf[argoRolloutObject]{record: readArgoRollout},
+		judge:  judgeWorkload,
+	}
+}
+
+func readArgoRollout(o *argoRolloutObject) record {
+	r := &argoRollout{
+		workloadSpec: readWorkload(&o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Spec.MinReadySeconds),
+		paused:       o.Spec.Paused || len(o.Status.PauseConditions) > 0 || o.Status.Phase == "Paused",
+		aborted:      o.Status.Abort,
+		phase:        o.Status.Phase, message: steady(o.Status.Message),
+		current: o.Status.CurrentPodHash, stable: o.Status.StableRS,
+		progressing: findCondition(o.Status.Conditions, "Progressing"),
+	}
+	// With a workloadRef the template is another object's, and the selector is all there is of it here.
+	r.template.labels = cmp.Or(r.template.labels, newLabelSet(o.Spec.Selector.MatchLabels))
+	return r
+}
+
+func (r *argoRollout) assess(v *view, at ref) assessment {
+	sets := v.replicaSetsOf(at)
+	wanted := slices.IndexFunc(sets, func(set found[*replicaSet]) bool {
+		return set.is.argoHash == r.current || set.name == at.name+"-"+r.current
+	})
+	promoted := r.current != "" && r.current == r.stable
+	if promoted && wanted >= 0 {
+		// Older ReplicaSets linger for a scale-down delay, with no traffic.
+		sets, wanted = sets[wanted:wanted+1], 0
+	}
+	a := v.assessReplicaSets(&r.workloadSpec, sets, wanted)
+	if len(sets) == 0 {
+		a.rollout.Complete = promoted && (r.phase == "Healthy" || r.aborted)
+		a.rollout.Wanted.ID = cmp.Or(r.current, a.rollout.Wanted.ID)
+		if r.stable != "" && !promoted {
+			a.rollout.Older = []model.Version{{ID: r.stable, Label: "revision " + r.stable}}
+		}
+	}
+	a.rollout.Finished = promoted && (r.aborted || r.progressing.Reason == reasonRolledOut)
+
+	switch {
+	case r.aborted && !promoted:
+		a.rollout.Complete, a.deliberate = false, ""
+		a.diagnosis = diagnosis{problem: &model.Problem{
+			Class: model.Definite, Code: "RolloutAborted",
+			Message: withDetail("the rollout was aborted", cmp.Or(r.message, r.progressing.Message)),
+			// This is what the plugin's "retry" does, for those who lack the plugin.
+			Fix: v.kubectl(at.namespace, "patch", "rollout", at.name, "--subresource=status", "--type=merge",
+				"-p", `{"status":{"abort":false}}`),
+		}}
+	case r.paused:
+		a.deliberate = "paused"
+	case r.phase == "Degraded" && !promoted:
+		a.giveUp(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
+	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:
+		a.deliberate = "between the steps of its strategy"
+	case len(sets) == 0 && !a.rollout.Complete && v.withheld(kindReplicaSet):
+		a.unknown = cannotRead(kindReplicaSet)
+	}
+	return a
+}

@@ -1,0 +1,137 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindDeployment = "Deployment"
+
+	reasonRolledOut = "NewReplicaSetAvailable"
+	reasonTimedOut  = "ProgressDeadlineExceeded"
+)
+
+type deployment struct {
+	workloadSpec
+	paused bool
+	// observed is set when the status describes the present spec.
+	observed             bool
+	pods, updated, ready int
+	progressing          condition
+	// refusal is the message of the ReplicaFailure condition.
+	refusal string
+}
+
+type condition struct {
+	Type    string                 `json:"type"`
+	Status  corev1.ConditionStatus `json:"status"`
+	Reason  string                 `json:"reason"`
+	Message string                 `json:"message"`
+}
+
+func findCondition(conditions []condition, conditionType string) condition {
+	for _, c := range conditions {
+		if c.Type == conditionType {
+			c.Message = steady(c.Message)
+			return c
+		}
+	}
+	return condition{}
+}
+
+func deploymentKind() *kind {
+	return &kind{
+		name: kindDeployment, apiVersion: "apps/v1",
+		fields: append(conditionFields(),
+			workloadFields("spec.paused", "status.replicas", "status.updatedReplicas", "status.readyReplicas")...),
+		reader: readerOf[appsv1.Deployment]{record: readDeployment},
+		judge:  judgeWorkload,
+	}
+}
+
+func readDeployment(d *appsv1.Deployment) record {
+	r := &deployment{
+		workloadSpec: readWorkload(&d.ObjectMeta, &d.Spec.Template, d.Spec.Replicas, d.Spec.MinReadySeconds),
+		paused:       d.Spec.Paused,
+		observed:     d.Status.ObservedGeneration >= d.Generation,
+		pods:         int(d.Status.Replicas), updated: int(d.Status.UpdatedReplicas), ready: int(d.Status.ReadyReplicas),
+	}
+	for _, c := range d.Status.Conditions {
+		switch {
+		case c.Type == appsv1.DeploymentProgressing:
+			r.progressing = condition{Status: c.Status, Reason: c.Reason, Message: steady(c.Message)}
+		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
+			r.refusal = steady(c.Message)
+		}
+	}
+	return r
+}
+
+// wantedSet finds the ReplicaSet of the present template. The highest revision
+// is not it until the controller has caught up, which under Recreate takes a while.
+func (d *deployment) wantedSet(sets []found[*replicaSet]) int {
+	labels := d.template.labels.without(templateHashLabel)
+	return slices.IndexFunc(sets, func(set found[*replicaSet]) bool {
+		sparse := set.is.images == "" || d.template.images == ""
+		return sparse || set.is.images == d.template.images && (set.is.labels == labels || set.is.labels == "")
+	})
+}
+
+func (d *deployment) assess(v *view, at ref) assessment {
+	sets := v.replicaSetsOf(at)
+	wanted := d.wantedSet(sets)
+	a := v.assessReplicaSets(&d.workloadSpec, sets, wanted)
+	if len(sets) == 0 {
+		d.assessFromStatus(v, at, &a)
+	}
+	if d.paused {
+		a.deliberate = "paused"
+	}
+
+	// The condition names its ReplicaSet, and lags behind a new one.
+	current := d.observed
+	if wanted >= 0 && strings.HasPrefix(d.progressing.Message, `ReplicaSet "`) {
+		current = strings.Contains(d.progressing.Message, `"`+sets[wanted].name+`"`)
+	} else if wanted < 0 && len(sets) > 0 && d.progressing.Reason == reasonRolledOut {
+		current = false
+	}
+	switch {
+	case !current:
+	case d.progressing.Reason == reasonRolledOut:
+		a.rollout.Finished = len(a.rollout.Older) == 0
+	case d.progressing.Status == corev1.ConditionFalse:
+		a.rollout.Complete = a.rollout.Complete && d.progressing.Reason == reasonTimedOut
+		a.giveUp(d.progressing, v.describe(at))
+	}
+	return a
+}
+
+// giveUp takes the controller's verdict that the rollout has failed, and keeps the pods' reason.
+func (a *assessment) giveUp(verdict condition, fix string) {
+	if a.problem == nil {
+		a.problem = &model.Problem{Code: verdict.Reason, Message: cmp.Or(verdict.Message, verdict.Reason), Fix: fix}
+	}
+	a.problem.Class = model.Definite
+}
+
+// assessFromStatus makes do without ReplicaSets. It counts the old pods as the ready ones, as they usually are.
+func (d *deployment) assessFromStatus(v *view, at ref, a *assessment) {
+	old := max(d.pods-d.updated, 0)
+	a.rollout.Ready = max(d.ready-old, 0)
+	a.rollout.Complete = d.observed && old == 0 && d.ready >= d.replicas
+	a.rollout.Step = pods(nil).step(a.rollout.Ready)
+	a.awaited = d.pods < d.replicas
+	if old > 0 && d.ready > 0 {
+		a.rollout.Older = []model.Version{{ID: "earlier", Label: "an earlier revision"}}
+	}
+	if d.refusal != "" && d.observed {
+		a.diagnosis = v.refusal(at, d.refusal)
+	}
+}

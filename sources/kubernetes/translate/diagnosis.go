@@ -1,0 +1,166 @@
+package translate
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// diagnosis is why pods do not serve, and which other resources may be to blame.
+type diagnosis struct {
+	problem *model.Problem
+	blames  []ref
+}
+
+func (d diagnosis) definite() bool { return d.problem != nil && d.problem.Class == model.Definite }
+
+// or prefers a definite diagnosis to one that is not, any to none, and else the first.
+func (d diagnosis) or(other diagnosis) diagnosis {
+	if d.problem == nil || other.definite() && !d.definite() {
+		return other
+	}
+	return d
+}
+
+func (v *view) ids(refs []ref) []string {
+	var ids []string
+	for _, at := range refs {
+		ids = append(ids, v.id(at))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// diagnose explains a set of pods by one of those that are not ready: the
+// oldest with the firmest evidence, so that the answer stays put.
+func (v *view) diagnose(ps pods) diagnosis {
+	unready := ps.where((*pod).unready)
+	if len(unready) == 0 {
+		return diagnosis{}
+	}
+	return v.diagnosePod(slices.MinFunc(unready, compareSuspects))
+}
+
+func compareSuspects(a, b found[*pod]) int {
+	return cmp.Or(cmp.Compare(b.is.evidence(), a.is.evidence()),
+		cmp.Compare(a.is.created, b.is.created), compareRefs(a.ref, b.ref))
+}
+
+func (p *pod) evidence() int {
+	switch {
+	case p.trouble == nil:
+		return 0
+	case p.trouble.definite:
+		return 2
+	}
+	return 1
+}
+
+// setupFailures are the reasons of the events that explain a pod whose containers are not yet made.
+func setupFailures() []string {
+	return []string{"FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"}
+}
+
+func (v *view) diagnosePod(p found[*pod]) diagnosis {
+	problem := &model.Problem{Fix: v.describe(p.ref)}
+	d := diagnosis{problem: problem}
+	switch n := v.nodeOf(p.is); {
+	case n != nil && !n.ready:
+		// Whatever the pod's status says dates from before its kubelet fell silent.
+		problem.Code, problem.Message = "NodeNotReady", withDetail("the pod's node is not Ready", n.reason)
+		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node})
+		d.blames = []ref{clusterRef()}
+	case p.is.trouble != nil:
+		v.explainTrouble(p, problem)
+	case p.is.stage == stageCreated:
+		problem.Code, problem.Message = codeUnschedulable, "no node can take the pod"
+		if e := v.latestEvent(p.ref, p.is.uid, hasReason("FailedScheduling")); e != nil {
+			problem.Message = withDetail(problem.Message, schedulingReason(e.message))
+		}
+	case p.is.stage < stageRunning:
+		v.explainSetup(p, problem)
+	default:
+		problem.Code, problem.Message = "NotReady", "the pod runs but is not ready"
+		if p.is.wasReady {
+			problem.Message = "the pod was ready and no longer is"
+		}
+		if e := v.failedProbe(p, "Readiness", "Startup", "Liveness"); e != nil {
+			problem.Code, problem.Message = "ProbeFailed", withDetail(problem.Message, e.message)
+		}
+	}
+	if problem.Code == codeUnschedulable && !strings.Contains(strings.ToLower(problem.Message), "persistentvolumeclaim") {
+		d.blames = []ref{clusterRef()}
+	}
+	return d
+}
+
+// failedProbe returns the latest failure of the first of these probes that has one.
+func (v *view) failedProbe(p found[*pod], probes ...string) *event {
+	for _, probe := range probes {
+		if e := v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
+			return e.reason == reasonUnhealthy && strings.HasPrefix(e.message, probe)
+		}); e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
+	t := p.is.trouble
+	detail := t.detail
+	switch t.code {
+	case codeCrashLoop, codeOOMKilled:
+		problem.Fix = v.kubectl(p.namespace, "logs", p.name, "-c", t.container, "--previous")
+		if e := v.failedProbe(p, "Liveness", "Startup"); e != nil && t.signalled {
+			detail = e.message
+		}
+	case codeImagePull:
+		// Older kubelets give the registry's answer only in ErrImagePull and the Event.
+		if detail == "" {
+			if e := v.latestEvent(p.ref, p.is.uid, hasReason(reasonFailed)); e != nil {
+				detail = pullFailure(e.message)
+			}
+		}
+	case codeConfig:
+		problem.Fix = cmp.Or(v.fixForMissing(p.namespace, detail), problem.Fix)
+	}
+	problem.Code, problem.Message = t.code, withDetail(t.what, detail)
+	if t.definite {
+		problem.Class = model.Definite
+	}
+}
+
+var sandboxID = regexp.MustCompile(` ?"[0-9a-f]{64}"`)
+
+func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
+	problem.Code, problem.Message = "PodInitializing", "the pod's containers have not started"
+	// The kubelet also repeats a timeout that names no cause.
+	e := cmp.Or(
+		v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
+			return slices.Contains(setupFailures(), e.reason) && !strings.HasPrefix(e.message, "Unable to attach or mount")
+		}),
+		v.latestEvent(p.ref, p.is.uid, hasReason(setupFailures()...)))
+	if e == nil || p.is.stage > stageScheduled {
+		return
+	}
+	problem.Code, problem.Message = e.reason, withDetail(problem.Message, sandboxID.ReplaceAllString(e.message, ""))
+	problem.Fix = cmp.Or(v.fixForMissing(p.namespace, e.message), problem.Fix)
+}
+
+var missingConfig = regexp.MustCompile(`(secret|configmap)s? "([a-z0-9][a-z0-9.-]*)" not found`)
+
+func (v *view) fixForMissing(namespace, message string) string {
+	match := missingConfig.FindStringSubmatch(message)
+	if match == nil {
+		return ""
+	}
+	create := []string{"create", match[1]}
+	if match[1] == "secret" {
+		create = append(create, "generic")
+	}
+	return v.kubectl(namespace, append(create, match[2], "--from-env-file="+match[2]+".env")...)
+}

@@ -1,0 +1,76 @@
+package translate
+
+import (
+	"slices"
+
+	discoveryv1 "k8s.io/api/discovery/v1"
+)
+
+const (
+	kindEndpointSlice = "EndpointSlice"
+	indexSlices       = "slices"
+)
+
+type endpointSlice struct {
+	service, addressType string
+	// ports are the names of the Service's ports that these endpoints have.
+	ports []string
+	// members leaves out the endpoints that are terminating.
+	members, ready int
+}
+
+func endpointSliceKind() *kind {
+	return &kind{
+		name: kindEndpointSlice, apiVersion: "discovery.k8s.io/v1",
+		fields: []string{"addressType", "ports.name", "endpoints.conditions.ready", "endpoints.conditions.terminating"},
+		reader: readerOf[discoveryv1.EndpointSlice]{record: readEndpointSlice},
+	}
+}
+
+func readEndpointSlice(s *discoveryv1.EndpointSlice) record {
+	r := &endpointSlice{service: s.Labels[discoveryv1.LabelServiceName], addressType: shared(string(s.AddressType))}
+	for _, port := range s.Ports {
+		var name string
+		if port.Name != nil {
+			name = *port.Name
+		}
+		r.ports = append(r.ports, name)
+	}
+	for _, e := range s.Endpoints {
+		ready := e.Conditions.Ready == nil || *e.Conditions.Ready
+		if ready {
+			r.ready++
+		}
+		if ready || e.Conditions.Terminating == nil || !*e.Conditions.Terminating {
+			r.members++
+		}
+	}
+	return r
+}
+
+func (s *endpointSlice) topics(at ref) []topic {
+	return []topic{{indexSlices, ref{kindService, at.namespace, s.service}}}
+}
+
+// tally counts the members of a Service for one port.
+type tally struct{ members, usable int }
+
+// tallySlices counts each pod once, though a dual-stack Service lists it for each address family.
+func tallySlices(all []found[*endpointSlice], port servicePort) tally {
+	byFamily := map[string]tally{}
+	var best tally
+	for _, s := range all {
+		t := byFamily[s.is.addressType]
+		t.members += s.is.members
+		if port.target == "" || slices.Contains(s.is.ports, port.name) {
+			t.usable += s.is.ready
+		}
+		byFamily[s.is.addressType] = t
+		best = tally{max(best.members, t.members), max(best.usable, t.usable)}
+	}
+	return best
+}
+
+func tallyPods(ps pods, port servicePort) tally {
+	return tally{ps.count((*pod).active), ps.count(func(p *pod) bool { return p.serving() && port.servedBy(p.family.Value().template) })}
+}

@@ -1,0 +1,111 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindIngress = "Ingress"
+	// indexAddressed holds the Ingresses of a class that have an address.
+	indexAddressed  = "addressed"
+	classAnnotation = "kubernetes.io/ingress.class"
+)
+
+type ingress struct {
+	meta       meta
+	router     router
+	uid, class string
+	addressed  bool
+}
+
+func ingressKind() *kind {
+	backend := []string{"service.name", "service.port.name"}
+	return &kind{
+		name: kindIngress, apiVersion: "networking.k8s.io/v1",
+		fields: slices.Concat(under("spec.defaultBackend", backend...), under("spec.rules.http.paths.backend", backend...),
+			[]string{"spec.ingressClassName", "metadata.annotations." + classAnnotation, "status.loadBalancer.ingress"}),
+		reader: readerOf[networkingv1.Ingress]{record: readIngress},
+		judge:  judgeIngress,
+	}
+}
+
+func readIngress(in *networkingv1.Ingress) record {
+	r := &ingress{
+		meta: readMeta(&in.ObjectMeta), uid: string(in.UID), class: in.Annotations[classAnnotation],
+		addressed: len(in.Status.LoadBalancer.Ingress) > 0,
+	}
+	r.router.write = r.meta.write
+	if in.Spec.IngressClassName != nil {
+		r.class = *in.Spec.IngressClassName
+	}
+	add := func(backend *networkingv1.IngressBackend) {
+		// The AWS controller names an action, and no Service, with this port.
+		if backend == nil || backend.Service == nil || backend.Service.Port.Name == "use-annotation" {
+			return
+		}
+		route := route{service: ref{kindService, in.Namespace, backend.Service.Name}, need: needTraffic, name: "Ingress " + in.Name}
+		if !r.meta.ignored && !r.meta.deleting && !slices.Contains(r.router.routes, route) {
+			r.router.routes = append(r.router.routes, route)
+		}
+	}
+	add(in.Spec.DefaultBackend)
+	for _, rule := range in.Spec.Rules {
+		if rule.HTTP != nil {
+			for _, path := range rule.HTTP.Paths {
+				add(&path.Backend)
+			}
+		}
+	}
+	return r
+}
+
+func (in *ingress) routed() *router { return &in.router }
+
+func (in *ingress) topics(at ref) []topic {
+	topics := in.router.topics(at)
+	if in.addressed {
+		topics = append(topics, topic{indexAddressed, ref{name: in.class}})
+	}
+	return topics
+}
+
+func judgeIngress(v *view, at ref) *model.Resource {
+	in, ok := get[*ingress](v, at)
+	if !ok {
+		return nil
+	}
+	r := v.resource(at, in.meta)
+	r.Endpoint = v.addressEndpoint(at, in.uid, in.addressed, "the controller of "+cmp.Or(in.class, "the default class"))
+	if !in.addressed && r.Endpoint.Problem.Code == codeNoAddress {
+		// Some controllers work without ever publishing an address.
+		r.Endpoint.Optional = !v.populated(topic{indexAddressed, ref{name: in.class}})
+	}
+	return r
+}
+
+const codeNoAddress = "NoAddress"
+
+// concernsAddress picks the warnings of load-balancer and ingress controllers from those of others.
+func concernsAddress(reason string) bool {
+	return strings.Contains(reason, "LoadBalancer") || slices.Contains([]string{
+		"FailedBuildModel", "FailedDeployModel", "FailedApplyingAppGwConfig", "AllocationFailed", "Sync", "Translate",
+	}, reason)
+}
+
+// addressEndpoint describes a Service or Ingress that waits for a controller to give it an address.
+func (v *view) addressEndpoint(at ref, uid string, addressed bool, controller string) *model.Endpoint {
+	if addressed {
+		return &model.Endpoint{Usable: true, State: "Ready"}
+	}
+	problem := &model.Problem{Code: codeNoAddress, Message: controller + " has given it no address", Fix: v.describe(at)}
+	if e := v.latestEvent(at, uid, func(*event) bool { return true }); e != nil {
+		problem.Code, problem.Message = e.reason, withDetail(problem.Message, e.message)
+	}
+	return &model.Endpoint{State: "Pending", Problem: problem}
+}

@@ -1,0 +1,170 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindNode   = "Node"
+	indexNodes = "nodes"
+	// indexCensus has no members. Its readers hear when the cluster gets its first pod or loses its last.
+	indexCensus = "census"
+)
+
+// node has no heartbeat time, so a heartbeat changes nothing.
+type node struct {
+	pool    string
+	created instant
+	ready   bool
+	// leaving is set while the node is drained or removed on purpose.
+	leaving bool
+	// reason is the Ready condition's message, while it is not True.
+	reason string
+}
+
+func nodeKind() *kind {
+	return &kind{
+		name: kindNode, apiVersion: "v1",
+		fields: append(conditionFields(), "spec.unschedulable", "spec.taints.key"),
+		reader: readerOf[corev1.Node]{record: readNode},
+	}
+}
+
+func readNode(n *corev1.Node) record {
+	r := &node{
+		pool: cmp.Or(n.Labels["kubernetes.azure.com/agentpool"], n.Labels["eks.amazonaws.com/nodegroup"],
+			n.Labels["agentpool"]),
+		created: instantOf(n.CreationTimestamp),
+		leaving: n.DeletionTimestamp != nil || n.Spec.Unschedulable || slices.ContainsFunc(n.Spec.Taints, marksRemoval),
+	}
+	for _, c := range n.Status.Conditions {
+		if c.Type != corev1.NodeReady {
+			continue
+		}
+		if r.ready = c.Status == corev1.ConditionTrue; !r.ready {
+			r.reason = steady(cmp.Or(c.Message, c.Reason))
+		}
+	}
+	return r
+}
+
+func marksRemoval(taint corev1.Taint) bool {
+	switch taint.Key {
+	case "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption",
+		"node.cloudprovider.kubernetes.io/shutdown", "cloud.google.com/impending-node-termination":
+		return true
+	}
+	return false
+}
+
+func (*node) topics(ref) []topic { return []topic{{index: indexNodes}} }
+
+// nodeOf returns the node that a pod sits on, or nil if it has none or nothing is known of nodes.
+// A node that has been removed is leaving and not ready.
+func (v *view) nodeOf(p *pod) *node {
+	if p.node == "" || v.withheld(kindNode) {
+		return nil
+	}
+	if n, ok := get[*node](v, ref{kind: kindNode, name: p.node}); ok {
+		return n
+	}
+	if !v.populated(topic{index: indexNodes}) {
+		return nil
+	}
+	return &node{leaving: true, reason: "it has left the cluster"}
+}
+
+func clusterRef() ref { return ref{kind: "Cluster"} }
+
+// podCensus counts the pods that need a node. A DaemonSet's need none: they follow the nodes.
+type podCensus struct{ placed, unplaced int }
+
+// replace reports whether either count reached or left zero.
+func (c *podCensus) replace(previous, next record) bool {
+	before := *c
+	c.add(previous, -1)
+	c.add(next, 1)
+	return (before.placed == 0) != (c.placed == 0) || (before.unplaced == 0) != (c.unplaced == 0)
+}
+
+func (c *podCensus) add(r record, n int) {
+	p, ok := r.(*pod)
+	switch {
+	case !ok || !p.active() || p.owner().kind == kindDaemonSet:
+	case p.stage == stageCreated:
+		c.unplaced += n
+	default:
+		c.placed += n
+	}
+}
+
+func judgeCluster(v *view) *model.Resource {
+	r := &model.Resource{
+		ID: v.id(clusterRef()), Kind: clusterRef().kind, Name: v.Cluster,
+		Labels:  map[string]string{model.LabelCluster: v.Cluster},
+		Inspect: v.kubectl("", "get", "nodes", "-o", "wide"),
+	}
+	if v.withheld(kindNode) {
+		r.Unknown = cannotRead(kindNode)
+		return r
+	}
+	nodes := list[*node](v, topic{index: indexNodes})
+	r.Nodes = countNodes(nodes)
+	if v.hasPodsToRun() {
+		r.Nodes.Wanted = 1
+	}
+	switch {
+	case r.Nodes.Ready > 0:
+	case v.withheld(kindPod):
+		r.Unknown = cannotRead(kindPod)
+	case r.Nodes.Wanted == 0:
+	case len(nodes) == 0:
+		r.Nodes.Problem = &model.Problem{
+			Code:    "NoNodes",
+			Message: "no node has joined the cluster, so its pods cannot be scheduled",
+			Fix:     "Create a node pool for the cluster, or find out why the machines of its pools do not join.",
+		}
+	default:
+		r.Nodes.Problem = &model.Problem{
+			Code:    "NodesNotReady",
+			Message: withDetail("no node is Ready", nodes[0].is.reason),
+			Fix:     v.describe(nodes[0].ref),
+		}
+	}
+	return r
+}
+
+func countNodes(nodes []found[*node]) *model.Nodes {
+	counts := &model.Nodes{Registered: len(nodes), Pools: map[string]model.NodeCount{}}
+	newest := map[string]instant{}
+	for _, n := range nodes {
+		pool := counts.Pools[n.is.pool]
+		pool.Registered++
+		if n.is.ready {
+			counts.Ready++
+			pool.Ready++
+			// A newer node or one more node raises the step; a node that flaps only returns to it.
+			newest[n.is.pool] = max(newest[n.is.pool], n.is.created)
+			pool.Step = int64(newest[n.is.pool]) + int64(pool.Ready)
+		}
+		counts.Pools[n.is.pool] = pool
+	}
+	delete(counts.Pools, "")
+	return counts
+}
+
+func (v *view) hasReadyNode() bool {
+	return slices.ContainsFunc(unsorted[*node](v, topic{index: indexNodes}), func(n found[*node]) bool { return n.is.ready })
+}
+
+// hasPodsToRun does not count placed pods with no Node in sight: they prove only that the input lacks the Nodes.
+func (v *view) hasPodsToRun() bool {
+	v.read[topic{index: indexCensus}] = true
+	census := v.store.pods
+	return census.unplaced > 0 || census.placed > 0 && v.populated(topic{index: indexNodes})
+}

@@ -1,0 +1,205 @@
+package translate
+
+import (
+	"slices"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	kindPod = "Pod"
+
+	indexOwned     = "owned"
+	indexPodLabels = "pod labels"
+)
+
+// How far a pod has come. Each init container that finishes adds one to stageScheduled.
+const (
+	stageCreated   = 1
+	stageScheduled = 2
+	stageRunning   = 200
+	stageStarted   = 201
+)
+
+// family is what the pods of one revision have in common. It is stored once.
+type family struct {
+	template
+	owner ref
+}
+
+type pod struct {
+	family    unique.Handle[family]
+	uid, node string
+	// trouble is nil unless the pod's own status says why it is not ready.
+	trouble *trouble
+	created instant
+	stage   uint8
+	ready   bool
+	// wasReady is set on a pod that is not ready now, and has been.
+	wasReady           bool
+	deleting, finished bool
+}
+
+type pods []found[*pod]
+
+func podKind() *kind {
+	state := []string{
+		"waiting.reason", "waiting.message", "running.startedAt",
+		"terminated.exitCode", "terminated.reason", "terminated.message", "terminated.startedAt", "terminated.finishedAt",
+	}
+	status := slices.Concat(under("state", state...), under("lastState", state...),
+		[]string{"name", "ready", "started", "restartCount"})
+	return &kind{
+		name: kindPod, apiVersion: "v1",
+		fields: slices.Concat(podSpecFields("spec"), conditionFields(),
+			under("status.containerStatuses", status...), under("status.initContainerStatuses", status...),
+			under("spec", "nodeName", "readinessGates.conditionType",
+				"containers.resources.limits.memory", "initContainers.resources.limits.memory"),
+			under("status", "phase", "startTime", "conditions.lastTransitionTime")),
+		reader: readerOf[corev1.Pod]{record: readPod, clean: cleanPod},
+	}
+}
+
+func readPod(p *corev1.Pod) record {
+	r := &pod{
+		family:   unique.Make(family{readTemplate(p.Labels, &p.Spec), ownerOf(&p.ObjectMeta)}),
+		node:     shared(p.Spec.NodeName),
+		created:  instantOf(p.CreationTimestamp),
+		stage:    stageOf(p),
+		ready:    isReady(p),
+		deleting: p.DeletionTimestamp != nil,
+		finished: p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed,
+	}
+	if r.active() && !r.ready {
+		r.uid = string(p.UID)
+		r.wasReady = turnedUnready(p)
+		r.trouble = readTrouble(p)
+	}
+	return r
+}
+
+// cleanPod drops termination messages, which are the application's own output.
+func cleanPod(p *corev1.Pod) {
+	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		for _, state := range []corev1.ContainerState{status.State, status.LastTerminationState} {
+			if state.Terminated != nil {
+				state.Terminated.Message = startError(state.Terminated)
+			}
+			if state.Waiting != nil {
+				state.Waiting.Message = steady(state.Waiting.Message)
+			}
+		}
+	}
+}
+
+func podCondition(p *corev1.Pod, conditionType corev1.PodConditionType) corev1.PodCondition {
+	for _, c := range p.Status.Conditions {
+		if c.Type == conditionType {
+			return c
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+func isReady(p *corev1.Pod) bool {
+	if status := podCondition(p, corev1.PodReady).Status; status != "" {
+		return status == corev1.ConditionTrue
+	}
+	statuses := p.Status.ContainerStatuses
+	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
+}
+
+// turnedUnready tells from the Ready condition's age: on a pod that was never
+// ready, it dates from before any container ran.
+func turnedUnready(p *corev1.Pod) bool {
+	const firstReportSeconds = 5
+	since := instantOf(podCondition(p, corev1.PodReady).LastTransitionTime)
+	for _, s := range p.Status.ContainerStatuses {
+		if s.State.Running != nil && !s.State.Running.StartedAt.IsZero() &&
+			since > instantOf(s.State.Running.StartedAt)+firstReportSeconds {
+			return true
+		}
+		if s.RestartCount > 0 || s.State.Terminated != nil {
+			if p.Status.StartTime != nil && since > instantOf(*p.Status.StartTime)+firstReportSeconds {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func stageOf(p *corev1.Pod) uint8 {
+	statuses := p.Status.ContainerStatuses
+	switch {
+	case len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
+		return s.Started == nil || !*s.Started
+	}):
+		return stageStarted
+	case p.Status.Phase == corev1.PodRunning:
+		return stageRunning
+	case p.Spec.NodeName == "" && len(statuses)+len(p.Status.InitContainerStatuses) == 0 && !isReady(p):
+		return stageCreated
+	}
+	stage := stageScheduled
+	for _, s := range p.Status.InitContainerStatuses {
+		if s.Ready || s.State.Terminated != nil && s.State.Terminated.ExitCode == 0 {
+			stage++
+		}
+	}
+	return uint8(min(stage, stageRunning-1))
+}
+
+func (p *pod) topics(at ref) []topic {
+	topics := p.labels().topics(indexPodLabels, at.namespace)
+	if owner := p.owner(); owner.name != "" {
+		topics = append(topics, topic{indexOwned, owner})
+	}
+	return topics
+}
+
+func (p *pod) owner() ref       { return p.family.Value().owner }
+func (p *pod) labels() labelSet { return p.family.Value().labels }
+func (p *pod) images() labelSet { return p.family.Value().images }
+
+func (p *pod) active() bool  { return !p.deleting && !p.finished }
+func (p *pod) serving() bool { return p.active() && p.ready }
+func (p *pod) unready() bool { return p.active() && !p.ready }
+
+// starting pods have never been ready.
+func (p *pod) starting() bool { return p.unready() && !p.wasReady }
+
+func (p *pod) terminating() bool { return p.deleting && !p.finished }
+
+func (v *view) podsOf(owner ref) pods { return unsorted[*pod](v, topic{indexOwned, owner}) }
+
+func (ps pods) where(test func(*pod) bool) pods {
+	var kept pods
+	for _, p := range ps {
+		if test(p.is) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+func (ps pods) count(test func(*pod) bool) int {
+	n := 0
+	for _, p := range ps {
+		if test(p.is) {
+			n++
+		}
+	}
+	return n
+}
+
+// step rises with each pod that is ready, and in between as the furthest of the others gets on.
+func (ps pods) step(ready int) int64 {
+	var furthest uint8
+	for _, p := range ps {
+		if p.is.starting() {
+			furthest = max(furthest, p.is.stage)
+		}
+	}
+	return int64(ready)<<8 + int64(furthest)
+}

@@ -1,0 +1,178 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	codeCrashLoop     = "CrashLoopBackOff"
+	codeOOMKilled     = "OOMKilled"
+	codeImagePull     = "ImagePullBackOff"
+	codeUnschedulable = "Unschedulable"
+	codeConfig        = "CreateContainerConfigError"
+
+	crashLoopRestarts = 3
+	// goodRun is how long a container must run for the kubelet to forget its crashes.
+	goodRun = 10 * time.Minute
+)
+
+// trouble is what a pod's status says about why it is not ready.
+type trouble struct {
+	code      string
+	definite  bool
+	container string
+	// signalled is set when the exit code is one that the kubelet's stop signals bring about.
+	signalled bool
+	// what is a sentence, and detail the provider's words for it.
+	what, detail string
+}
+
+func readTrouble(p *corev1.Pod) *trouble {
+	if c := podCondition(p, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+		return &trouble{code: codeUnschedulable, what: "no node can take the pod", detail: schedulingReason(c.Message)}
+	}
+	var worst *trouble
+	consider := func(role string, containers []corev1.Container, statuses []corev1.ContainerStatus) {
+		for _, status := range statuses {
+			c := container{pod: p, role: role, status: status}
+			if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == status.Name }); i >= 0 {
+				c.spec = containers[i]
+			}
+			if t := c.trouble(); t != nil && (worst == nil || t.definite && !worst.definite) {
+				worst = t
+			}
+		}
+	}
+	consider(roleInit, p.Spec.InitContainers, p.Status.InitContainerStatuses)
+	consider("container", p.Spec.Containers, p.Status.ContainerStatuses)
+	return cmp.Or(worst, gateTrouble(p))
+}
+
+func gateTrouble(p *corev1.Pod) *trouble {
+	if podCondition(p, corev1.ContainersReady).Status != corev1.ConditionTrue {
+		return nil
+	}
+	for _, gate := range p.Spec.ReadinessGates {
+		if c := podCondition(p, gate.ConditionType); c.Status != corev1.ConditionTrue {
+			return &trouble{
+				code: "ReadinessGatesNotReady", detail: steady(c.Message),
+				what: fmt.Sprintf("the readiness gate %s does not pass", gate.ConditionType),
+			}
+		}
+	}
+	return nil
+}
+
+const roleInit = "init container"
+
+type container struct {
+	pod    *corev1.Pod
+	role   string
+	spec   corev1.Container
+	status corev1.ContainerStatus
+}
+
+func (c container) String() string {
+	if c.sidecar() {
+		return "sidecar " + c.status.Name
+	}
+	return c.role + " " + c.status.Name
+}
+
+func (c container) sidecar() bool {
+	return c.role == roleInit && c.spec.RestartPolicy != nil && *c.spec.RestartPolicy == corev1.ContainerRestartPolicyAlways
+}
+
+func (c container) trouble() *trouble {
+	state := c.status.State
+	done := c.role == roleInit && !c.sidecar() && state.Terminated != nil && state.Terminated.ExitCode == 0
+	if c.status.Ready || done {
+		return nil
+	}
+	if state.Waiting == nil {
+		return c.crash()
+	}
+	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, detail: steady(state.Waiting.Message)}
+	switch state.Waiting.Reason {
+	case "ErrImagePull", codeImagePull, "InvalidImageName", "ErrImageNeverPull":
+		t.code, t.definite, t.detail = codeImagePull, true, pullFailure(t.detail)
+		t.what = fmt.Sprintf("image %s of %s cannot be pulled", c.spec.Image, c)
+	case "", "ContainerCreating", "PodInitializing", codeCrashLoop, "RunContainerError":
+		return c.crash()
+	default:
+		t.what = c.String() + " cannot be created"
+	}
+	return t
+}
+
+// crash describes a container that keeps stopping, whether it is stopped or running just now.
+func (c container) crash() *trouble {
+	state := c.status.State
+	last := cmp.Or(state.Terminated, c.status.LastTerminationState.Terminated)
+	backingOff := state.Waiting != nil && state.Waiting.Reason == codeCrashLoop
+	if last == nil && !backingOff || c.readySinceStart() {
+		return nil
+	}
+	t := &trouble{
+		code: codeCrashLoop, container: c.status.Name, what: c.String() + " keeps crashing",
+		definite: c.status.RestartCount >= crashLoopRestarts,
+	}
+	if last == nil {
+		return t
+	}
+	// A container that could not start has the Unix epoch as its start.
+	if last.StartedAt.Unix() > 0 && last.FinishedAt.Sub(last.StartedAt.Time) >= goodRun {
+		t.definite = false
+	}
+	switch {
+	case last.Reason == codeOOMKilled:
+		t.code, t.what = codeOOMKilled, c.String()+" crashes, killed for running out of memory (OOMKilled)"
+		if limit, ok := c.spec.Resources.Limits[corev1.ResourceMemory]; ok {
+			t.detail = "its limit is " + limit.String()
+		}
+	case startError(last) != "":
+		t.what, t.detail = c.String()+" cannot start", startError(last)
+	default:
+		t.what = fmt.Sprintf("%s exits with code %d", c, last.ExitCode)
+		t.signalled = slices.Contains([]int32{0, 2, 137, 143}, last.ExitCode)
+	}
+	return t
+}
+
+// readySinceStart reports whether the pod was ready during the container's present run.
+func (c container) readySinceStart() bool {
+	running := c.status.State.Running
+	return running != nil && !running.StartedAt.IsZero() &&
+		podCondition(c.pod, corev1.PodReady).LastTransitionTime.After(running.StartedAt.Time)
+}
+
+// startError is the runtime's reason for a container that never ran.
+func startError(t *corev1.ContainerStateTerminated) string {
+	if t.Reason != "StartError" && t.Reason != "ContainerCannotRun" {
+		return ""
+	}
+	return steady(t.Message)
+}
+
+var (
+	pullWrapping = regexp.MustCompile(`(?i)(Back-off pulling image|failed to (pull( and unpack)? image|resolve reference)) "[^"]*"(: )?|` +
+		`ErrImagePull: |rpc error: code = \w+ desc = `)
+	nodeCounts = regexp.MustCompile(`^\d+/\d+ nodes are available: |\b\d+ (node\(s\) )|\b\d+ (Insufficient|Too many)`)
+)
+
+// pullFailure gives the registry's answer, the same from ErrImagePull, ImagePullBackOff and the Event.
+func pullFailure(message string) string { return pullWrapping.ReplaceAllString(message, "") }
+
+// schedulingReason drops the counts of nodes, which move as a cluster scales.
+func schedulingReason(message string) string {
+	message, _, _ = strings.Cut(steady(message), " preemption:")
+	message, _, _ = strings.Cut(message, " no new claims to deallocate")
+	return strings.TrimRight(nodeCounts.ReplaceAllString(message, "$1$2"), "., ")
+}

@@ -1,0 +1,144 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindReplicaSet = "ReplicaSet"
+
+	revisionAnnotation     = "deployment.kubernetes.io/revision"
+	argoRevisionAnnotation = "rollout.argoproj.io/revision"
+	templateHashLabel      = "pod-template-hash"
+)
+
+type replicaSet struct {
+	owner   ref
+	uid     string
+	created instant
+	// labels are the template's, less the hash that the controller adds.
+	labels, images   labelSet
+	argoHash         string
+	number           int
+	replicas         int
+	ready, available int
+	// refusal is the message of the ReplicaFailure condition.
+	refusal string
+}
+
+func replicaSetKind() *kind {
+	return &kind{
+		name: kindReplicaSet, apiVersion: "apps/v1",
+		fields: slices.Concat(templateFields(), conditionFields(),
+			under("metadata.annotations", revisionAnnotation, argoRevisionAnnotation),
+			[]string{"spec.replicas", "status.readyReplicas", "status.availableReplicas"}),
+		reader: readerOf[appsv1.ReplicaSet]{record: readReplicaSet},
+	}
+}
+
+func readReplicaSet(rs *appsv1.ReplicaSet) record {
+	t := readTemplate(rs.Spec.Template.Labels, &rs.Spec.Template.Spec)
+	number, _ := strconv.Atoi(cmp.Or(rs.Annotations[argoRevisionAnnotation], rs.Annotations[revisionAnnotation]))
+	r := &replicaSet{
+		owner: ownerOf(&rs.ObjectMeta), uid: string(rs.UID), created: instantOf(rs.CreationTimestamp),
+		labels: labelSet(shared(string(t.labels.without(templateHashLabel)))), images: t.images,
+		argoHash: cmp.Or(rs.Labels[argoHashLabel], rs.Spec.Template.Labels[argoHashLabel]),
+		number:   number, replicas: replicasOrOne(rs.Spec.Replicas),
+		ready: int(rs.Status.ReadyReplicas), available: int(rs.Status.AvailableReplicas),
+	}
+	for _, c := range rs.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {
+			r.refusal = steady(cmp.Or(c.Message, c.Reason))
+		}
+	}
+	return r
+}
+
+func (r *replicaSet) topics(ref) []topic { return []topic{{indexOwned, r.owner}} }
+
+// replicaSetsOf returns an owner's ReplicaSets, the highest revision first.
+func (v *view) replicaSetsOf(owner ref) []found[*replicaSet] {
+	sets := list[*replicaSet](v, topic{indexOwned, owner})
+	slices.SortStableFunc(sets, func(a, b found[*replicaSet]) int {
+		return cmp.Or(cmp.Compare(b.is.number, a.is.number), cmp.Compare(b.is.created, a.is.created))
+	})
+	return sets
+}
+
+func revisionOf(set found[*replicaSet]) revision {
+	number := strconv.Itoa(set.is.number)
+	return revision{id: set.name + "#" + number, name: "revision " + number, images: set.is.images}
+}
+
+// readyIn counts a ReplicaSet's ready pods, or takes its word when no pod is known.
+func readyIn(set *replicaSet, ps pods) int {
+	if len(ps) == 0 {
+		return min(set.ready, set.replicas)
+	}
+	return ps.count((*pod).serving)
+}
+
+// assessReplicaSets judges a workload by its ReplicaSets, of which sets[wanted]
+// is the one asked for. If that does not exist yet, wanted is negative.
+func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wanted int) assessment {
+	var a assessment
+	var older []revision
+	leaving := 0
+	for i, set := range sets {
+		if i == wanted || set.is.replicas == 0 && wanted >= 0 && sets[wanted].is.refusal == "" {
+			continue
+		}
+		ps := v.podsOf(set.ref)
+		leaving += ps.count((*pod).terminating)
+		if readyIn(set.is, ps) > 0 {
+			older = append(older, revisionOf(set))
+		}
+	}
+	a.rollout.Desired = w.replicas
+	if w.replicas == 0 {
+		a.idle = scaledToZero
+	}
+	if wanted < 0 {
+		a.setVersions(revision{id: "template " + w.template.images.String(), images: w.template.images}, older)
+		a.awaited = true
+		return a
+	}
+
+	set := sets[wanted]
+	ps := v.podsOf(set.ref)
+	active := ps.count((*pod).active)
+	a.setVersions(revisionOf(set), older)
+	a.asked = set.is.created
+	a.rollout.Ready = readyIn(set.is, ps)
+	a.rollout.Complete = a.rollout.Ready >= w.replicas && len(older) == 0
+	a.rollout.Step = ps.step(a.rollout.Ready)
+	a.awaited = active == 0 || active < set.is.replicas
+	a.diagnosis = v.diagnose(ps)
+	if a.rollout.Complete {
+		return a
+	}
+	if a.problem == nil && w.soaking(a.rollout.Ready, set.is.available) {
+		a.deliberate = soakingReason
+	}
+
+	var refused diagnosis
+	if set.is.refusal != "" {
+		refused = v.refusal(set.ref, set.is.refusal)
+	} else if active < set.is.replicas && !v.withheld(kindPod) {
+		refused = v.refusalEvent(set.ref, set.is.uid, ps)
+	}
+	// A tight quota frees itself as old pods go, and they go as new ones become ready.
+	moving := leaving+ps.count((*pod).terminating) > 0 || len(older) > 0 && ps.count((*pod).starting) > 0
+	if refused.problem != nil && refused.problem.Code == codeQuota && moving {
+		refused.problem.Class = model.Stalled
+	}
+	a.diagnosis = refused.or(a.diagnosis)
+	return a
+}

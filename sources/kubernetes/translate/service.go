@@ -1,0 +1,165 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	kindService    = "Service"
+	indexSelectors = "selectors"
+)
+
+type service struct {
+	meta
+	uid      string
+	selector labelSet
+	ports    []servicePort
+	// ownedByOperator is set when a custom resource owns it.
+	ownedByOperator, ownedByJob bool
+	balanced, addressed         bool
+}
+
+type servicePort struct {
+	name   string
+	number int32
+	// target is the container port's name. A number cannot be checked: pods need not declare it.
+	target string
+}
+
+func (p servicePort) servedBy(t template) bool { return p.target == "" || t.hasPort(p.target) }
+
+func (p servicePort) String() string { return cmp.Or(p.name, strconv.Itoa(int(p.number))) }
+
+func serviceKind() *kind {
+	return &kind{
+		name: kindService, apiVersion: "v1",
+		fields: append(under("spec", "type", "selector.*", "ports.name", "ports.port", "ports.targetPort"),
+			"status.loadBalancer.ingress"),
+		reader: readerOf[corev1.Service]{record: readService},
+		judge:  judgeService,
+	}
+}
+
+func readService(s *corev1.Service) record {
+	r := &service{
+		meta: readMeta(&s.ObjectMeta), uid: string(s.UID),
+		balanced: s.Spec.Type == corev1.ServiceTypeLoadBalancer, addressed: len(s.Status.LoadBalancer.Ingress) > 0,
+	}
+	if s.Spec.Type != corev1.ServiceTypeExternalName {
+		r.selector = newLabelSet(s.Spec.Selector)
+	}
+	for _, owner := range s.OwnerReferences {
+		r.ownedByOperator = r.ownedByOperator || strings.Contains(apiGroup(owner.APIVersion), ".")
+		r.ownedByJob = r.ownedByJob || strings.HasSuffix(owner.Kind, "Job") || owner.Kind == "JobSet"
+	}
+	for _, port := range s.Spec.Ports {
+		p := servicePort{name: port.Name, number: port.Port}
+		if _, err := strconv.Atoi(port.TargetPort.StrVal); port.TargetPort.Type == intstr.String && err != nil {
+			p.target = port.TargetPort.StrVal
+		}
+		r.ports = append(r.ports, p)
+	}
+	if len(r.ports) == 0 {
+		r.ports = []servicePort{{}}
+	}
+	return r
+}
+
+// topics files the Service under one label only, since any pod that it selects has them all.
+func (s *service) topics(at ref) []topic {
+	topics := s.selector.topics(indexSelectors, at.namespace)
+	return topics[:min(len(topics), 1)]
+}
+
+func judgeService(v *view, at ref) *model.Resource {
+	use := v.usageOf(at)
+	s, ok := get[*service](v, at)
+	if !ok {
+		return judgeMissingService(v, at, use)
+	}
+	r := v.resource(at, s.meta)
+	if use.neediest.need == needAlways {
+		r.Deliberate = ""
+	}
+	if s.balanced {
+		r.Endpoint = v.addressEndpoint(at, s.uid, s.addressed, "the load-balancer controller")
+	}
+	if s.selector == "" {
+		return r
+	}
+
+	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names}
+	port, count := s.worstPort(v, at, r.Pool)
+	r.Pool.Members, r.Pool.Usable = count.members, count.usable
+	if count.usable == 0 {
+		e := emptyService{view: v, at: at, service: s, port: port, use: use, resource: r}
+		e.explain()
+	}
+	return r
+}
+
+// worstPort finds the port with the fewest usable members, and names it in the pool if others fare better.
+func (s *service) worstPort(v *view, at ref, pool *model.Pool) (servicePort, tally) {
+	endpoints := unsorted[*endpointSlice](v, topic{indexSlices, at})
+	var selected pods
+	if len(endpoints) == 0 {
+		selected = v.selectPods(at.namespace, s.selector)
+	}
+	var worst servicePort
+	var fewest tally
+	most := 0
+	for i, port := range s.ports {
+		count := tallyPods(selected, port)
+		if len(endpoints) > 0 {
+			count = tallySlices(endpoints, port)
+		}
+		if i == 0 || count.usable < fewest.usable {
+			worst, fewest = port, count
+		}
+		most = max(most, count.usable)
+	}
+	if most > fewest.usable {
+		pool.Port = worst.String()
+	}
+	return worst, fewest
+}
+
+func (v *view) selectPods(namespace string, selector labelSet) pods {
+	candidates := pods(unsorted[*pod](v, v.labelTopics(indexPodLabels, namespace, selector)[0]))
+	return candidates.where(func(p *pod) bool { return selector.selects(p.labels()) })
+}
+
+// judgeMissingService makes an empty pool of a Service that is routed to and does not exist.
+func judgeMissingService(v *view, at ref, use usage) *model.Resource {
+	if use.neediest.need == needOptional {
+		return nil
+	}
+	if v.withheld(kindService) {
+		return v.unreadable(at, kindService)
+	}
+	r := v.resource(at, meta{write: use.write})
+	r.Inspect = v.describe(use.owner)
+	problem := &model.Problem{
+		Class: model.Definite, Code: "ServiceNotFound",
+		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.neediest.name),
+		Fix:     v.kubectl("", "delete", strings.ToLower(use.owner.kind), use.owner.name),
+	}
+	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Problem: problem}
+	if use.neediest.need == needTraffic {
+		problem.Class, problem.Fix = model.Stalled, v.kubectl(at.namespace, "edit", "ingress", use.owner.name)
+		r.Pool.Demand = model.Unclear
+	}
+	if use.neediest.need == needAlways {
+		r.Deliberate = ""
+		problem.Message += fmt.Sprintf(" and fails closed; restore the Service, or remove %s %s", use.owner.kind, use.owner.name)
+	}
+	return r
+}

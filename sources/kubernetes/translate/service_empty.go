@@ -1,0 +1,287 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// emptyService works out why a Service has no usable member on a port. The
+// EndpointSlice looks the same whatever the reason, so pods and workloads must tell.
+type emptyService struct {
+	*view
+	at       ref
+	service  *service
+	port     servicePort
+	use      usage
+	resource *model.Resource
+
+	pods    pods
+	backers []backer
+}
+
+// backer is a workload behind a Service.
+type backer struct {
+	ref
+	spec *workloadSpec
+	assessment
+}
+
+func (e *emptyService) explain() {
+	e.pods = e.selectPods(e.at.namespace, e.service.selector)
+	e.findBackers()
+	pool := e.resource.Pool
+	pool.Refill = e.kubectl(e.at.namespace, "get", "pods", "--show-labels")
+	if e.service.ownedByOperator && len(e.use.names) == 0 && len(e.backers) == 0 {
+		pool.Demand = model.OnceFilled
+	}
+	if len(e.backers) > 0 && e.use.neediest.need != needAlways &&
+		!slices.ContainsFunc(e.backers, func(b backer) bool { return !b.spec.ignored }) {
+		e.resource.Ignored = true
+	}
+
+	active := e.pods.where((*pod).active)
+	switch {
+	case len(e.backers) == 0 && e.belongsToJob():
+		e.meant("its pods run to completion", nil)
+	case len(active) == 0 && len(e.backers) > 0 && !slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == "" }):
+		e.explainIdle(e.backers[0])
+	case e.withheld(kindPod):
+		e.resource.Unknown = cannotRead(kindPod)
+	case len(active) == 0 && len(e.backers) == 0:
+		e.explainNoMatch()
+	case e.portIsMissing(active):
+		e.explainPort(active)
+	default:
+		e.explainUnready(active)
+	}
+}
+
+// findBackers finds the workloads whose template the Service selects, and the owners of its pods.
+func (e *emptyService) findBackers() {
+	// Controllers add these labels to pods; no template has them.
+	selector := e.service.selector.without(
+		argoHashLabel, templateHashLabel, revisionHashLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
+	workloads := map[ref]workload{}
+	if selector != "" {
+		for _, w := range unsorted[workload](e.view, e.labelTopics(indexTemplateLabels, e.at.namespace, selector)[0]) {
+			if selector.selects(w.is.common().template.labels) && e.service.selector.value(templateHashLabel) == "" {
+				workloads[w.ref] = w.is
+			}
+		}
+	}
+	if name := e.service.selector.value(appsv1.StatefulSetPodNameLabel); strings.Contains(name, "-") {
+		at := ref{kindStatefulSet, e.at.namespace, name[:strings.LastIndex(name, "-")]}
+		clear(workloads)
+		if w, ok := get[workload](e.view, at); ok && selector.selects(w.common().template.labels) {
+			workloads[at] = w
+		}
+	}
+	for _, p := range e.pods.where((*pod).active) {
+		if w, ok := e.workloadOf(p.is); ok {
+			workloads[w.ref] = w.is
+		}
+	}
+	for at, w := range workloads {
+		b := backer{at, w.common(), w.assess(e.view, at)}
+		b.idle = cmp.Or(b.idle, e.unusedPartOf(w))
+		e.backers = append(e.backers, b)
+	}
+	slices.SortFunc(e.backers, func(a, b backer) int { return compareRefs(a.ref, b.ref) })
+}
+
+// unusedPartOf says why the pods that the Service selects of a workload are not meant to exist.
+func (e *emptyService) unusedPartOf(w workload) string {
+	if w.common().deleting {
+		return "being deleted"
+	}
+	selector := e.service.selector
+	switch w := w.(type) {
+	case *statefulSet:
+		replica := cmp.Or(selector.value(appsv1.StatefulSetPodNameLabel), selector.value(appsv1.PodIndexLabel))
+		if replica != "" && w.position(replica) >= w.replicas {
+			return "scaled below the replica that is selected"
+		}
+	case *argoRollout:
+		if hash := selector.value(argoHashLabel); hash != "" && w.stable != "" && hash != w.stable {
+			return "between releases"
+		}
+	}
+	return ""
+}
+
+func (e *emptyService) belongsToJob() bool {
+	if len(e.pods) > 0 {
+		// A ReplicaSet's pods also end, when they are evicted.
+		return len(e.pods) == e.pods.count(func(p *pod) bool {
+			return strings.HasSuffix(p.owner().kind, "Job") || p.finished && !p.deleting && p.owner().kind != kindReplicaSet
+		})
+	}
+	for key := range e.service.selector.all() {
+		if strings.HasSuffix(key, "job-name") || strings.HasSuffix(key, "/jobset-name") || key == batchv1.ControllerUidLabel {
+			return true
+		}
+	}
+	return e.service.ownedByJob
+}
+
+// meant marks the emptiness as deliberate, unless a fail-closed webhook needs the Service.
+func (e *emptyService) meant(why string, b *backer) {
+	r := e.resource
+	if e.use.neediest.need != needAlways {
+		r.Pool.Demand = model.Unused
+		if r.Endpoint == nil || r.Endpoint.Usable {
+			r.Deliberate = cmp.Or(r.Deliberate, why)
+		}
+		return
+	}
+	r.Pool.Problem = &model.Problem{
+		Class: model.Definite, Code: "WebhookWithoutBackend",
+		Message: fmt.Sprintf("%s, yet %s fails closed without it", why, e.use.neediest.name),
+		Fix:     e.describe(e.use.owner),
+	}
+	if b != nil && b.idle == scaledToZero {
+		r.Pool.Problem.Fix = e.kubectl(b.namespace, "scale", strings.ToLower(b.kind), b.name, "--replicas=1")
+	}
+}
+
+func (e *emptyService) explainIdle(b backer) {
+	if b.idle != noNodeToRunOn {
+		e.meant(fmt.Sprintf("%s %s is %s", b.kind, b.name, b.idle), &b)
+		return
+	}
+	// A DaemonSet for nodes of a sort that the cluster lacks is ordinary; a cluster with no nodes is not.
+	why := fmt.Sprintf("DaemonSet %s has no node to run on", b.name)
+	if e.use.neediest.need == needOptional && (e.withheld(kindNode) || e.hasReadyNode() || !e.hasPodsToRun()) {
+		e.meant(why, &b)
+		return
+	}
+	e.resource.Pool.Starting = true
+	e.resource.Pool.Problem = &model.Problem{Code: "NoNodes", Message: why, Fix: e.describe(b.ref)}
+	e.resource.DependsOn = e.ids([]ref{b.ref, clusterRef()})
+}
+
+func (e *emptyService) explainNoMatch() {
+	pool := e.resource.Pool
+	pool.Problem = &model.Problem{
+		Code:    "NoMatchingPods",
+		Message: fmt.Sprintf("no pod or workload has the labels %s", e.service.selector),
+		Fix:     pool.Refill,
+	}
+	if e.use.neediest.need == needAlways {
+		pool.Problem.Message += fmt.Sprintf(", and %s fails closed; restore its workload, or remove %s %s",
+			e.use.neediest.name, e.use.owner.kind, e.use.owner.name)
+	}
+	// An operator replaces the pods that it owns, though no workload says so.
+	pool.Starting = e.pods.count(func(p *pod) bool {
+		return p.deleting && !slices.Contains([]string{"", kindReplicaSet, kindStatefulSet, kindDaemonSet}, p.owner().kind)
+	}) > 0
+
+	miss := e.nearestMiss()
+	if miss != nil && miss.idle != "" && !miss.hasKey {
+		// The label may be one that pods get only once they run.
+		e.meant(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
+		return
+	}
+	if miss != nil {
+		pool.Problem = miss.problem(e)
+		e.resource.LastWrite = later(e.service.write, miss.write).attribution()
+		if miss.telling && pool.Demand == model.Needed {
+			if miss.running {
+				pool.Problem.Class = model.Definite
+			}
+			return
+		}
+		pool.Starting = pool.Starting || miss.starting
+	}
+	if pool.Demand == model.Needed && e.use.neediest.need == needOptional && !e.service.balanced {
+		pool.Demand = model.Unclear
+	}
+	for _, kind := range []string{kindDeployment, kindStatefulSet, kindDaemonSet} {
+		if e.withheld(kind) && e.use.neediest.need != needAlways {
+			e.resource.Unknown = cannotRead(kind)
+		}
+	}
+}
+
+// portIsMissing reports whether no pod has the named port, and none with it is on the way.
+func (e *emptyService) portIsMissing(active pods) bool {
+	return len(active) > 0 &&
+		active.count(func(p *pod) bool { return e.port.servedBy(p.family.Value().template) }) == 0 &&
+		active.count(func(p *pod) bool { return p.stage >= stageRunning || p.ready }) > 0 &&
+		!slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == "" && e.port.servedBy(b.spec.template) })
+}
+
+func (e *emptyService) explainPort(active pods) {
+	var declared []string
+	for _, p := range active {
+		declared = append(declared, strings.Fields(p.is.family.Value().ports)...)
+	}
+	slices.Sort(declared)
+	declared = slices.Compact(declared)
+	problem := &model.Problem{
+		Class: model.Definite, Code: "PortNameMismatch",
+		Message: fmt.Sprintf("port %s targets the container port named %s, but its pods name %s",
+			e.port, e.port.target, cmp.Or(strings.Join(declared, ", "), "no port")),
+		Fix: e.kubectl(e.at.namespace, "edit", "service", e.at.name),
+	}
+	spare := slices.DeleteFunc(declared, func(name string) bool {
+		return slices.ContainsFunc(e.service.ports, func(p servicePort) bool { return p.target == name })
+	})
+	if len(spare) == 1 {
+		patch := fmt.Sprintf(`[{"op":"replace","path":"/spec/ports/%d/targetPort","value":%q}]`,
+			slices.Index(e.service.ports, e.port), spare[0])
+		problem.Fix = e.kubectl(e.at.namespace, "patch", "service", e.at.name, "--type=json", "-p", patch)
+	}
+	e.resource.Pool.Problem = problem
+	if e.service.ownedByOperator && len(e.use.names) == 0 {
+		e.resource.Pool.Demand = model.OnceFilled
+	}
+	e.attributeToBackers()
+}
+
+func (e *emptyService) attributeToBackers() {
+	last := e.service.write
+	for _, b := range e.backers {
+		last = later(last, b.spec.write)
+	}
+	e.resource.LastWrite = last.attribution()
+}
+
+func (e *emptyService) explainUnready(active pods) {
+	pool := e.resource.Pool
+	pool.WasUsable = active.count(func(p *pod) bool { return p.wasReady }) > 0
+	// A ready pod is about to be listed, or replaced by one with the port.
+	pool.Starting = active.count(func(p *pod) bool { return !p.wasReady || e.onLeavingNode(p) }) > 0
+	pool.Progress.Step = active.step(0)
+
+	d := e.diagnose(active)
+	var blames []ref
+	for _, b := range e.backers {
+		if b.idle != "" {
+			continue
+		}
+		pool.Starting = pool.Starting || b.awaited
+		pool.Progress.Goal += b.rollout.Wanted.ID + " "
+		d = d.or(b.diagnosis)
+		// A webhook that refuses its own pods is the root, not they.
+		if !slices.Contains(b.blames, e.at) {
+			blames = append(blames, b.ref)
+		}
+	}
+	pool.Problem = d.problem
+	e.resource.DependsOn = e.ids(slices.DeleteFunc(append(blames, d.blames...), func(at ref) bool { return at == e.at }))
+	e.attributeToBackers()
+}
+
+// onLeavingNode reports whether the pod's node is being removed on purpose, so that a replacement will follow.
+func (v *view) onLeavingNode(p *pod) bool {
+	n := v.nodeOf(p)
+	return n != nil && n.leaving && !n.ready
+}

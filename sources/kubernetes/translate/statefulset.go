@@ -1,0 +1,166 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+)
+
+const (
+	kindStatefulSet = "StatefulSet"
+
+	updatedOnDelete = "updated only on delete"
+)
+
+type statefulSet struct {
+	workloadSpec
+	onDelete, ordered       bool
+	firstOrdinal, partition int
+	current, update         string
+	ready, available        int
+}
+
+func statefulSetKind() *kind {
+	return &kind{
+		name: kindStatefulSet, apiVersion: "apps/v1",
+		fields: workloadFields(
+			"spec.updateStrategy.type", "spec.updateStrategy.rollingUpdate.partition", "spec.podManagementPolicy",
+			"spec.ordinals.start", "status.currentRevision", "status.updateRevision",
+			"status.readyReplicas", "status.availableReplicas"),
+		reader: readerOf[appsv1.StatefulSet]{record: readStatefulSet},
+		judge:  judgeWorkload,
+	}
+}
+
+func readStatefulSet(s *appsv1.StatefulSet) record {
+	r := &statefulSet{
+		workloadSpec: readWorkload(&s.ObjectMeta, &s.Spec.Template, s.Spec.Replicas, s.Spec.MinReadySeconds),
+		onDelete:     s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
+		ordered:      s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
+		current:      s.Status.CurrentRevision, update: s.Status.UpdateRevision,
+		ready: int(s.Status.ReadyReplicas), available: int(s.Status.AvailableReplicas),
+	}
+	if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil && !r.onDelete {
+		r.partition = int(*rolling.Partition)
+	}
+	if s.Spec.Ordinals != nil {
+		r.firstOrdinal = int(s.Spec.Ordinals.Start)
+	}
+	return r
+}
+
+// position is a pod's place among the replicas, from zero.
+func (s *statefulSet) position(podName string) int {
+	ordinal, _ := strconv.Atoi(podName[strings.LastIndex(podName, "-")+1:])
+	return ordinal - s.firstOrdinal
+}
+
+func (s *statefulSet) isUpdated(p *pod) bool {
+	if hash := p.labels().value(revisionHashLabel); hash != "" && s.update != "" {
+		return hash == s.update
+	}
+	return s.template.images.selects(p.images())
+}
+
+func (s *statefulSet) assess(v *view, at ref) assessment {
+	// Held pods are meant to stay on an old revision; outdated ones are due to be replaced.
+	var all, updated, held, outdated pods
+	for _, p := range v.podsOf(at) {
+		position := s.position(p.name)
+		switch {
+		case position < 0 || position >= s.replicas:
+			continue
+		case position < s.partition, s.onDelete && !s.isUpdated(p.is):
+			held = append(held, p)
+		case s.isUpdated(p.is):
+			updated = append(updated, p)
+		default:
+			outdated = append(outdated, p)
+		}
+		all = append(all, p)
+	}
+
+	var a assessment
+	r := &a.rollout
+	r.Desired = max(s.replicas-s.partition, 0)
+	if s.onDelete {
+		r.Desired -= len(held)
+	}
+	r.Ready = updated.count((*pod).serving)
+	r.Complete = r.Ready >= r.Desired
+	r.Step = append(updated, held...).step(r.Ready + held.count((*pod).serving))
+	r.Finished = s.current == s.update && len(outdated) == 0 && s.cameUp(all)
+	var older []revision
+	if !r.Complete {
+		older = servingRevisions(all.where(func(p *pod) bool { return !s.isUpdated(p) }))
+	}
+	a.setVersions(s.wanted(outdated), older)
+	a.awaited = all.count((*pod).active) < s.replicas && (!s.ordered || all.count((*pod).unready) == 0)
+	a.diagnosis = v.diagnose(updated).or(s.blocked(v, outdated))
+	if a.problem == nil {
+		a.diagnosis = v.diagnose(held)
+	}
+	if a.awaited && len(all) < s.replicas {
+		a.diagnosis = v.refusalEvent(at, s.uid, all).or(a.diagnosis)
+	}
+
+	switch {
+	case s.replicas == 0:
+		a.idle = scaledToZero
+	case r.Desired == 0 && s.onDelete:
+		a.deliberate = updatedOnDelete
+	case r.Desired == 0:
+		a.deliberate = "held back by its partition"
+	case len(all) == 0 && (s.ready > 0 || v.withheld(kindPod)):
+		r.Complete = s.ready >= s.replicas && s.current == s.update
+		if !r.Complete {
+			a.unknown = cannotRead(kindPod)
+		}
+	case a.problem == nil && !r.Complete && s.soaking(s.ready, s.available):
+		a.deliberate = soakingReason
+	}
+	return a
+}
+
+// wanted names the rollout. Lowering the partition starts a new one, and so
+// does going back to a revision that once served, while pods of the abandoned one remain.
+func (s *statefulSet) wanted(outdated pods) revision {
+	id := cmp.Or(s.update, s.template.images.String())
+	if s.partition > 0 {
+		id += " from " + strconv.Itoa(s.partition)
+	}
+	if s.current == s.update && len(outdated) > 0 {
+		id += " again"
+	}
+	return revision{id: id, name: "revision " + s.update, images: s.template.images}
+}
+
+// cameUp reports whether the pods show that every replica has been ready.
+// In order, the last is made only after the others are.
+func (s *statefulSet) cameUp(all pods) bool {
+	proven := all.where(func(p *pod) bool { return p.ready || p.wasReady })
+	return len(proven) >= s.replicas || s.ordered && slices.ContainsFunc(proven, func(p found[*pod]) bool {
+		return s.position(p.name) == s.replicas-1
+	})
+}
+
+// blocked explains a rollout that waits for an outdated pod: in order, the
+// controller replaces no pod while one is unready, not even that one.
+func (s *statefulSet) blocked(v *view, outdated pods) diagnosis {
+	stuck := outdated.where((*pod).unready)
+	if len(stuck) == 0 {
+		return diagnosis{}
+	}
+	p := slices.MinFunc(stuck, compareSuspects)
+	d := v.diagnosePod(p)
+	if s.ordered && len(d.blames) == 0 {
+		d.problem.Message = fmt.Sprintf("pod %s is left from an abandoned revision and is not replaced while it is unready: %s",
+			p.name, d.problem.Message)
+		d.problem.Fix = v.kubectl(p.namespace, "delete", "pod", p.name)
+	}
+	return d
+}

@@ -1,0 +1,41 @@
+package translate
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const messageLimit = 900
+
+var (
+	urlQuery    = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
+	urlUser     = regexp.MustCompile(`(https?://)[^\s"/]*@`)
+	socket      = regexp.MustCompile(`\b(dial|read|write) (tcp|udp)[46]? [\d\[][^\s]*: `)
+	requestID   = regexp.MustCompile(`(?i),? ?(request ?id|correlation ?id|trace ?id)[:=] ?[\w-]+`)
+	retryAdvice = regexp.MustCompile(`Retriable: \w+, RetryAfter: \w+, `)
+)
+
+// steady takes out of a provider's message what differs from one attempt to
+// the next, and the parts of URLs that may hold a token.
+func steady(message string) string {
+	if message == "" {
+		return ""
+	}
+	message = strings.TrimPrefix(message, "(combined from similar events): ")
+	message = urlQuery.ReplaceAllString(message, "$1")
+	message = urlUser.ReplaceAllString(message, "$1")
+	for _, varying := range []*regexp.Regexp{socket, requestID, retryAdvice} {
+		message = varying.ReplaceAllString(message, "")
+	}
+	return model.Clip(strings.Join(strings.Fields(message), " "), messageLimit)
+}
+
+// withDetail adds the provider's words to a sentence, if there are any.
+func withDetail(sentence, detail string) string {
+	if detail == "" {
+		return sentence
+	}
+	return sentence + ": " + detail
+}

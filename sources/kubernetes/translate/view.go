@@ -1,0 +1,140 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// view is a judge's only way to the records. It notes what was read, and hides withheld kinds.
+type view struct {
+	Options
+	store *store
+	read  map[topic]bool
+}
+
+// found is a record with the name of its object.
+type found[R record] struct {
+	ref
+	is R
+}
+
+func (v *view) withheld(kind string) bool { return v.store.withheld[kind] }
+
+// get returns an object's record, if it has one of type R.
+func get[R record](v *view, at ref) (R, bool) {
+	v.read[topic{indexSelf, at}] = true
+	var r R
+	e := v.store.objects[at]
+	if e == nil || v.withheld(at.kind) {
+		return r, false
+	}
+	r, ok := e.record.(R)
+	return r, ok
+}
+
+// unsorted returns a topic's records of type R, in no particular order.
+func unsorted[R record](v *view, t topic) []found[R] {
+	v.read[t] = true
+	members := v.store.members[t]
+	records := make([]found[R], 0, len(members))
+	for e := range members {
+		if r, ok := e.record.(R); ok && !v.withheld(e.kind) {
+			records = append(records, found[R]{e.ref, r})
+		}
+	}
+	return records
+}
+
+// populated reports whether a topic has any record.
+func (v *view) populated(t topic) bool {
+	v.read[t] = true
+	return len(v.store.members[t]) > 0
+}
+
+// list returns a topic's records of type R, by name.
+func list[R record](v *view, t topic) []found[R] {
+	records := unsorted[R](v, t)
+	slices.SortFunc(records, func(a, b found[R]) int { return compareRefs(a.ref, b.ref) })
+	return records
+}
+
+// labelTopics returns an index's topic for each label of a selector, the smallest first.
+// Whatever the selector matches is in all of them, so reading one is enough.
+func (v *view) labelTopics(index, namespace string, selector labelSet) []topic {
+	topics := selector.topics(index, namespace)
+	slices.SortStableFunc(topics, func(a, b topic) int {
+		return cmp.Compare(len(v.store.members[a]), len(v.store.members[b]))
+	})
+	return topics
+}
+
+// resource starts a resource with what every kind has in common.
+func (v *view) resource(at ref, m meta) *model.Resource {
+	r := &model.Resource{
+		ID:        v.id(at),
+		Kind:      at.kind,
+		Name:      at.String(),
+		Labels:    map[string]string{model.LabelCluster: v.Cluster, model.LabelNamespace: at.namespace},
+		Tags:      m.labels.asMap(),
+		Inspect:   v.describe(at),
+		Ignored:   m.ignored,
+		Created:   m.created.time(),
+		LastWrite: m.write.attribution(),
+	}
+	if ns, ok := get[*namespace](v, ref{kind: kindNamespace, name: at.namespace}); ok {
+		r.Ignored = r.Ignored || ns.ignored
+		if ns.deleting {
+			r.Deliberate = "its namespace is being deleted"
+		}
+	}
+	if m.deleting {
+		r.Deliberate = "being deleted"
+	}
+	return r
+}
+
+// unreadable is a resource that cannot be judged because a kind is withheld.
+func (v *view) unreadable(at ref, kind string) *model.Resource {
+	r := v.resource(at, meta{})
+	r.Unknown = cannotRead(kind)
+	return r
+}
+
+func cannotRead(kind string) string { return kind + " objects cannot be read" }
+
+func (r ref) String() string {
+	if r.namespace == "" {
+		return r.name
+	}
+	return r.namespace + "/" + r.name
+}
+
+func (o Options) id(at ref) string {
+	if at == clusterRef() {
+		return "k8s://" + o.Cluster
+	}
+	return "k8s://" + o.Cluster + "/" + cmp.Or(at.namespace, "-") + "/" + strings.ToLower(at.kind) + "/" + at.name
+}
+
+// kubectl builds a command for the cluster, and for the namespace unless that is empty.
+func (o Options) kubectl(namespace string, args ...string) string {
+	return o.command("kubectl", "--context", namespace, args)
+}
+
+func (o Options) command(program, contextFlag, namespace string, args []string) string {
+	words := []string{program}
+	if o.Context != "" {
+		words = append(words, contextFlag, o.Context)
+	}
+	if namespace != "" {
+		words = append(words, "-n", namespace)
+	}
+	return model.Command(append(words, args...)...)
+}
+
+func (o Options) describe(at ref) string {
+	return o.kubectl(at.namespace, "describe", strings.ToLower(at.kind), at.name)
+}

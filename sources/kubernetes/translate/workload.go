@@ -1,0 +1,181 @@
+package translate
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	indexTemplateLabels = "template labels"
+	// indexTemplates holds a namespace's workloads. Its readers hear only of changes to template labels.
+	indexTemplates = "templates"
+	indexReleased  = "released"
+
+	releaseNameAnnotation      = "meta.helm.sh/release-name"
+	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+
+	scaledToZero = "scaled to zero"
+)
+
+// workload is a record of something that runs pods from a template.
+type workload interface {
+	record
+	common() *workloadSpec
+	assess(v *view, at ref) assessment
+}
+
+// workloadSpec is what every kind of workload has.
+type workloadSpec struct {
+	meta
+	uid      string
+	template template
+	replicas int
+	// release is the Helm release that installed it, if any.
+	release ref
+	// minReadySeconds is how long a ready pod holds up the rollout by design.
+	minReadySeconds int32
+}
+
+// assessment is the state of a workload, for its own resource, its Services and its release.
+type assessment struct {
+	rollout model.Rollout
+	diagnosis
+	deliberate, unknown string
+	// idle says why the workload is meant to have no pod.
+	idle string
+	// awaited is set while its controller has yet to create a pod.
+	awaited bool
+	// asked is when the wanted version was first asked for, if that is known.
+	asked instant
+}
+
+func workloadFields(more ...string) []string {
+	return slices.Concat(templateFields(), more,
+		under("metadata.annotations", releaseNameAnnotation, releaseNamespaceAnnotation),
+		[]string{"spec.replicas", "spec.minReadySeconds", "status.observedGeneration"})
+}
+
+func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int32, minReadySeconds int32) workloadSpec {
+	w := workloadSpec{
+		meta: readMeta(m), uid: string(m.UID), template: readTemplate(t.Labels, &t.Spec),
+		replicas: replicasOrOne(replicas), minReadySeconds: minReadySeconds,
+	}
+	if name := m.Annotations[releaseNameAnnotation]; name != "" {
+		w.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
+	}
+	return w
+}
+
+func replicasOrOne(replicas *int32) int {
+	if replicas == nil {
+		return 1
+	}
+	return int(*replicas)
+}
+
+func (w *workloadSpec) common() *workloadSpec { return w }
+
+func (w *workloadSpec) topics(at ref) []topic {
+	topics := append(w.template.labels.topics(indexTemplateLabels, at.namespace),
+		topic{indexTemplates, ref{namespace: at.namespace}})
+	if w.release.name != "" {
+		topics = append(topics, topic{indexReleased, w.release})
+	}
+	return topics
+}
+
+func sameTemplateLabels(previous, next record) bool {
+	a, ok := previous.(workload)
+	return ok && a.common().template.labels == next.(workload).common().template.labels
+}
+
+func judgeWorkload(v *view, at ref) *model.Resource {
+	w, ok := get[workload](v, at)
+	if !ok {
+		return nil
+	}
+	a := w.assess(v, at)
+	r := v.resource(at, w.common().meta)
+	r.Deliberate = cmp.Or(r.Deliberate, a.idle, a.deliberate)
+	r.Unknown = a.unknown
+	rollout := a.rollout
+	r.Rollout = &rollout
+	var blames []ref
+	if !rollout.Complete {
+		rollout.Problem, blames = a.problem, a.blames
+	}
+	if release, failed := v.failedReleaseOf(w.common()); failed {
+		blames = append(blames, release)
+	}
+	r.DependsOn = v.ids(blames)
+	return r
+}
+
+// soaking reports whether a rollout is only waiting out a minReadySeconds long enough to look like a stall.
+func (w *workloadSpec) soaking(ready, available int) bool {
+	const noticeable = 60
+	return w.minReadySeconds > noticeable && available < ready
+}
+
+const soakingReason = "its new pods are waiting out minReadySeconds"
+
+// revision is one version of a workload.
+type revision struct {
+	id string
+	// name tells it from a revision with the same images: "revision 4".
+	name   string
+	images labelSet
+}
+
+// setVersions fills in the rollout's versions. The older ones come newest first.
+func (a *assessment) setVersions(wanted revision, older []revision) {
+	var previous labelSet
+	if len(older) > 0 {
+		previous = older[0].images
+	}
+	image := imageName(wanted.images, previous)
+	a.rollout.Wanted = model.Version{ID: wanted.id, Label: cmp.Or(image, wanted.name)}
+	for _, old := range older {
+		label := cmp.Or(imageName(old.images, wanted.images), old.name)
+		if label == image {
+			label += " (" + old.name + ")"
+			if wanted.name != "" {
+				a.rollout.Wanted.Label = image + " (" + wanted.name + ")"
+			}
+		}
+		a.rollout.Older = append(a.rollout.Older, model.Version{ID: old.id, Label: label})
+	}
+}
+
+const revisionHashLabel = "controller-revision-hash"
+
+// servingRevisions groups the serving pods of a StatefulSet or DaemonSet by revision, newest first.
+func servingRevisions(ps pods) []revision {
+	serving := ps.where((*pod).serving)
+	slices.SortFunc(serving, func(a, b found[*pod]) int {
+		return cmp.Or(cmp.Compare(b.is.created, a.is.created), compareRefs(a.ref, b.ref))
+	})
+	var revisions []revision
+	for _, p := range serving {
+		hash := cmp.Or(p.is.labels().value(revisionHashLabel), p.is.images().String())
+		if !slices.ContainsFunc(revisions, func(r revision) bool { return r.id == hash }) {
+			revisions = append(revisions, revision{id: hash, name: "revision " + hash, images: p.is.images()})
+		}
+	}
+	return revisions
+}
+
+// workloadOf returns the workload that a pod belongs to, through its ReplicaSet if need be.
+func (v *view) workloadOf(p *pod) (found[workload], bool) {
+	owner := p.owner()
+	if set, ok := get[*replicaSet](v, owner); ok {
+		owner = set.owner
+	}
+	w, ok := get[workload](v, owner)
+	return found[workload]{owner, w}, ok
+}
