@@ -24,9 +24,10 @@ func NewTranslator(subscription string, options TranslatorOptions) model.Transla
 
 // NewActivityTranslator returns the translator for a timeline's
 // "azure-activity" lines: the activity log in any shape. Malformed records come
-// out of Flush as rejects, so its Apply never fails.
+// out of Flush as rejects, so its Apply never fails. The log is a scope of its
+// own, since it can be unreadable while the resources are not.
 func NewActivityTranslator(subscription string) model.Translator {
-	return &activityTranslator{catalog: translate.NewCatalog(), next: model.Observation{Scope: translate.Scope(subscription)}}
+	return &activityTranslator{catalog: translate.NewCatalog(), next: model.Observation{Scope: activityScope(subscription)}}
 }
 
 type activityTranslator struct {

@@ -104,7 +104,7 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 	}
 	for i, v := range revisions {
 		if (i != latest || !made) && v.properties.serves() && a.routesTo(v.ID.name()) {
-			r.Rollout.Older = append(r.Rollout.Older, a.version(v))
+			r.Rollout.Older = append(r.Rollout.Older, model.Version{ID: v.ID.name(), Label: cmp.Or(v.properties.Template.label(), v.ID.name())})
 		}
 	}
 	if !made {
@@ -115,15 +115,6 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 		return
 	}
 	a.judge(n, r, revisions[latest], revisions)
-}
-
-// version names an older revision by its image, and by its name too where the image does not tell it apart.
-func (a *containerApp) version(v typed[*revision]) model.Version {
-	label := v.properties.Template.label()
-	if label == a.Template.label() {
-		label += " (" + v.ID.name() + ")"
-	}
-	return model.Version{ID: v.ID.name(), Label: cmp.Or(label, v.ID.name())}
 }
 
 func (a *containerApp) single() bool { return is(a.Configuration.Mode, "", "Single") }
@@ -145,7 +136,6 @@ func (a *containerApp) routesTo(name string) bool {
 }
 
 func (a *containerApp) noRevision(n *node) *model.Problem {
-	retry := n.az("containerapp revision copy", "-n", n.ID.name())
 	switch {
 	case a.failed():
 		return &model.Problem{
@@ -159,7 +149,7 @@ func (a *containerApp) noRevision(n *node) *model.Problem {
 	return &model.Problem{
 		Code:    "NoRevision",
 		Message: "Azure stored a template with " + a.Template.label() + " but made no revision from it",
-		Fix:     retry,
+		Fix:     n.az("containerapp revision copy", "-n", n.ID.name()),
 	}
 }
 

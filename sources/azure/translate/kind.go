@@ -116,6 +116,17 @@ func (k *Kind) Nouns() []string {
 	return nouns
 }
 
+// ChildNouns lists the model's kinds that are missing until this type's children have been fetched.
+func (k *Kind) ChildNouns() []string {
+	var nouns []string
+	for _, child := range k.children {
+		if _, inParent := child.empty().(selfSufficient); !child.inline && !inParent {
+			nouns = append(nouns, child.Nouns()...)
+		}
+	}
+	return nouns
+}
+
 // Catalog finds the kind of an id. It is safe for concurrent use.
 type Catalog struct {
 	byType map[string]*Kind

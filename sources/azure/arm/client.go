@@ -1,0 +1,174 @@
+// Package arm reads from Azure Resource Manager. It has authority over how
+// fast it is called, and sends nothing but GETs.
+//
+// A 429, a 5xx or a broken connection is tried again twice, and a Retry-After
+// holds back every request of the client. What still fails is returned, as an
+// [*Error] if ARM answered. A redirect, a next page on another host, and a body
+// or listing past its limit are errors too: a listing is complete or it fails.
+package arm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	armpolicy "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm/policy"
+	armruntime "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+const (
+	maxBody  = 32 << 20
+	maxPages = 2000
+	// tryTimeout is for one attempt, and callTimeout for all of them with their waits.
+	tryTimeout  = 30 * time.Second
+	callTimeout = 3 * time.Minute
+)
+
+// Options configure a [Client].
+type Options struct {
+	Credential azcore.TokenCredential
+	Cloud      cloud.Configuration
+	Transport  http.RoundTripper
+	// RequestsPerSecond is the steady rate. Ten seconds' worth may go at once.
+	RequestsPerSecond float64
+	// RetryDelay is the first wait after a failure that names none.
+	RetryDelay time.Duration
+}
+
+// Client reads one subscription, since that is what ARM throttles by. It is safe for concurrent use.
+type Client struct {
+	endpoint *url.URL
+	pipeline runtime.Pipeline
+}
+
+// New returns a client. It makes no request.
+func New(options Options) (*Client, error) {
+	endpoint, err := url.Parse(strings.TrimSuffix(options.Cloud.Services[cloud.ResourceManager].Endpoint, "/"))
+	if err != nil {
+		return nil, err
+	}
+	pipeline, err := armruntime.NewPipeline("watcherd", "v1", options.Credential,
+		runtime.PipelineOptions{PerRetry: []policy.Policy{newThrottle(options.RequestsPerSecond)}},
+		&armpolicy.ClientOptions{
+			// Registering a provider would be a write.
+			DisableRPRegistration: true,
+			ClientOptions: policy.ClientOptions{
+				Cloud: options.Cloud,
+				Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: options.RetryDelay, MaxRetryDelay: maxWait},
+				Transport: &http.Client{
+					Transport:     options.Transport,
+					Timeout:       tryTimeout,
+					CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+				},
+			},
+		})
+	if err != nil {
+		return nil, err
+	}
+	return &Client{endpoint: endpoint, pipeline: pipeline}, nil
+}
+
+// Get returns the body at an escaped path.
+func (c *Client) Get(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	body, err := c.get(ctx, c.address(path, query))
+	if err != nil {
+		return nil, fmt.Errorf("GET %s: %w", path, err)
+	}
+	return body, nil
+}
+
+// List calls visit with each page of a listing.
+func (c *Client) List(ctx context.Context, path string, query url.Values, visit func(items []json.RawMessage) error) error {
+	if err := c.list(ctx, c.address(path, query), visit); err != nil {
+		return fmt.Errorf("GET %s: %w", path, err)
+	}
+	return nil
+}
+
+func (c *Client) address(path string, query url.Values) string {
+	return c.endpoint.String() + path + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
+}
+
+func (c *Client) list(ctx context.Context, address string, visit func([]json.RawMessage) error) error {
+	visited := map[string]bool{}
+	for address != "" {
+		if visited[address] || len(visited) == maxPages {
+			return errors.New("the listing does not end")
+		}
+		visited[address] = true
+		body, err := c.get(ctx, address)
+		if err != nil {
+			return err
+		}
+		var page struct {
+			Value    []json.RawMessage `json:"value"`
+			NextLink string            `json:"nextLink"`
+		}
+		if err := json.Unmarshal(body, &page); err != nil {
+			return fmt.Errorf("the answer is not a listing: %w", err)
+		}
+		if page.Value == nil && page.NextLink == "" && len(visited) == 1 {
+			return errors.New(`the answer is not a listing: it has no "value"`)
+		}
+		if err := visit(page.Value); err != nil {
+			return err
+		}
+		if address, err = c.nextPage(page.NextLink); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nextPage keeps the token from going anywhere but to ARM.
+func (c *Client) nextPage(link string) (string, error) {
+	if link == "" {
+		return "", nil
+	}
+	next, err := url.Parse(link)
+	if err != nil {
+		return "", errors.New("the link to the next page is not a URL")
+	}
+	host := func(u *url.URL) string { return strings.ToLower(strings.TrimSuffix(u.Host, ":443")) }
+	if next.Scheme != c.endpoint.Scheme || host(next) != host(c.endpoint) {
+		return "", fmt.Errorf("the next page is on another host, %s://%s", next.Scheme, next.Host)
+	}
+	// Some providers leave the spaces of a filter unescaped.
+	return strings.ReplaceAll(link, " ", "%20"), nil
+}
+
+func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	request, err := runtime.NewRequest(ctx, http.MethodGet, address)
+	if err != nil {
+		return nil, err
+	}
+	request.Raw().Header.Set("Accept", "application/json")
+	runtime.SkipBodyDownload(request) // The pipeline would read it without a limit.
+	response, err := c.pipeline.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(body) > maxBody:
+		return nil, fmt.Errorf("the answer is larger than %d MiB", maxBody>>20)
+	case response.StatusCode != http.StatusOK:
+		return nil, newError(response.StatusCode, body)
+	}
+	return body, nil
+}

@@ -1,0 +1,121 @@
+package azure
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/sources/azure/translate"
+)
+
+const (
+	// overlap is how far each poll reaches behind the last: a record may show 20 minutes after its event.
+	overlap = 25 * time.Minute
+	// lookback is how far the first poll reaches. It stands in for a checkpoint,
+	// since the engine merges a record that it has had before a restart.
+	lookback = time.Hour
+	// maxWindow bounds the poll after a long outage.
+	maxWindow = 24 * time.Hour
+)
+
+func activityScope(subscription string) string {
+	return translate.Scope(subscription) + "/providers/microsoft.insights/eventtypes/management"
+}
+
+// poller reads one subscription's activity log from the REST API.
+type poller struct {
+	subscription
+	source *Source
+	sink   model.Sink
+	// from is where the next poll starts.
+	from time.Time
+	// seen holds when each record was last returned.
+	seen               map[[sha256.Size]byte]time.Time
+	synced, unreadable bool
+}
+
+func newPoller(s *Source, sub subscription, sink model.Sink) *poller {
+	return &poller{subscription: sub, source: s, sink: sink, from: time.Now().Add(-lookback), seen: map[[sha256.Size]byte]time.Time{}}
+}
+
+func (p *poller) run(ctx context.Context) {
+	ticker := time.NewTicker(p.source.options.ActivityInterval)
+	defer ticker.Stop()
+	for {
+		err := p.poll(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		p.tell(ctx, err)
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (p *poller) poll(ctx context.Context) error {
+	began := time.Now()
+	from := later(p.from, began.Add(-maxWindow))
+	maps.DeleteFunc(p.seen, func(_ [sha256.Size]byte, at time.Time) bool { return at.Before(from.Add(-overlap)) })
+	query := url.Values{
+		"api-version": {"2015-04-01"},
+		"$filter":     {"eventTimestamp ge '" + from.UTC().Format(time.RFC3339) + "'"},
+	}
+	path := translate.Scope(p.id) + "/providers/Microsoft.Insights/eventtypes/management/values"
+	err := p.client.List(ctx, path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
+	if err == nil {
+		p.from = began.Add(-overlap)
+	}
+	return err
+}
+
+func (p *poller) handle(ctx context.Context, events []json.RawMessage, now time.Time) error {
+	var records []activitylog.Record
+	var rejects []model.Reject
+	isNew := func(key [sha256.Size]byte) bool {
+		_, old := p.seen[key]
+		p.seen[key] = now
+		return !old
+	}
+	for _, event := range events {
+		decoded, bad := activitylog.Decode(event)
+		for _, r := range decoded {
+			if _, watched := p.source.catalog.Activity(r); watched &&
+				isNew(sha256.Sum256(fmt.Append(nil, r.Time.UnixNano(), r.ResourceID, " ", r.Operation, " ", r.Status, " ", r.CorrelationID))) {
+				records = append(records, r)
+			}
+		}
+		if len(bad) > 0 {
+			if key := sha256.Sum256(event); isNew(key) {
+				rejects = append(rejects, model.Reject{Where: fmt.Sprintf("%s, event %x", activityScope(p.id), key[:8]), Reason: bad[0].Error()})
+			}
+		}
+	}
+	return p.source.HandleRecords(ctx, p.sink, records, rejects)
+}
+
+// tell reports the scope when its state changes.
+func (p *poller) tell(ctx context.Context, err error) {
+	if err == nil && p.synced || err != nil && p.unreadable {
+		return
+	}
+	options := p.source.options
+	o := model.Observation{Scope: activityScope(p.id), Synced: err == nil}
+	if err != nil {
+		o.Unreadable = options.explain(err)
+		options.Logger.Warn("cannot read an activity log", "subscription", p.id, "error", o.Unreadable)
+	}
+	if err != nil || p.unreadable {
+		options.record(activityLines, p.id, model.Line{Synced: o.Synced, Error: o.Unreadable})
+	}
+	p.synced, p.unreadable = err == nil, err != nil
+	_ = p.sink.Observe(ctx, o) // It fails only when the daemon stops, which also ends ctx.
+}

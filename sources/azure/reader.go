@@ -1,0 +1,130 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/arm"
+	"github.com/watcherd/watcherd/sources/azure/translate"
+)
+
+// reader fetches and decodes. It holds no state, so many reads can run at once.
+type reader struct {
+	client   *arm.Client
+	catalog  translate.Catalog
+	versions map[string]string
+}
+
+// order asks for a top-level resource and all below it.
+type order struct {
+	root translate.ID
+	// known, if set, stands in for the resource itself.
+	known *translate.Object
+	// sought are children to ask for by id if the listings lack them.
+	sought []translate.ID
+}
+
+type reading struct {
+	// root is nil if err is about the resource itself, and not its children.
+	root *translate.Object
+	// children has each parent before what is below it.
+	children []*translate.Object
+	// absent are the sought that neither a listing nor their own GET found.
+	absent  []translate.ID
+	rejects []model.Reject
+	err     error
+}
+
+func (r reader) read(ctx context.Context, o order) reading {
+	got := reading{root: o.known}
+	if got.root == nil {
+		if got.root, got.err = r.get(ctx, o.root); got.err != nil {
+			return got
+		}
+	}
+	if got.err = r.descend(ctx, got.root, &got); got.err != nil {
+		return got
+	}
+	found := map[string]bool{}
+	for _, child := range got.children {
+		found[child.ID.Key()] = true
+	}
+	for _, id := range o.sought {
+		if found[id.Key()] {
+			continue
+		}
+		child, err := r.get(ctx, id)
+		switch {
+		case arm.NotFound(err):
+			got.absent = append(got.absent, id)
+		case err != nil:
+			got.err = err
+			return got
+		default:
+			got.children = append(got.children, child)
+		}
+	}
+	return got
+}
+
+func (r reader) descend(ctx context.Context, parent *translate.Object, got *reading) error {
+	for _, kind := range parent.ChildKinds() {
+		children, rejects, err := r.list(ctx, kind, kind.ChildPath(parent.ID), parent.ID.Key())
+		got.rejects = append(got.rejects, rejects...)
+		if err != nil {
+			return err
+		}
+		if len(rejects) > 0 {
+			// To judge by the other children could call a pool empty that is not.
+			return fmt.Errorf("%s: %s", rejects[0].Where, rejects[0].Reason)
+		}
+		got.children = append(got.children, children...)
+		for _, child := range children {
+			if err := r.descend(ctx, child, got); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r reader) get(ctx context.Context, id translate.ID) (*translate.Object, error) {
+	body, err := r.client.Get(ctx, id.Path(), r.query(r.catalog.Kind(id)))
+	if err != nil {
+		return nil, err
+	}
+	o, err := r.catalog.Decode(body)
+	if err == nil && (o == nil || o.ID.Key() != id.Key()) {
+		return nil, fmt.Errorf("GET %s: the answer is about another resource", id)
+	}
+	return o, err
+}
+
+// list passes over items of another type, or that are not below the given key.
+func (r reader) list(ctx context.Context, kind *translate.Kind, path, below string) ([]*translate.Object, []model.Reject, error) {
+	var objects []*translate.Object
+	var rejects []model.Reject
+	err := r.client.List(ctx, path, r.query(kind), func(items []json.RawMessage) error {
+		for _, item := range items {
+			o, err := r.catalog.Decode(item)
+			if err != nil {
+				rejects = append(rejects, model.Reject{Where: fmt.Sprintf("%s, bad item %d", path, len(rejects)+1), Reason: err.Error()})
+			} else if o != nil && r.catalog.Kind(o.ID).Type == kind.Type && strings.HasPrefix(o.ID.Key(), below+"/") {
+				objects = append(objects, o)
+			}
+		}
+		return nil
+	})
+	return objects, rejects, err
+}
+
+func (r reader) query(kind *translate.Kind) url.Values {
+	provider, rest, _ := strings.Cut(strings.ToLower(kind.Type), "/")
+	topLevel, _, _ := strings.Cut(rest, "/")
+	return url.Values{"api-version": {cmp.Or(r.versions[provider+"/"+topLevel], kind.APIVersion)}}
+}

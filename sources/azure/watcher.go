@@ -1,0 +1,179 @@
+package azure
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/translate"
+)
+
+// How many resources are read at once. Each class has its own share, so a
+// backlog of one never starves the other.
+const (
+	urgentReads  = 8
+	routineReads = 4
+)
+
+// watcher reads one subscription. Only its own goroutine touches it.
+type watcher struct {
+	subscription
+	options    Options
+	pace       pace
+	sink       model.Sink
+	log        *slog.Logger
+	reader     reader
+	translator *translate.Translator
+
+	listings []*listing
+	roots    map[string]*root
+	// owed are the roots to read before what was unreadable is called readable again.
+	owed map[*root]bool
+	// down is set from a failed sweep to the next good one, and retryAt is when to try.
+	down    bool
+	retryAt time.Time
+	told    told
+	rejects []model.Reject
+}
+
+// pace holds the waits that scale with the unsettled interval, and their defaults.
+type pace struct {
+	// debounce (1 s) lets a burst of records arrive, and gap (5 s) spaces the reads that they cause.
+	debounce, gap time.Duration
+	// unsettled (15 s) lasts for patience (30 min) after the last change, and then becomes slow (1 min).
+	unsettled, patience, slow time.Duration
+	// lag (2 min) is how long something new may be missing from a read.
+	lag time.Duration
+	// children (5 min) is between routine reads.
+	children time.Duration
+}
+
+func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
+	u := s.options.UnsettledInterval
+	w := &watcher{
+		subscription: sub,
+		options:      s.options,
+		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, patience: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
+		sink:         sink,
+		log:          s.options.Logger.With("subscription", sub.id),
+		reader:       reader{client: sub.client, catalog: s.catalog, versions: s.options.APIVersions},
+		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal}),
+		roots:        map[string]*root{},
+		owed:         map[*root]bool{},
+		down:         true,
+		told:         told{rejects: map[model.Reject]bool{}},
+	}
+	for _, kind := range translate.Kinds() {
+		w.listings = append(w.listings, &listing{kind: kind})
+	}
+	return w
+}
+
+func (w *watcher) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		asked, hints := w.inbox.take()
+		for _, h := range hints {
+			w.follow(h)
+		}
+		if asked || w.down && !time.Now().Before(w.retryAt) {
+			w.sweep(ctx)
+		}
+		next := w.retryAt
+		if !w.down {
+			w.readDue(ctx)
+			w.publish(ctx)
+			next = w.nextDue()
+		}
+		select {
+		case <-ctx.Done():
+		case <-w.inbox.wake:
+		case <-time.After(time.Until(next)):
+		}
+	}
+}
+
+// follow schedules the read that a hint asks for.
+func (w *watcher) follow(h hint) {
+	now := time.Now()
+	if len(w.roots) > maxRoots && w.roots[h.id.Root().Key()] == nil {
+		return
+	}
+	r := w.root(h.id.Root())
+	switch {
+	case h.deleted:
+		delete(r.expected, h.id.Key())
+		r.deleted = r.deleted || h.id.Key() == r.id.Key()
+	case h.written && w.translator.Held(h.id) == nil:
+		r.expect(h.id, now.Add(w.pace.lag))
+	}
+	r.hurry(later(now.Add(w.pace.debounce), r.readAt.Add(w.pace.gap)))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func (w *watcher) root(id translate.ID) *root {
+	r := w.roots[id.Key()]
+	if r == nil {
+		r = &root{id: id, kind: w.reader.catalog.Kind(id)}
+		w.roots[id.Key()] = r
+	}
+	return r
+}
+
+func (w *watcher) forget(r *root) {
+	delete(w.roots, r.id.Key())
+	delete(w.owed, r)
+}
+
+func (w *watcher) nextDue() time.Time {
+	next := time.Now().Add(time.Hour)
+	for _, r := range w.roots {
+		if !r.due.IsZero() && r.due.Before(next) {
+			next = r.due
+		}
+	}
+	return next
+}
+
+// readDue reads one batch, so that sweeps and hints never wait for long.
+func (w *watcher) readDue(ctx context.Context) {
+	now := time.Now()
+	var urgent, routine []*root
+	for _, r := range w.roots {
+		switch {
+		case !r.isDue(now):
+		case r.urgent:
+			urgent = append(urgent, r)
+		default:
+			routine = append(routine, r)
+		}
+	}
+	first := func(roots []*root, n int) []*root {
+		slices.SortFunc(roots, func(a, b *root) int { return a.due.Compare(b.due) })
+		return roots[:min(len(roots), n)]
+	}
+	urgent = first(urgent, urgentReads)
+	batch := slices.Concat(urgent, first(routine, urgentReads+routineReads-len(urgent)))
+
+	readings := make([]reading, len(batch))
+	var busy sync.WaitGroup
+	for i, r := range batch {
+		order := w.orderFor(r)
+		busy.Go(func() { readings[i] = w.reader.read(ctx, order) })
+	}
+	busy.Wait()
+	if ctx.Err() != nil {
+		return
+	}
+	for i, r := range batch {
+		w.absorb(r, readings[i])
+	}
+}
