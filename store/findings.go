@@ -59,23 +59,29 @@ func findingsQuery(q model.Query) (query string, args []any, err error) {
 		args = append(args, value)
 		return "$" + strconv.Itoa(len(args)+1)
 	}
+	detector, severity, actor, resource := "detector", "severity", "actor", "resource"
+	if q.State == model.Pending || q.State == model.Firing {
+		// Open findings are few, so the index on state is the one to use. The
+		// planner cannot know that; an expression keeps it off the others.
+		detector, severity, actor, resource = "detector || ''", "severity + 0", "actor || ''", "resource || ''"
+	}
 	where := "installation = $1"
 	if q.State != "" {
 		where += " AND state = " + bind(clean(string(q.State)))
 	}
 	if q.Detector != "" {
-		where += " AND detector = " + bind(clean(q.Detector))
+		where += " AND " + detector + " = " + bind(clean(q.Detector))
 	}
 	if q.Severity != "" {
-		where += " AND severity = " + bind(q.Severity.Rank())
+		where += " AND " + severity + " = " + bind(q.Severity.Rank())
 	}
 	if q.Actor != "" {
-		where += " AND actor = " + bind(fold(q.Actor))
+		where += " AND " + actor + " = " + bind(fold(q.Actor))
 	}
 	if q.Resource != "" {
 		// Unlike LIKE, a range can use the index. It needs a byte-order collation.
 		prefix := fold(q.Resource)
-		where += " AND resource >= " + bind(prefix) + " AND resource < " + bind(prefix+string(unicode.MaxRune))
+		where += " AND " + resource + " >= " + bind(prefix) + " AND " + resource + " < " + bind(prefix+string(unicode.MaxRune))
 	}
 	if !q.Since.IsZero() {
 		where += " AND since >= " + bind(q.Since.UnixMicro())
