@@ -75,6 +75,8 @@ type Verdict struct {
 	Summary  string
 	Cause    model.Cause
 	Fix      string
+	// Began is when the fault began, if a record that came late says so.
+	Began time.Time
 	// Expires is when the verdict changes with no new evidence.
 	Expires time.Time
 

@@ -39,6 +39,7 @@ func judgeFalseFailure(in Input) Verdict {
 		Summary:  fmt.Sprintf("%s exists and is healthy, though its creation was reported as failed", title(r)),
 		Cause:    model.Cause{Code: "ReportedFailed", Message: "the failure gave no reason"},
 		Fix:      "Import the resource into the state of the tool that made it, or run the deployment again.",
+		Began:    failure.Time,
 		Expires:  failure.Time.Add(in.EventLifetime),
 		culprit:  failure,
 	}

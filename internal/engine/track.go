@@ -65,6 +65,9 @@ func (t *track) hear(now time.Time, detector string, verdict detectors.Verdict) 
 		return
 	}
 	t.detector, t.verdict = detector, verdict
+	if !t.firing() && !verdict.Began.IsZero() {
+		t.Began = verdict.Began
+	}
 	if !t.HealthySince.IsZero() {
 		// A short spell of health pauses the clock, so a flapping fault still fires.
 		t.ProgressAt, t.HealthySince = t.ProgressAt.Add(now.Sub(t.HealthySince)), time.Time{}

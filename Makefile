@@ -1,0 +1,30 @@
+# Programs already on PATH are used; missing ones are installed here.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin
+export CGO_ENABLED := 0
+
+# `make test RACE=1` adds the race detector, which needs a C compiler.
+ifdef RACE
+TEST := CGO_ENABLED=1 go test -race
+else
+TEST := go test
+endif
+
+.PHONY: build test lint docs
+
+build:
+	go build -o bin/watcherd ./cmd/watcherd
+
+test:
+	@scripts/install-tools $(TOOLS) control-plane
+	$(TEST) -timeout 15m ./...
+
+lint:
+	@scripts/install-tools $(TOOLS) golangci-lint
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet ./...
+	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run; fi
+
+# Rewrites the pages that are made from the code.
+docs:
+	UPDATE_DOCS=1 go test ./cmd/watcherd -run TestGeneratedDocs

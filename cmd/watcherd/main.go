@@ -1,0 +1,99 @@
+// Command watcherd tells you when a deploy said it worked and did not.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/render"
+)
+
+// exitBadUsage covers bad usage, configuration and input.
+const exitBadUsage = 2
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "watcherd:", err)
+		return exitBadUsage
+	}
+	return 0
+}
+
+// common holds the flags that every command has.
+type common struct {
+	output    string
+	logLevel  string
+	logFormat string
+	logger    *slog.Logger
+}
+
+func rootCommand() *cobra.Command {
+	c := &common{}
+	root := &cobra.Command{
+		Use:   "watcherd",
+		Short: "The deploy said it worked. Did it?",
+		Long: `watcherd reads back what is really in Kubernetes and Azure after each change, and tells
+you once, with the cause, the change behind it and the fix. Start with: watcherd demo`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		Version:           version().Version,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.prepare(cmd) },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVarP(&c.output, "output", "o", string(render.Text), "text, or json for JSON Lines")
+	flags.StringVar(&c.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&c.logFormat, "log-format", "text", "text or json; logs go to standard error")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	root.AddCommand(runCommand(c), demoCommand(c), replayCommand(c), explainCommand(c), versionCommand(c))
+	return root
+}
+
+func (c *common) prepare(cmd *cobra.Command) error {
+	if format := render.Format(c.output); format != render.Text && format != render.JSON {
+		return fmt.Errorf("--output is text or json, not %q", c.output)
+	}
+	var level slog.Level
+	if level.UnmarshalText([]byte(c.logLevel)) != nil {
+		return fmt.Errorf("--log-level is debug, info, warn or error, not %q", c.logLevel)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch c.logFormat {
+	case "text":
+		c.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+	case "json":
+		c.logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+	default:
+		return errors.New("--log-format is text or json")
+	}
+	return nil
+}
+
+func (c *common) json() bool { return render.Format(c.output) == render.JSON }
+
+func (c *common) printer(cmd *cobra.Command) *render.Printer {
+	return render.New(cmd.OutOrStdout(), render.Format(c.output))
+}
+
+// loadConfig returns the defaults when there is no file.
+func loadConfig(path string) (config.Config, error) {
+	if path == "" {
+		return config.Default(), nil
+	}
+	return config.Load(path, os.LookupEnv)
+}

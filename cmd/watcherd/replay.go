@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/timeline"
+)
+
+func replayCommand(c *common) *cobra.Command {
+	var configPath string
+	var settle time.Duration
+	cmd := &cobra.Command{
+		Use:   "replay FILE...",
+		Short: "Run timelines on a virtual clock, and print what would have been reported",
+		Long: `Runs timelines, such as "watcherd run --record" writes, through the same code as live data.
+Several files are merged by time, and - is standard input. Nothing is sent or stored.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("replay needs at least one timeline file, or - for standard input")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := loadConfig(configPath)
+			if err != nil {
+				return err
+			}
+			if settle < 0 {
+				return errors.New("--settle cannot be negative")
+			}
+			var files []timeline.File
+			for _, name := range args {
+				content, err := openTwice(name, cmd.InOrStdin())
+				if err != nil {
+					return err
+				}
+				defer content.Close()
+				files = append(files, timeline.File{Name: name, Content: content})
+			}
+			printer, told := c.printer(cmd), 0
+			err = daemon.Replay(cmd.Context(), files, daemon.ReplayOptions{Config: cfg, Settle: settle, Output: func(batch model.Batch) error {
+				for _, reject := range batch.Rejects {
+					c.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
+				}
+				for _, transition := range batch.Transitions {
+					told++
+					if err := printer.Transition(transition); err != nil {
+						return err
+					}
+				}
+				return nil
+			}})
+			if err == nil && told == 0 && !c.json() {
+				cmd.PrintErrln("Nothing would have been reported.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, filters and cluster names from this `file`")
+	cmd.Flags().DurationVar(&settle, "settle", time.Hour, "how long the clock runs on after the last line")
+	return cmd
+}
+
+// largestPiped bounds a timeline that has to be held in memory to be read twice.
+const largestPiped = 1 << 30
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
+
+func openTwice(name string, stdin io.Reader) (io.ReadSeekCloser, error) {
+	from := stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file, nil
+		}
+		defer file.Close()
+		from = file
+	}
+	data, err := io.ReadAll(io.LimitReader(from, largestPiped+1))
+	if len(data) > largestPiped {
+		return nil, fmt.Errorf("%s: a piped timeline may be 1 GiB at most; save it to a file", name)
+	}
+	return inMemory{bytes.NewReader(data)}, err
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/sources/kubernetes"
+	"github.com/watcherd/watcherd/sources/timeline"
+)
+
+// sourceFlags name sources without a configuration file.
+type sourceFlags struct {
+	config        string
+	cluster       config.Kubernetes
+	subscriptions []string
+}
+
+func (f *sourceFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&f.config, "config", "c", "", "the configuration `file`")
+	flags.StringVar(&f.cluster.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: in-cluster, else the usual rules)")
+	flags.StringVar(&f.cluster.Context, "context", "", "the kubeconfig context (default: the current one)")
+	flags.StringSliceVar(&f.subscriptions, "subscription", nil, "an Azure subscription `id`; a cluster is then read only with --context or --kubeconfig")
+}
+
+func (f *sourceFlags) load() (config.Config, error) {
+	cfg, err := loadConfig(f.config)
+	namesCluster := f.cluster.Kubeconfig != "" || f.cluster.Context != ""
+	if f.config != "" {
+		if err == nil && (namesCluster || len(f.subscriptions) > 0) {
+			err = errors.New("with --config, sources go in the file: leave out --kubeconfig, --context and --subscription")
+		}
+		return cfg, err
+	}
+	if len(f.subscriptions) > 0 {
+		cfg.Sources.Azure = &config.Azure{Subscriptions: f.subscriptions}
+	}
+	if namesCluster || len(f.subscriptions) == 0 {
+		cfg.Sources.Kubernetes = []config.Kubernetes{f.cluster}
+	}
+	return cfg, nil
+}
+
+func runCommand(c *common) *cobra.Command {
+	var sources sourceFlags
+	var listen, store, record string
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Watch, and report findings until stopped",
+		Long: `Runs the daemon. With no configuration file it watches the current Kubernetes context, or the
+cluster that it runs in, keeps its state in watcherd.db and prints findings on standard output.`,
+		Example: `  watcherd run
+  watcherd run --subscription "$(az account show --query id -o tsv)"
+  watcherd run --config watcherd.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := sources.load()
+			if err != nil {
+				return err
+			}
+			if listen != "" {
+				cfg.Listen = listen
+			}
+			if store != "" {
+				cfg.Store = store
+			}
+			if err := cfg.Check(); err != nil {
+				return err
+			}
+			options := daemon.Options{Config: cfg, Version: version().Version, Logger: c.logger, Now: time.Now, Told: c.printer(cmd).Transition}
+			if record != "" {
+				file, err := os.OpenFile(record, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+				if err != nil {
+					return fmt.Errorf("--record: %w", err)
+				}
+				defer file.Close()
+				options.Recorder = timeline.NewRecorder(file, time.Now, c.logger)
+			}
+			kubernetes.RouteLibraryLogs(c.logger)
+			err = daemon.Run(cmd.Context(), options)
+			if errors.Is(err, kubernetes.ErrNoCluster) {
+				return fmt.Errorf("%w\nName one with --kubeconfig, watch Azure with --subscription, or try `watcherd demo`", err)
+			}
+			return err
+		},
+	}
+	sources.addTo(cmd)
+	cmd.Flags().StringVar(&listen, "listen", "", "the API's `address`, in place of the configured one")
+	cmd.Flags().StringVar(&store, "store", "", "the SQLite `file`, in place of the configured one")
+	cmd.Flags().StringVar(&record, "record", "", "also append a timeline to this `file`, for replay")
+	return cmd
+}

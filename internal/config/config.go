@@ -1,0 +1,173 @@
+// Package config reads watcherd's configuration file.
+//
+// Every mistake is refused at start with its file, line and key. No error
+// quotes a secret, and a [Secret] prints as a mask.
+package config
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/engine"
+)
+
+// Config is the whole configuration. docs/configuration.md describes each key,
+// and a test keeps the two in step.
+type Config struct {
+	Listen       string        `yaml:"listen"`
+	Store        string        `yaml:"store"`
+	Installation string        `yaml:"installation"`
+	Retention    time.Duration `yaml:"retention"`
+	API          API           `yaml:"api"`
+	Sources      Sources       `yaml:"sources"`
+	Watch        Watch         `yaml:"watch"`
+	Graces       Graces        `yaml:"graces"`
+	Schedules    Schedules     `yaml:"schedules"`
+	Notify       Notify        `yaml:"notify"`
+}
+
+// API guards the HTTP routes.
+type API struct {
+	Token Secret `yaml:"token"`
+}
+
+// Sources are what is watched.
+type Sources struct {
+	Kubernetes []Kubernetes `yaml:"kubernetes"`
+	Azure      *Azure       `yaml:"azure"`
+	AWS        []AWS        `yaml:"aws"`
+	Atlas      *Atlas       `yaml:"atlas"`
+}
+
+// Kubernetes is one cluster.
+type Kubernetes struct {
+	Name       string   `yaml:"name"`
+	Kubeconfig string   `yaml:"kubeconfig"`
+	Context    string   `yaml:"context"`
+	Namespaces []string `yaml:"namespaces"`
+	// Helm is nil when left out, which means on.
+	Helm   *bool  `yaml:"helm"`
+	RunsOn string `yaml:"runs_on"`
+}
+
+// Azure is a set of subscriptions that one identity can read.
+type Azure struct {
+	Subscriptions     []string          `yaml:"subscriptions"`
+	Credential        string            `yaml:"credential"`
+	TenantID          string            `yaml:"tenant_id"`
+	ClientID          string            `yaml:"client_id"`
+	ClientSecret      Secret            `yaml:"client_secret"`
+	Cloud             string            `yaml:"cloud"`
+	ARMEndpoint       string            `yaml:"arm_endpoint"`
+	AuthorityHost     string            `yaml:"authority_host"`
+	CAFile            string            `yaml:"ca_file"`
+	APIVersions       map[string]string `yaml:"api_versions"`
+	UnsettledInterval time.Duration     `yaml:"unsettled_interval"`
+	ChildrenInterval  time.Duration     `yaml:"children_interval"`
+	ActivityInterval  time.Duration     `yaml:"activity_interval"`
+	EventHub          *EventHub         `yaml:"event_hub"`
+}
+
+// EventHub is where the activity log is exported to.
+type EventHub struct {
+	Namespace        string `yaml:"namespace"`
+	ConnectionString Secret `yaml:"connection_string"`
+	Name             string `yaml:"name"`
+	ConsumerGroup    string `yaml:"consumer_group"`
+}
+
+// AWS is one account.
+type AWS struct {
+	Account         string        `yaml:"account"`
+	Regions         []string      `yaml:"regions"`
+	Profile         string        `yaml:"profile"`
+	AccessKeyID     string        `yaml:"access_key_id"`
+	SecretAccessKey Secret        `yaml:"secret_access_key"`
+	Endpoint        string        `yaml:"endpoint"`
+	Interval        time.Duration `yaml:"interval"`
+}
+
+// Atlas is a set of MongoDB Atlas projects that one identity can read.
+type Atlas struct {
+	Projects     []string      `yaml:"projects"`
+	ClientID     string        `yaml:"client_id"`
+	ClientSecret Secret        `yaml:"client_secret"`
+	PublicKey    string        `yaml:"public_key"`
+	PrivateKey   Secret        `yaml:"private_key"`
+	Endpoint     string        `yaml:"endpoint"`
+	Interval     time.Duration `yaml:"interval"`
+}
+
+// Graces are [engine.Graces] as they are spelt in the file.
+type Graces struct {
+	Definite   time.Duration `yaml:"definite"`
+	Stalled    time.Duration `yaml:"stalled"`
+	Approval   time.Duration `yaml:"approval"`
+	Unreadable time.Duration `yaml:"unreadable"`
+	Recovery   time.Duration `yaml:"recovery"`
+	Recurrence time.Duration `yaml:"recurrence"`
+	Together   time.Duration `yaml:"together"`
+	Event      time.Duration `yaml:"event"`
+}
+
+// Schedules say when the periodic jobs run.
+type Schedules struct {
+	Sweep     Schedule `yaml:"sweep"`
+	Retention Schedule `yaml:"retention"`
+}
+
+// Notify is where findings are sent.
+type Notify struct {
+	Slack *Slack `yaml:"slack"`
+	NATS  *NATS  `yaml:"nats"`
+}
+
+// Slack is a channel, reached by a bot or an incoming webhook.
+type Slack struct {
+	Token      Secret `yaml:"token"`
+	WebhookURL Secret `yaml:"webhook_url"`
+	Channel    string `yaml:"channel"`
+	APIURL     string `yaml:"api_url"`
+}
+
+// NATS is a JetStream server.
+type NATS struct {
+	// URL is a secret because it may hold a password.
+	URL             Secret        `yaml:"url"`
+	Stream          string        `yaml:"stream"`
+	CreateStream    bool          `yaml:"create_stream"`
+	SubjectPrefix   string        `yaml:"subject_prefix"`
+	DuplicateWindow time.Duration `yaml:"duplicate_window"`
+	CredentialsFile string        `yaml:"credentials_file"`
+	Token           Secret        `yaml:"token"`
+	User            string        `yaml:"user"`
+	Password        Secret        `yaml:"password"`
+	CAFile          string        `yaml:"ca_file"`
+}
+
+// Secret is a value that must not be shown. Its key also has a _file form.
+type Secret string
+
+const mask = "[secret]"
+
+func (Secret) String() string { return mask }
+
+// LogValue implements [slog.LogValuer].
+func (Secret) LogValue() slog.Value { return slog.StringValue(mask) }
+
+// Default returns the configuration that a file's keys are laid over. It has no source.
+func Default() Config {
+	return Config{
+		Listen:       "127.0.0.1:8080",
+		Store:        "watcherd.db",
+		Installation: "default",
+		Retention:    30 * 24 * time.Hour,
+		Graces:       Graces(engine.DefaultGraces()),
+		Schedules:    Schedules{Sweep: "@every 1m", Retention: "17 * * * *"},
+	}
+}
+
+// Engine returns the options of the engine that the configuration describes.
+func (c Config) Engine() engine.Options {
+	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers}
+}

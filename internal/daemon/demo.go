@@ -1,0 +1,92 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/timeline"
+)
+
+// demoPatience is how long the demo waits for the destinations to take one step of its story.
+const demoPatience = 20 * time.Second
+
+// DemoOptions configure [Demo].
+type DemoOptions struct {
+	Options
+	Timelines []timeline.File
+	// Settle is how long the clock runs on after the last line.
+	Settle time.Duration
+	// Found gets the findings as the store has them at the end, oldest first.
+	Found func([]model.Finding) error
+	// Serving is told where the API is. If it is nil, the demo ends without serving.
+	Serving func(url string)
+	// AnyPort lets the API take a free port if the configured one is taken.
+	AnyPort bool
+}
+
+// Demo plays timelines through the engine, a store in memory and the configured destinations.
+func Demo(ctx context.Context, options DemoOptions) error {
+	options.Config.Store = ":memory:"
+	d, err := open(ctx, options.Options)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	var dispatching sync.WaitGroup
+	defer dispatching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	dispatching.Go(func() { d.dispatcher.Run(ctx) })
+
+	if len(d.destinations.all) > 0 {
+		d.Logger.Info("delivering the demo's findings, at the pace that the destinations allow")
+	}
+	// The timelines are written for the default graces, and are not the user's to filter.
+	story := config.Default()
+	story.Installation = options.Config.Installation
+	err = Replay(ctx, options.Timelines, ReplayOptions{
+		Config: story, Settle: options.Settle, demo: true,
+		Output: func(batch model.Batch) error { return d.deliver(ctx, batch) },
+	})
+	if err != nil {
+		return err
+	}
+	page, err := d.store.Findings(ctx, model.Query{Limit: model.MaxLimit})
+	if err != nil {
+		return err
+	}
+	slices.Reverse(page.Items)
+	if err := options.Found(page.Items); err != nil || options.Serving == nil {
+		return err
+	}
+
+	listener, err := listen(ctx, options.Config.Listen)
+	if err != nil && options.AnyPort {
+		listener, err = listen(ctx, "127.0.0.1:0")
+	}
+	if err != nil {
+		return err
+	}
+	options.Serving("http://" + listener.Addr().String())
+	return d.serve(ctx, listener, api.Options{WaitingFor: func() []string { return nil }})
+}
+
+// deliver waits for each step to be sent, so that Slack shows an alert before it shows its end.
+func (d *daemon) deliver(ctx context.Context, batch model.Batch) error {
+	if err := d.store.Commit(ctx, batch); err != nil || len(batch.Transitions) == 0 {
+		return err
+	}
+	d.announce(batch)
+	ctx, cancel := context.WithTimeout(ctx, demoPatience)
+	defer cancel()
+	if err := d.dispatcher.Drain(ctx); err != nil {
+		return fmt.Errorf("delivering the demo: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/timeline"
+)
+
+// ReplayOptions configure [Replay].
+type ReplayOptions struct {
+	// Config gives the graces, filters and cluster names. No source or destination in it is used.
+	Config config.Config
+	// Settle is how long the clock runs on after the last line.
+	Settle time.Duration
+	// Output gets the engine's output, in order.
+	Output func(model.Batch) error
+
+	demo bool
+}
+
+// Replay runs timelines through the translators and the engine, on a virtual clock.
+func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) error {
+	engineOptions := options.Config.Engine()
+	engineOptions.Demo = options.demo
+	e := engine.New(engineOptions)
+	drain := func() error {
+		batch, err := e.Drain()
+		if err != nil || batch.Empty() {
+			return err
+		}
+		return options.Output(batch)
+	}
+	end, err := timeline.Play(ctx, files, timeline.Options{
+		Translator: translators(options.Config),
+		Observe: func(now time.Time, seen []model.Observation) error {
+			e.Observe(now, seen...)
+			return drain()
+		},
+	})
+	if err != nil {
+		return err
+	}
+	e.Advance(end.Add(options.Settle))
+	return drain()
+}

@@ -1,0 +1,216 @@
+package timeline
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Options say where a timeline's lines go.
+type Options struct {
+	// Translator makes the translator for one source and scope.
+	Translator func(source, scope string) (model.Translator, error)
+	// Observe gets what was seen at each moment, in time order.
+	Observe func(now time.Time, seen []model.Observation) error
+}
+
+// Play merges the files by time and plays them. It checks every line first, so
+// a bad file plays nothing. It returns the time of the last line.
+func Play(ctx context.Context, files []File, options Options) (time.Time, error) {
+	p := player{options: options, streams: map[streamKey]*stream{}}
+	var cursors []*cursor
+	for _, file := range files {
+		c, err := p.survey(ctx, file)
+		if err != nil {
+			return time.Time{}, err
+		}
+		cursors = append(cursors, c)
+	}
+	var now time.Time
+	for {
+		c := earliest(cursors)
+		if c == nil {
+			return now, p.flush(now)
+		}
+		if err := ctx.Err(); err != nil {
+			return now, err
+		}
+		if c.line.Time.After(now) {
+			if err := p.flush(now); err != nil {
+				return now, err
+			}
+			now = c.line.Time
+		}
+		p.play(c)
+		if err := c.next(); err != nil {
+			return now, err
+		}
+	}
+}
+
+type player struct {
+	options Options
+	streams map[streamKey]*stream
+	// touched are the streams with lines at the present moment, and seen what is ready to be told.
+	touched []*stream
+	seen    []model.Observation
+}
+
+// cursor is a place in one file.
+type cursor struct {
+	*reader
+	// marked is set if the file ends its listings with synced lines. In one that
+	// does not, the lines at start are the listing.
+	marked bool
+	start  time.Time
+}
+
+type streamKey struct{ source, scope string }
+
+// stream is the lines of one source and scope.
+type stream struct {
+	translator model.Translator
+	// listingsLeft counts the synced lines still to come.
+	listingsLeft int
+	// listing is set while a listing is under way, and listed counts its objects.
+	listing bool
+	listed  int
+	// complete is set once the scope has been listed, and announced while the engine knows that it is readable.
+	complete, announced bool
+	begun, touched      bool
+	// endsNow is set if the listing ends with the present moment.
+	endsNow    bool
+	unreadable string
+	rejects    []model.Reject
+}
+
+func (p *player) survey(ctx context.Context, file File) (*cursor, error) {
+	r, err := newReader(file)
+	if err != nil {
+		return nil, err
+	}
+	if r.done {
+		return nil, fmt.Errorf("%s: the timeline is empty", file.Name)
+	}
+	c := &cursor{start: r.line.Time}
+	for !r.done {
+		key := streamKey{r.line.Source, r.line.Scope}
+		if p.streams[key] == nil {
+			translator, err := p.options.Translator(key.source, key.scope)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", r.where(), err)
+			}
+			p.streams[key] = &stream{translator: translator}
+		}
+		if r.line.Synced {
+			c.marked = true
+			p.streams[key].listingsLeft++
+		}
+		if err := r.next(); err != nil {
+			return nil, err
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	c.reader, err = newReader(file)
+	return c, err
+}
+
+func earliest(cursors []*cursor) *cursor {
+	var first *cursor
+	for _, c := range cursors {
+		if !c.done && (first == nil || c.line.Time.Before(first.line.Time)) {
+			first = c
+		}
+	}
+	return first
+}
+
+func (p *player) play(c *cursor) {
+	line := c.line
+	s := p.streams[streamKey{line.Source, line.Scope}]
+	if !s.touched {
+		s.touched = true
+		p.touched = append(p.touched, s)
+	}
+	if line.Error != "" && line.Object == nil {
+		s.unreadable, s.announced = line.Error, false
+		if s.listingsLeft > 0 {
+			s.startListing()
+		}
+		return
+	}
+	if !s.begun {
+		p.begin(s, c)
+	}
+	s.unreadable = ""
+	if line.Object != nil {
+		s.listed++
+		if err := s.translator.Apply(line.Object, line.Deleted); err != nil {
+			s.rejects = append(s.rejects, model.Reject{Where: c.where(), Reason: err.Error()})
+		}
+	}
+	if line.Synced {
+		s.listingsLeft--
+		s.finishListing()
+	}
+}
+
+func (p *player) begin(s *stream, c *cursor) {
+	s.begun = true
+	s.startListing()
+	switch {
+	case c.marked:
+	case c.line.Time.Equal(c.start), s.unreadable != "":
+		s.endsNow = true
+	default:
+		// The scope had nothing in it at the start, so this line is news.
+		s.finishListing()
+		p.seen = append(p.seen, s.observation())
+	}
+}
+
+func (s *stream) startListing() {
+	s.translator.StartListing()
+	s.listing, s.listed = true, 0
+}
+
+func (s *stream) finishListing() {
+	// A later synced line with no objects before it only says that the scope is readable.
+	if s.listing && (s.listed > 0 || !s.complete) {
+		s.translator.FinishListing()
+	}
+	s.listing, s.complete, s.endsNow = false, true, false
+	if s.listingsLeft > 0 {
+		s.startListing()
+	}
+}
+
+func (s *stream) observation() model.Observation {
+	o := s.translator.Flush()
+	o.Rejects, s.rejects = append(o.Rejects, s.rejects...), nil
+	o.Unreadable = s.unreadable
+	if s.unreadable == "" && s.complete && !s.announced {
+		o.Synced, s.announced = true, true
+	}
+	return o
+}
+
+func (p *player) flush(now time.Time) error {
+	for _, s := range p.touched {
+		if s.endsNow && s.unreadable == "" {
+			s.finishListing()
+		}
+		s.touched = false
+		p.seen = append(p.seen, s.observation())
+	}
+	seen := p.seen
+	p.touched, p.seen = nil, nil
+	if len(seen) == 0 {
+		return nil
+	}
+	return p.options.Observe(now, seen)
+}
