@@ -17,14 +17,14 @@ var (
 	target        = regexp.MustCompile(`(?i)\btarget"? ?[:=] ?"?$`)
 )
 
-// context is how much text before an id is looked at.
-const context = 160
+// lookBehind is how much text before an id is looked at.
+const lookBehind = 160
 
-func (r reference) before(text string) string { return text[max(r.start-context, 0):r.start] }
+func (r reference) before(text string) string { return text[max(r.start-lookBehind, 0):r.start] }
 
 // opens reports whether the error begins by naming this as what the tool worked on.
 func (r reference) opens(text string) bool {
-	return r.start <= context && opening.MatchString(text[:r.start])
+	return r.start <= lookBehind && opening.MatchString(text[:r.start])
 }
 
 // typedAzureSubject finds the subject of an error whose resource type the tool

@@ -40,6 +40,8 @@ var (
 	escaped = regexp.MustCompile(`\\+(?:["']|u002[27]|r\\+n|n\s)`)
 
 	errorStart = regexp.MustCompile(`^(?:Error|ERROR|error) ?:\s*`)
+	// bareError is ARM's error with no word before it, as JSON or as az words it.
+	bareError = regexp.MustCompile(`^(?:\{ ?"(?:status|error|code)"|\([A-Z]\w+\) )`)
 	// otherOutput is what tools print between errors.
 	otherOutput = regexp.MustCompile(`^(?:[╷╵]|(?i:warning):|(?:Outputs|Resources|Diagnostics|Duration|Plan):|##\[|\S+: (?:Still |Creat|Modif|Destr|Refreshing|Reading|Read complete).*(?:\.\.\.|complete after))`)
 
@@ -103,6 +105,8 @@ func (s *splitter) read(line string) {
 		if line == "╵" {
 			s.current = diagnostic{}
 		}
+	case !s.open && bareError.MatchString(line):
+		s.begin(line)
 	case !s.open:
 		s.unmarked = append(s.unmarked, line)
 	case terraformAddress.MatchString(line):

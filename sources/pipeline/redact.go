@@ -23,6 +23,7 @@ const (
 var (
 	privateKey    = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)`)
 	urlUser       = regexp.MustCompile(`(://)[^\s/"]*@`)
+	linkUser      = regexp.MustCompile(`^(\w+://)[^/?#]*@`)
 	querySecret   = regexp.MustCompile(`(?i)([?&;#](?:sig|code|sas|auth|jwt|[\w.-]*` + secretName + `)=)[^\s&;"'#]+`)
 	authScheme    = regexp.MustCompile(`\b((?i:bearer) |SharedAccessSignature |(?i:authorization)"?[:=] ?"?\w+ )[^\s"',;]{8,}`)
 	connection    = regexp.MustCompile(`(?i)\b(?:DefaultEndpointsProtocol|(?:Account|Blob)?Endpoint|Server|Data Source|HostName|InstrumentationKey)=[^\s;"']*;(?:[a-z]+(?: [a-z]+){0,2}=[^\s;"']*;?)+`)
@@ -84,5 +85,3 @@ func redactText(text string) string {
 func redactURL(address string) string {
 	return querySecret.ReplaceAllString(linkUser.ReplaceAllString(address, "$1"), "${1}"+redacted)
 }
-
-var linkUser = regexp.MustCompile(`^(\w+://)[^/?#]*@`)

@@ -52,6 +52,9 @@ func references(text string) []reference {
 		add(text[m[4]:m[5]]+"/"+text[m[2]:m[3]], m[0], m[1])
 	}
 	for _, m := range described.FindAllStringSubmatchIndex(text, maxReferences) {
+		if !strings.Contains(text[m[6]:m[7]], "Resource Group") {
+			continue
+		}
 		name := ""
 		if m[4] >= 0 {
 			name = text[m[4]:m[5]]
