@@ -1,0 +1,245 @@
+// Package armstub is a strict stand-in for Azure Resource Manager, its activity
+// log and the Entra token endpoint, on a loopback TLS port.
+//
+// It serves what a test has put in it. It refuses what Azure would: a missing
+// or foreign token, an unknown api-version, a malformed filter. It fails the
+// test on what a read-only client must never do: a write, or a request sent
+// before a Retry-After has passed. Its bodies are synthetic.
+package armstub
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"io"
+	"log"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Subscription is the one that the builders use, and the rest is the only identity that can sign in.
+const (
+	Subscription = "00000000-0000-4000-8000-000000000001"
+	TenantID     = "00000000-0000-4000-8000-0000000000aa"
+	ClientID     = "00000000-0000-4000-8000-0000000000bb"
+	ClientSecret = "stand-in-client-secret"
+)
+
+// Server is a running stand-in. It is safe for concurrent use.
+type Server struct {
+	// URL is both the ARM endpoint and the authority host. CAFile holds its certificate.
+	URL, CAFile string
+
+	t testing.TB
+
+	mu         sync.Mutex
+	resources  map[string]json.RawMessage
+	unlisted   map[string]bool
+	activities []Activity
+	faults     []*Fault
+	// audiences holds what each token that was issued is for.
+	audiences map[string]string
+	requests  []string
+	pageSize  int
+	// throttled is by subscription.
+	throttled map[string]pause
+}
+
+type pause struct{ from, until time.Time }
+
+// Start starts a server, which stops when the test ends. Its pages hold two
+// items, so that every test pages.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	s := &Server{
+		t: t, CAFile: filepath.Join(t.TempDir(), "ca.pem"), pageSize: 2,
+		resources: map[string]json.RawMessage{}, unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
+	}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A client that stops cuts handshakes short.
+	s.URL = "https://" + server.Listener.Addr().String()
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(s.CAFile, certificate, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// Put adds or replaces resources, all at one moment.
+func (s *Server) Put(resources ...Resource) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range resources {
+		s.resources[strings.ToLower(r.ID())] = r.JSON()
+	}
+}
+
+// Delete removes a resource or a resource group, and all below it.
+func (s *Server) Delete(id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id = strings.ToLower(id)
+	maps.DeleteFunc(s.resources, func(key string, _ json.RawMessage) bool { return key == id || strings.HasPrefix(key, id+"/") })
+}
+
+// Unlist makes listings leave a resource out, as they do when they lag, until the returned function is called.
+func (s *Server) Unlist(id string) (relist func()) {
+	set := func(hidden bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unlisted[strings.ToLower(id)] = hidden
+	}
+	set(true)
+	return func() { set(false) }
+}
+
+// SetPageSize sets how many items a page holds.
+func (s *Server) SetPageSize(items int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pageSize = items
+}
+
+// Requests counts the requests so far whose path ends with suffix, in any case. Each page is one.
+func (s *Server) Requests(suffix string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	count := 0
+	for _, path := range s.requests {
+		if strings.HasSuffix(path, strings.ToLower(suffix)) {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	path := strings.ToLower(r.URL.Path)
+	s.requests = append(s.requests, path)
+	rest, isARM := strings.CutPrefix(path, "/subscriptions/")
+	if !isARM {
+		if !s.injectFault(w, path, "") {
+			s.serveLogin(w, r)
+		}
+		return
+	}
+	subscription, _, _ := strings.Cut(rest, "/")
+	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	version := r.URL.Query().Get("api-version")
+	switch {
+	case r.Method != http.MethodGet:
+		s.t.Errorf("armstub: a client that only reads sent %s %s", r.Method, path)
+		writeError(w, path, http.StatusForbidden, "AuthorizationFailed", "The client may only read.")
+	case s.audiences[token] != s.URL:
+		writeError(w, path, http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is missing or is for another audience.")
+	case s.stillThrottled(w, path, subscription), s.injectFault(w, path, subscription):
+	case version == "":
+		writeError(w, path, http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter is required.")
+	case !slices.Contains(apiVersions(path), version):
+		writeError(w, path, http.StatusBadRequest, "NoRegisteredProviderFound", "The type has no api-version "+version+".")
+	case strings.HasSuffix(path, activityPath):
+		s.serveActivity(w, r, subscription)
+	default:
+		s.serveResources(w, r, path)
+	}
+}
+
+func apiVersions(path string) []string {
+	for part, versions := range map[string][]string{
+		"/microsoft.app/containerapps":                {"2024-03-01", "2025-01-01"},
+		"/microsoft.network/loadbalancers":            {"2023-04-01", "2025-03-01"},
+		"/microsoft.network/applicationgateways":      {"2023-04-01", "2025-03-01"},
+		"/microsoft.network/privateendpoints":         {"2023-04-01", "2025-03-01"},
+		"/microsoft.network/privatednszones":          {"2024-06-01"},
+		"/microsoft.network/trafficmanagerprofiles":   {"2022-04-01"},
+		"/microsoft.cdn/profiles":                     {"2024-02-01"},
+		"/microsoft.containerservice/managedclusters": {"2025-08-01"},
+		activityPath: {"2015-04-01"},
+	} {
+		if strings.Contains(path, part) {
+			return versions
+		}
+	}
+	if strings.Contains(path, "/providers/") {
+		return nil
+	}
+	return []string{"2021-04-01"}
+}
+
+func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path string) {
+	segments := strings.Split(strings.Trim(path, "/"), "/")
+	if len(segments)%2 == 0 {
+		if body, ok := s.resources[path]; ok {
+			writeJSON(w, http.StatusOK, body)
+		} else if len(segments) == 4 {
+			writeError(w, path, http.StatusNotFound, "ResourceGroupNotFound", "There is no such resource group.")
+		} else {
+			writeError(w, path, http.StatusNotFound, "ResourceNotFound", "There is no such resource.")
+		}
+		return
+	}
+	if parent := path[:strings.LastIndexByte(path, '/')]; len(segments) > 8 && s.resources[parent] == nil {
+		writeError(w, path, http.StatusNotFound, "ParentResourceNotFound", "There is no such parent resource.")
+		return
+	}
+	var items []json.RawMessage
+	for _, key := range slices.Sorted(maps.Keys(s.resources)) {
+		if listedAt(key) == path && !s.unlisted[key] {
+			items = append(items, s.resources[key])
+		}
+	}
+	s.writePage(w, r, items)
+}
+
+// listedAt is the path of the listing that holds a resource. Top-level ones are listed by subscription.
+func listedAt(key string) string {
+	segments := strings.Split(key, "/")
+	segments = segments[:len(segments)-1]
+	if len(segments) == 8 {
+		segments = slices.Delete(segments, 3, 5)
+	}
+	return strings.Join(segments, "/")
+}
+
+// writePage links a full page to a next one even if that is empty, as ARM does.
+func (s *Server) writePage(w http.ResponseWriter, r *http.Request, items []json.RawMessage) {
+	query := r.URL.Query()
+	skip, _ := strconv.Atoi(query.Get("$skipToken"))
+	items = items[min(max(skip, 0), len(items)):]
+	page := object{"value": append([]json.RawMessage{}, items[:min(s.pageSize, len(items))]...)}
+	if len(items) >= s.pageSize {
+		query.Set("$skipToken", strconv.Itoa(skip+s.pageSize))
+		page["nextLink"] = s.URL + r.URL.EscapedPath() + "?" + query.Encode()
+	}
+	writeJSON(w, http.StatusOK, page.json())
+}
+
+// writeError uses the form of error body that the path's provider does.
+func writeError(w http.ResponseWriter, path string, status int, code, message string) {
+	body := object{"error": object{"code": code, "message": message}}
+	switch {
+	case strings.HasSuffix(path, activityPath):
+		body = object{"Code": code, "Message": message}
+	case strings.Contains(path, "/microsoft.containerservice/"):
+		body = object{"code": code, "message": message}
+	}
+	writeJSON(w, status, body.json())
+}
+
+func writeJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // The client may have gone.
+}
