@@ -16,8 +16,17 @@ import (
 	"github.com/watcherd/watcherd/internal/render"
 )
 
-// exitBadUsage covers bad usage, configuration and input.
-const exitBadUsage = 2
+// The exit statuses, beside 0.
+const (
+	exitFault        = 1
+	exitBadUsage     = 2
+	exitCouldNotTell = 3
+)
+
+// exitStatus is the error of a command that has said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() { os.Exit(execute()) }
 
@@ -26,7 +35,10 @@ func execute() int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
+	err := rootCommand().ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "watcherd:", err)
 		return exitBadUsage
 	}
@@ -60,7 +72,13 @@ you once, with the cause, the change behind it and the fix. Start with: watcherd
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(runCommand(c), demoCommand(c), replayCommand(c), explainCommand(c), versionCommand(c))
+	root.AddCommand(
+		runCommand(c),
+		demoCommand(c),
+		replayCommand(c),
+		explainCommand(c),
+		versionCommand(c),
+	)
 	return root
 }
 
