@@ -30,8 +30,12 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		records, bad := activitylog.Decode(data)
-		if valid := validStream(data); valid && strings.Contains(fmt.Sprint(bad), "invalid JSON") || !valid && bad == nil {
-			t.Errorf("encoding/json says valid=%v, and Decode says %v", valid, bad)
+		// A stream is not held to be valid, since encoding/json alone takes 0{} for two values.
+		if json.Valid(data) && strings.Contains(fmt.Sprint(bad), "invalid JSON") {
+			t.Errorf("valid JSON gave %v", bad)
+		}
+		if !validStream(data) && bad == nil {
+			t.Error("invalid JSON gave no error")
 		}
 		for _, r := range records {
 			if r.Time.IsZero() || r.Status == "" || r.ResourceID == "" || r.ResourceID != model.Printable(strings.ToLower(r.ResourceID)) {

@@ -21,7 +21,11 @@ import (
 	"github.com/watcherd/watcherd/test/hubstub"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// Closing a client leaves the SDK's timer for renewing its management token, which ends when it next fires.
+	const renewer = "github.com/Azure/azure-sdk-for-go/sdk/messaging/azeventhubs/v2/internal.(*Namespace).startNegotiateClaimRenewer.func3"
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction(renewer))
+}
 
 // fixture is a hub, and everything on the consumer's other side: store, sink, handler and log.
 type fixture struct {
