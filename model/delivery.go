@@ -49,6 +49,10 @@ type Alert struct {
 	SymptomCount, OpenSymptoms int
 	// MergedRoot is the root of the incident that this one was merged into.
 	MergedRoot *Finding
+	// Acknowledgement is nil until someone has taken the incident on.
+	Acknowledgement *Acknowledgement
+	// Silence is set while every firing finding that matters is silenced. Of several, it is the first to expire.
+	Silence *Silence
 }
 
 // Receipt is a sender's own record of what it has said about an incident, and where.

@@ -8,6 +8,8 @@ import (
 var (
 	// ErrNotFound says that nothing has the id asked for.
 	ErrNotFound = errors.New("not found")
+	// ErrInvalid says that a silence or acknowledgement cannot be taken as it is. The rest of the error says why.
+	ErrInvalid = errors.New("invalid request")
 	// ErrBadCursor says that a cursor is not one that a [Page] gave.
 	ErrBadCursor = errors.New("the cursor is not one that an earlier page gave")
 )
@@ -56,4 +58,18 @@ type FindingDetail struct {
 type StoredReject struct {
 	Reject
 	Time time.Time `json:"time"`
+}
+
+// HistoryEntry is a transition with its place among all others.
+type HistoryEntry struct {
+	Position int64
+	Transition
+}
+
+// HourCount is how many findings fired in one hour.
+type HourCount struct {
+	Hour     time.Time `json:"hour"`
+	Critical int       `json:"critical"`
+	Warning  int       `json:"warning"`
+	Info     int       `json:"info"`
 }

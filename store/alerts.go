@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -12,30 +15,126 @@ import (
 // maxSymptoms is more than a message has room for.
 const maxSymptoms = 20
 
+// longestName bounds who acknowledges.
+const longestName = 200
+
 // Alert returns an incident's present state, or [model.ErrNotFound].
-func (s *Store) Alert(ctx context.Context, incident string) (alert model.Alert, err error) {
-	err = s.read(ctx, "read alert", func(t *txn) error {
+func (s *Store) Alert(ctx context.Context, incident string) (model.Alert, error) {
+	alerts, err := s.alerts(ctx, `id = $2`, clean(incident))
+	if err != nil {
+		return model.Alert{}, err
+	}
+	if len(alerts) == 0 {
+		return model.Alert{}, fmt.Errorf("read alert: %w", model.ErrNotFound)
+	}
+	return alerts[0], nil
+}
+
+// OpenAlerts returns up to limit open incidents, info ones too: the worst first, then the newest.
+func (s *Store) OpenAlerts(ctx context.Context, limit int) ([]model.Alert, error) {
+	return s.alerts(ctx, `resolved_at IS NULL ORDER BY severity DESC, opened_at DESC, id LIMIT $2`, pageSize(limit))
+}
+
+// EndedAlerts returns up to limit incidents that resolved or were merged after a moment, the latest first.
+func (s *Store) EndedAlerts(ctx context.Context, after time.Time, limit int) ([]model.Alert, error) {
+	return s.alerts(ctx, `resolved_at > $2 ORDER BY resolved_at DESC, id LIMIT $3`, after.UnixMicro(), pageSize(limit))
+}
+
+// Members returns all of an incident's findings, oldest first.
+func (s *Store) Members(ctx context.Context, incident string) (members []model.Finding, err error) {
+	err = s.read(ctx, "read incident", func(t *txn) error {
+		members, err = membersOf(t, clean(incident))
+		return err
+	})
+	return members, err
+}
+
+func membersOf(t *txn, incident string) ([]model.Finding, error) {
+	return bodies[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND incident = $2 AND incident <> '' ORDER BY since, id`, incident)
+}
+
+// Acknowledge records who has taken an open incident on, and returns the
+// acknowledgement that stands: the first. The error is [model.ErrNotFound], or
+// [model.ErrInvalid] for an incident that has ended or a missing name.
+func (s *Store) Acknowledge(ctx context.Context, incident, by string) (model.Acknowledgement, error) {
+	taken := model.Acknowledgement{By: model.Clip(strings.TrimSpace(model.Printable(by)), longestName), Time: stored(s.now())}
+	if taken.By == "" {
+		return model.Acknowledgement{}, fmt.Errorf("%w: an acknowledgement needs a name", model.ErrInvalid)
+	}
+	incident = clean(incident)
+	err := s.write(ctx, "acknowledge", func(t *txn) error {
+		var ended bool
 		var body []byte
-		err := t.row(`SELECT alerted, body FROM incidents WHERE installation = $1 AND id = $2`, incident).Scan(&alert.Alerted, &body)
-		if errors.Is(err, sql.ErrNoRows) {
+		err := t.row(`SELECT resolved_at IS NOT NULL, taken FROM incidents WHERE installation = $1 AND id = $2`, incident).Scan(&ended, &body)
+		switch {
+		case errors.Is(err, sql.ErrNoRows):
 			return model.ErrNotFound
+		case err != nil:
+			return err
+		case ended:
+			return fmt.Errorf("%w: the incident has ended", model.ErrInvalid)
+		case body != nil:
+			return json.Unmarshal(body, &taken)
 		}
+		if body, err = json.Marshal(taken); err != nil {
+			return err
+		}
+		if _, err := t.exec(`UPDATE incidents SET taken = $3 WHERE installation = $1 AND id = $2`, incident, string(body)); err != nil {
+			return err
+		}
+		return s.requeue(t, incident)
+	})
+	return taken, err
+}
+
+func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts []model.Alert, err error) {
+	err = s.read(ctx, "read alerts", func(t *txn) error {
+		silences, err := activeSilences(t, s.now())
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(body, &alert.Incident); err != nil {
+		if alerts, err = collect(t, scanAlert, `SELECT alerted, taken, body FROM incidents WHERE installation = $1 AND `+where, args...); err != nil {
 			return err
 		}
-		// An incident without its root is still worth telling.
-		if alert.Root, err = findingByID(t, alert.Incident.Root); err != nil && !errors.Is(err, model.ErrNotFound) {
-			return err
+		for i := range alerts {
+			if err := fillAlert(t, &alerts[i], silences); err != nil {
+				return err
+			}
 		}
-		if alert.Incident.MergedInto != "" {
-			return readMergedRoot(t, &alert)
-		}
-		return readSymptoms(t, &alert)
+		return nil
 	})
-	return alert, err
+	return alerts, err
+}
+
+func scanAlert(rows *sql.Rows, alert *model.Alert) error {
+	var taken, body []byte
+	if err := rows.Scan(&alert.Alerted, &taken, &body); err != nil {
+		return err
+	}
+	if taken != nil {
+		if err := json.Unmarshal(taken, &alert.Acknowledgement); err != nil {
+			return err
+		}
+	}
+	return json.Unmarshal(body, &alert.Incident)
+}
+
+func fillAlert(t *txn, alert *model.Alert, silences []model.Silence) (err error) {
+	// An incident without its root is still worth telling.
+	if alert.Root, err = findingByID(t, alert.Incident.Root); err != nil && !errors.Is(err, model.ErrNotFound) {
+		return err
+	}
+	if alert.Incident.MergedInto != "" {
+		return readMergedRoot(t, alert)
+	}
+	if len(silences) > 0 && alert.Incident.ResolvedAt.IsZero() {
+		members, err := membersOf(t, alert.Incident.ID)
+		if err != nil {
+			return err
+		}
+		alert.Silence = model.SilencingAll(silences, alert.Incident.Telling(members))
+	}
+	return readSymptoms(t, alert)
 }
 
 func readMergedRoot(t *txn, alert *model.Alert) error {

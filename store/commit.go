@@ -76,14 +76,15 @@ func (c *commit) saveFinding(f model.Finding) error {
 	resolvedAt.Valid = resolvedAt.Valid && f.State == model.Resolved
 	_, err = c.exec(`
 		INSERT INTO findings (installation, id, since, incident, caused_by, detector, state, severity,
-			resolved_at, resource, actor, words, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+			resolved_at, resource, actor, words, body, fired_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			incident = excluded.incident, caused_by = excluded.caused_by, detector = excluded.detector,
 			state = excluded.state, severity = excluded.severity, resolved_at = excluded.resolved_at,
-			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body`,
+			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body,
+			fired_at = excluded.fired_at`,
 		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
-		resolvedAt, fold(f.Resource), fold(actor), fold(words), string(body))
+		resolvedAt, fold(f.Resource), fold(actor), fold(words), string(body), nullTime(f.FiredAt))
 	return err
 }
 
@@ -113,11 +114,14 @@ func (c *commit) saveIncident(i model.Incident) error {
 		return err
 	}
 	_, err = c.exec(`
-		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body) VALUES ($1, $2, $3, $4, $5, $6)
+		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, opened_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			root = excluded.root, alerted = incidents.alerted OR excluded.alerted,
-			resolved_at = excluded.resolved_at, body = excluded.body`,
-		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body))
+			taken = CASE WHEN excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.severity)
+				THEN NULL ELSE incidents.taken END,
+			severity = excluded.severity, resolved_at = excluded.resolved_at, body = excluded.body`,
+		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body), i.Severity.Rank(), i.OpenedAt.UnixMicro())
 	if err != nil {
 		return err
 	}
@@ -148,10 +152,10 @@ func (c *commit) saveChange(change model.Change) error {
 		return err
 	}
 	_, err = c.exec(`
-		INSERT INTO changes (installation, id, owner, happened_at, body) VALUES ($1, $2, $3, $4, $5)
+		INSERT INTO changes (installation, id, owner, resource, happened_at, body) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			owner = excluded.owner, happened_at = excluded.happened_at, body = excluded.body`,
-		clean(change.Key()), clean(change.Owner), change.Time.UnixMicro(), string(body))
+		clean(change.Key()), fold(change.Owner), fold(change.Resource), change.Time.UnixMicro(), string(body))
 	return err
 }
 

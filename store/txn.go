@@ -77,15 +77,20 @@ func bodies[T any](t *txn, query string, args ...any) ([]T, error) {
 	}, query, args...)
 }
 
-func findingByID(t *txn, id string) (model.Finding, error) {
-	found, err := bodies[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND id = $2`, id)
+// oneBody returns [model.ErrNotFound] if there is no row.
+func oneBody[T any](t *txn, query string, args ...any) (item T, err error) {
+	found, err := bodies[T](t, query, args...)
 	if err != nil {
-		return model.Finding{}, err
+		return item, err
 	}
 	if len(found) == 0 {
-		return model.Finding{}, model.ErrNotFound
+		return item, model.ErrNotFound
 	}
 	return found[0], nil
+}
+
+func findingByID(t *txn, id string) (model.Finding, error) {
+	return oneBody[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND id = $2`, id)
 }
 
 // clean makes outside text fit for a column: NUL ends a string in SQLite, and

@@ -2,7 +2,6 @@ package config
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -60,35 +59,7 @@ func (f Filter) appliesTo(r *model.Resource) bool {
 }
 
 func (f Filter) matches(r *model.Resource) bool {
-	for name, pattern := range f.Tags {
-		if !hasTag(r, name, pattern) {
-			return false
-		}
-	}
-	return (f.Resource == "" || glob(f.Resource, r.ID)) && (f.Kind == "" || glob(f.Kind, r.Kind)) &&
-		!slices.ContainsFunc(f.places(), func(p place) bool { return !glob(p.pattern, r.Labels[p.label]) })
-}
-
-func hasTag(r *model.Resource, name, pattern string) bool {
-	for key, value := range r.Tags {
-		if strings.EqualFold(key, name) && glob(pattern, value) {
-			return true
-		}
-	}
-	return false
-}
-
-// glob differs from path.Match in that * crosses slashes, which ids are full of.
-func glob(pattern, text string) bool {
-	pieces := strings.Split(strings.ToLower(pattern), "*")
-	rest, ok := strings.CutPrefix(strings.ToLower(text), pieces[0])
-	if !ok || len(pieces) == 1 {
-		return ok && rest == ""
-	}
-	for _, piece := range pieces[1 : len(pieces)-1] {
-		if _, rest, ok = strings.Cut(rest, piece); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, pieces[len(pieces)-1])
+	return model.HasTags(r.Tags, f.Tags) &&
+		(f.Resource == "" || model.Glob(f.Resource, r.ID)) && (f.Kind == "" || model.Glob(f.Kind, r.Kind)) &&
+		!slices.ContainsFunc(f.places(), func(p place) bool { return !model.Glob(p.pattern, r.Labels[p.label]) })
 }

@@ -21,6 +21,7 @@ CREATE TABLE findings (
     detector     TEXT NOT NULL,
     state        TEXT NOT NULL,
     severity     INTEGER NOT NULL,
+    fired_at     BIGINT,
     resolved_at  BIGINT,
     -- These three are in lower case.
     resource     TEXT NOT NULL,
@@ -37,6 +38,7 @@ CREATE INDEX findings_by_actor    ON findings (installation, actor, since, id);
 CREATE INDEX findings_by_resource ON findings (installation, resource, since, id);
 CREATE INDEX findings_by_incident ON findings (installation, incident, since, id);
 CREATE INDEX findings_by_cause    ON findings (installation, caused_by, since, id);
+CREATE INDEX findings_by_firing   ON findings (installation, fired_at, severity);
 CREATE INDEX findings_by_end      ON findings (installation, resolved_at);
 
 CREATE TABLE history (
@@ -48,6 +50,7 @@ CREATE TABLE history (
     PRIMARY KEY (installation, id)
 );
 CREATE INDEX history_by_finding ON history (installation, finding, seq);
+CREATE INDEX history_in_order   ON history (installation, seq);
 
 CREATE TABLE incidents (
     installation TEXT NOT NULL,
@@ -55,6 +58,10 @@ CREATE TABLE incidents (
     root         TEXT NOT NULL,
     -- Whether it has ever been worse than info.
     alerted      BOOLEAN NOT NULL,
+    severity     INTEGER NOT NULL,
+    opened_at    BIGINT NOT NULL,
+    -- The acknowledgement's JSON.
+    taken        TEXT,
     resolved_at  BIGINT,
     body         TEXT NOT NULL,
     PRIMARY KEY (installation, id)
@@ -65,12 +72,16 @@ CREATE INDEX incidents_by_end  ON incidents (installation, resolved_at);
 CREATE TABLE changes (
     installation TEXT NOT NULL,
     id           TEXT NOT NULL,
+    -- These two are in lower case.
     owner        TEXT NOT NULL,
+    resource     TEXT NOT NULL,
     happened_at  BIGINT NOT NULL,
     body         TEXT NOT NULL,
     PRIMARY KEY (installation, id)
 );
-CREATE INDEX changes_by_time ON changes (installation, happened_at, id);
+CREATE INDEX changes_by_time     ON changes (installation, happened_at, id);
+CREATE INDEX changes_by_owner    ON changes (installation, owner, id);
+CREATE INDEX changes_by_resource ON changes (installation, resource, id);
 
 CREATE TABLE memories (
     installation TEXT NOT NULL,
@@ -119,3 +130,16 @@ CREATE TABLE receipts (
     body         TEXT NOT NULL,
     PRIMARY KEY (installation, incident, destination)
 );
+
+CREATE TABLE silences (
+    installation TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    starts_at    BIGINT NOT NULL,
+    expires_at   BIGINT NOT NULL,
+    -- The start or expiry whose deliveries are still to be queued.
+    due_at       BIGINT,
+    body         TEXT NOT NULL,
+    PRIMARY KEY (installation, id)
+);
+CREATE INDEX silences_by_end ON silences (installation, expires_at);
+CREATE INDEX silences_by_due ON silences (installation, due_at);

@@ -1,0 +1,87 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	longestAuthor = 200
+	longestReason = 1000
+	// LongestSilence keeps a slip of the finger from muting a fault for good.
+	LongestSilence = 366 * 24 * time.Hour
+)
+
+// Silence keeps the findings that it matches from people for a while.
+type Silence struct {
+	ID       string    `json:"id"`
+	Matchers Matcher   `json:"matchers"`
+	Author   string    `json:"author"`
+	Reason   string    `json:"reason"`
+	Starts   time.Time `json:"starts_at"`
+	Expires  time.Time `json:"expires_at"`
+}
+
+// Active reports whether the silence holds at a moment.
+func (s Silence) Active(now time.Time) bool { return !now.Before(s.Starts) && now.Before(s.Expires) }
+
+// Validate says what is wrong with a silence, in words for whoever asked for it.
+func (s Silence) Validate() error {
+	switch {
+	case len(s.Matchers.Words()) == 0:
+		return errors.New("a silence needs a matcher; resource=* matches everything")
+	case strings.TrimSpace(s.Author) == "" || len(s.Author) > longestAuthor:
+		return fmt.Errorf("a silence needs an author, of at most %d bytes", longestAuthor)
+	case strings.TrimSpace(s.Reason) == "" || len(s.Reason) > longestReason:
+		return fmt.Errorf("a silence needs a reason, of at most %d bytes", longestReason)
+	case !s.Expires.After(s.Starts):
+		return errors.New("a silence must expire after it starts")
+	case s.Expires.Sub(s.Starts) > LongestSilence:
+		return errors.New("a silence lasts a year at most")
+	}
+	return s.Matchers.Validate()
+}
+
+// Silencing returns the longest-lasting of the silences that match a finding, or nil.
+func Silencing(silences []Silence, f Finding) *Silence {
+	var longest *Silence
+	for i, s := range silences {
+		if s.Matchers.Matches(f) && (longest == nil || s.Expires.After(longest.Expires)) {
+			longest = &silences[i]
+		}
+	}
+	return longest
+}
+
+// Acknowledgement says that someone is looking at an incident. It lapses if
+// the incident gets worse or recurs.
+type Acknowledgement struct {
+	By   string    `json:"by"`
+	Time time.Time `json:"time"`
+}
+
+// SilencingAll returns nil unless every finding is silenced, and then the silence that lets one go first.
+func SilencingAll(silences []Silence, findings []Finding) *Silence {
+	var first *Silence
+	for _, f := range findings {
+		s := Silencing(silences, f)
+		if s == nil {
+			return nil
+		}
+		if first == nil || s.Expires.Before(first.Expires) {
+			first = s
+		}
+	}
+	return first
+}
+
+// Telling returns the members that routes and silences judge an incident by:
+// while it is open, those that fire, and info ones only if there is nothing worse.
+func (i Incident) Telling(members []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(members), func(f Finding) bool {
+		return i.ResolvedAt.IsZero() && f.State == Resolved || f.Severity == Info && i.Severity != Info
+	})
+}

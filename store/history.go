@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Transitions returns up to limit transitions after a position, oldest first.
+// Positions only grow, with gaps, and 0 is before them all.
+func (s *Store) Transitions(ctx context.Context, after int64, limit int) (entries []model.HistoryEntry, err error) {
+	err = s.read(ctx, "read history", func(t *txn) error {
+		entries, err = collect(t, func(rows *sql.Rows, e *model.HistoryEntry) error {
+			var body []byte
+			if err := rows.Scan(&e.Position, &body); err != nil {
+				return err
+			}
+			return json.Unmarshal(body, &e.Transition)
+		}, `SELECT seq, body FROM history WHERE installation = $1 AND seq > $2 ORDER BY seq LIMIT $3`, after, pageSize(limit))
+		return err
+	})
+	return entries, err
+}
+
+// Position is where history now ends: all later transitions come after it.
+func (s *Store) Position(ctx context.Context) (position int64, err error) {
+	err = s.read(ctx, "read position", func(t *txn) error {
+		return t.tx.QueryRowContext(t.ctx, `SELECT latest FROM counter`).Scan(&position)
+	})
+	return position, err
+}
+
+// Earlier returns a finding's latest [model.MaxLimit] transitions before a position, newest first.
+func (s *Store) Earlier(ctx context.Context, finding string, position int64) (earlier []model.Transition, err error) {
+	err = s.read(ctx, "read history", func(t *txn) error {
+		earlier, err = bodies[model.Transition](t, `
+			SELECT body FROM history WHERE installation = $1 AND finding = $2 AND seq < $3
+			ORDER BY seq DESC LIMIT $4`, finding, position, model.MaxLimit)
+		return err
+	})
+	return earlier, err
+}
+
+// Changes returns up to limit changes, newest first, to a resource, to its
+// parts, and to what it is a part of, as a pool is of its balancer. Case is ignored.
+func (s *Store) Changes(ctx context.Context, resource string, limit int) (changes []model.Change, err error) {
+	resource = fold(resource)
+	whole := resource
+	if strings.HasPrefix(resource, "/") {
+		// A part's id is its whole's, then a type and a name.
+		whole = path.Dir(path.Dir(resource))
+	}
+	err = s.read(ctx, "list changes", func(t *txn) error {
+		changes, err = bodies[model.Change](t, `
+			SELECT body FROM changes WHERE installation = $1 AND id IN (
+				SELECT id FROM changes WHERE installation = $1 AND owner = $2
+				UNION SELECT id FROM changes WHERE installation = $1 AND resource IN ($2, $3))
+			ORDER BY happened_at DESC, id LIMIT $4`, resource, whole, pageSize(limit))
+		return err
+	})
+	return changes, err
+}
+
+// FiredPerHour counts the findings that fired at or after since, by their
+// latest severity, oldest hour first. An hour with none is left out.
+func (s *Store) FiredPerHour(ctx context.Context, since time.Time) (counts []model.HourCount, err error) {
+	err = s.read(ctx, "count findings", func(t *txn) error {
+		counts, err = collect(t, func(rows *sql.Rows, c *model.HourCount) error {
+			var hour int64
+			err := rows.Scan(&hour, &c.Critical, &c.Warning, &c.Info)
+			c.Hour = time.Unix(hour*3600, 0).UTC()
+			return err
+		}, `SELECT fired_at / 3600000000, count(*) FILTER (WHERE severity = $3),
+				count(*) FILTER (WHERE severity = $4), count(*) FILTER (WHERE severity = $5)
+			FROM findings WHERE installation = $1 AND fired_at >= $2 GROUP BY 1 ORDER BY 1`,
+			since.UnixMicro(), model.Critical.Rank(), model.Warning.Rank(), model.Info.Rank())
+		return err
+	})
+	return counts, err
+}

@@ -1,0 +1,166 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// mostSilences bounds those that have not expired, since each delivery reads them.
+const mostSilences = model.MaxLimit
+
+// AddSilence stores a silence, with an id and a start of now unless it has
+// them. If the id is taken, the stored silence stays and is returned. One that
+// cannot be taken is [model.ErrInvalid].
+func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Silence, error) {
+	now := s.now()
+	silence.ID = cmp.Or(clean(silence.ID), strings.ToLower(rand.Text()[:12]))
+	if silence.Starts.IsZero() {
+		silence.Starts = now
+	}
+	silence.Starts, silence.Expires = stored(silence.Starts), stored(silence.Expires)
+	silence.Author, silence.Reason = model.Printable(silence.Author), model.Printable(silence.Reason)
+	if !silence.Expires.After(now) {
+		return model.Silence{}, fmt.Errorf("%w: a silence must expire in the future", model.ErrInvalid)
+	}
+	if err := silence.Validate(); err != nil {
+		return model.Silence{}, fmt.Errorf("%w: %w", model.ErrInvalid, err)
+	}
+	err := s.write(ctx, "add silence", func(t *txn) error {
+		if existing, err := silenceByID(t, silence.ID); !errors.Is(err, model.ErrNotFound) {
+			silence = existing
+			return err
+		}
+		var count int
+		if err := t.row(`SELECT count(*) FROM silences WHERE installation = $1 AND expires_at > $2`, now.UnixMicro()).Scan(&count); err != nil {
+			return err
+		}
+		if count >= mostSilences {
+			return fmt.Errorf("%w: there are %d silences already", model.ErrInvalid, count)
+		}
+		return s.saveSilence(t, silence, now)
+	})
+	return silence, err
+}
+
+// ExpireSilence ends a silence now, unless it has ended, or returns [model.ErrNotFound].
+func (s *Store) ExpireSilence(ctx context.Context, id string) error {
+	return s.write(ctx, "expire silence", func(t *txn) error {
+		now := stored(s.now())
+		silence, err := silenceByID(t, clean(id))
+		if err != nil || !silence.Expires.After(now) {
+			return err
+		}
+		if silence.Expires = now; silence.Starts.After(now) {
+			silence.Starts = now
+		}
+		return s.saveSilence(t, silence, now)
+	})
+}
+
+// Silences returns up to [model.MaxLimit] silences that expire after a moment,
+// the last to expire first. Now gives those that hold or will; the zero time, expired ones too.
+func (s *Store) Silences(ctx context.Context, expiringAfter time.Time) (silences []model.Silence, err error) {
+	err = s.read(ctx, "list silences", func(t *txn) error {
+		silences, err = bodies[model.Silence](t, `
+			SELECT body FROM silences WHERE installation = $1 AND expires_at > $2
+			ORDER BY expires_at DESC, id LIMIT $3`, expiringAfter.UnixMicro(), model.MaxLimit)
+		return err
+	})
+	return silences, err
+}
+
+// AdvanceSilences queues the incidents of each silence that has started or
+// expired since the last call, so that a fault that outlasts its silence is
+// told. It returns when to call again, or the zero time.
+func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error) {
+	findNext := func(t *txn) error {
+		var due sql.NullInt64
+		err := t.row(`SELECT min(due_at) FROM silences WHERE installation = $1`).Scan(&due)
+		if next = (time.Time{}); due.Valid {
+			next = time.UnixMicro(due.Int64).UTC()
+		}
+		return err
+	}
+	now := s.now()
+	if err := s.read(ctx, "read silences", findNext); err != nil || next.IsZero() || next.After(now) {
+		return next, err
+	}
+	err = s.write(ctx, "advance silences", func(t *txn) error {
+		due, err := bodies[model.Silence](t, `SELECT body FROM silences WHERE installation = $1 AND due_at <= $2`, now.UnixMicro())
+		if err != nil {
+			return err
+		}
+		if err := each(due, func(silence model.Silence) error { return s.saveSilence(t, silence, now) })(); err != nil {
+			return err
+		}
+		return findNext(t)
+	})
+	return next, err
+}
+
+// saveSilence also queues the open incidents that the silence touches.
+func (s *Store) saveSilence(t *txn, silence model.Silence, now time.Time) error {
+	body, err := json.Marshal(silence)
+	if err != nil {
+		return fmt.Errorf("%w: %w", model.ErrInvalid, err)
+	}
+	var due time.Time
+	switch {
+	case now.Before(silence.Starts):
+		due = silence.Starts
+	case now.Before(silence.Expires):
+		due = silence.Expires
+	}
+	_, err = t.exec(`
+		INSERT INTO silences (installation, id, starts_at, expires_at, due_at, body) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (installation, id) DO UPDATE SET
+			starts_at = excluded.starts_at, expires_at = excluded.expires_at, due_at = excluded.due_at, body = excluded.body`,
+		silence.ID, silence.Starts.UnixMicro(), silence.Expires.UnixMicro(), nullTime(due), string(body))
+	if err != nil || now.Before(silence.Starts) {
+		return err
+	}
+	firing, err := bodies[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND state = $2 ORDER BY since, id`, string(model.Firing))
+	if err != nil {
+		return err
+	}
+	var incidents []string
+	for _, f := range firing {
+		if f.Incident != "" && silence.Matchers.Matches(f) {
+			incidents = append(incidents, f.Incident)
+		}
+	}
+	slices.Sort(incidents)
+	return s.requeue(t, slices.Compact(incidents)...)
+}
+
+// requeue has people told the present state of incidents.
+func (s *Store) requeue(t *txn, incidents ...string) error {
+	first, err := t.reserve(len(incidents))
+	if err != nil {
+		return err
+	}
+	c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first}
+	return each(incidents, func(id string) error { return c.enqueue(model.People, id, c.number()) })()
+}
+
+func silenceByID(t *txn, id string) (model.Silence, error) {
+	return oneBody[model.Silence](t, `SELECT body FROM silences WHERE installation = $1 AND id = $2`, id)
+}
+
+func activeSilences(t *txn, now time.Time) ([]model.Silence, error) {
+	return bodies[model.Silence](t,
+		`SELECT body FROM silences WHERE installation = $1 AND starts_at <= $2 AND expires_at > $2 ORDER BY id`, now.UnixMicro())
+}
+
+// stored is a time as a column would give it back.
+func stored(t time.Time) time.Time { return t.UTC().Truncate(time.Microsecond) }
