@@ -17,7 +17,7 @@ build:
 
 test:
 	@scripts/install-tools $(TOOLS) control-plane
-	$(TEST) -timeout 15m ./...
+	$(TEST) -count=1 -timeout 15m ./...
 
 lint:
 	@scripts/install-tools $(TOOLS) golangci-lint

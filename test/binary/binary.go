@@ -1,0 +1,36 @@
+// Package binary builds watcherd for the tests that run it as a user would.
+package binary
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Build returns the path of the binary, with the race detector if the test has
+// it. Each package has its own copy, which is rebuilt only when it is stale.
+// Call it before t.Parallel.
+func Build(t testing.TB) string {
+	t.Helper()
+	goMod, err := exec.CommandContext(t.Context(), "go", "env", "GOMOD").Output()
+	if err != nil {
+		t.Fatalf("finding the module: %v", err)
+	}
+	root := filepath.Dir(strings.TrimSpace(string(goMod)))
+	owner := strings.TrimSuffix(filepath.Base(os.Args[0]), ".test")
+	args := []string{"build"}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args, owner = append(args, "-race"), owner+"-race"
+	}
+	path := filepath.Join(root, "bin", "test", owner, "watcherd")
+	build := exec.CommandContext(t.Context(), "go", append(args, "-o", path, "./cmd/watcherd")...)
+	build.Dir = root
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("building watcherd: %v\n%s", err, output)
+	}
+	return path
+}
