@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -57,10 +58,13 @@ func (s *Source) checkAccount(ctx context.Context) error {
 	return nil
 }
 
-// explain drops the request's id from AWS's answer, so that the text stays steady while the failure does.
+// explain drops what differs for each request from AWS's answer, so that the text stays steady while the failure does.
 func explain(doing string, err error) error {
 	if answer, ok := errors.AsType[smithy.APIError](err); ok {
-		return fmt.Errorf("%s: %s: %s", doing, answer.ErrorCode(), answer.ErrorMessage())
+		// After its first line, a complaint about a signature quotes the request, session token and all.
+		message, _, _ := strings.Cut(answer.ErrorMessage(), "\n")
+		message, _, _ = strings.Cut(message, " Encoded authorization failure message")
+		return fmt.Errorf("%s: %s: %s", doing, answer.ErrorCode(), message)
 	}
 	return fmt.Errorf("%s: %w", doing, err)
 }

@@ -115,9 +115,9 @@ func TestFollowsChangesAndRecordsThem(t *testing.T) {
 
 func TestAFailedReadIsUnreadableAndNothingIsGone(t *testing.T) {
 	for _, failure := range []awsstub.Failure{
-		{Service: "sts", Status: http.StatusForbidden, Code: "ExpiredToken"},
+		{Service: "sts", Status: http.StatusForbidden, Code: "SignatureDoesNotMatch", Message: "It does not match.\n\nx-amz-security-token:private"},
 		{Service: "eks", Status: http.StatusForbidden, Code: "AccessDeniedException", Path: "/clusters/shop/node-groups/general"},
-		{Service: "ec2", Status: http.StatusForbidden, Code: "UnauthorizedOperation", Region: "us-east-2"},
+		{Service: "ec2", Status: http.StatusForbidden, Code: "UnauthorizedOperation", Region: "us-east-2", Message: "No. Encoded authorization failure message: private"},
 	} {
 		t.Run(failure.Code, func(t *testing.T) {
 			stub := awsstub.Start(t)
@@ -127,7 +127,7 @@ func TestAFailedReadIsUnreadableAndNothingIsGone(t *testing.T) {
 			sink.Next()
 			stub.Fail(failure)
 			o := sink.Next()
-			if !strings.Contains(o.Unreadable, failure.Code) || o.Synced || len(o.Gone) > 0 {
+			if !strings.Contains(o.Unreadable, failure.Code) || strings.Contains(o.Unreadable, "private") || o.Synced || len(o.Gone) > 0 {
 				t.Fatalf("during the failure: %+v", o)
 			}
 			if again := sink.Next(); again.Unreadable != o.Unreadable {

@@ -59,24 +59,24 @@ func (c *clients) list(ctx context.Context, s selection, options metav1.ListOpti
 	options.FieldSelector, options.LabelSelector = s.fields, s.labels
 	resource := s.groupVersion().WithResource(s.resource)
 	switch s.encoding {
-	case untyped:
-		return c.untyped.Resource(resource).Namespace(s.namespace).List(ctx, options)
+	case typed:
+		return c.request(s, options).Do(ctx).Get()
 	case metadataOnly:
 		return c.metadata.Resource(resource).Namespace(s.namespace).List(ctx, options)
 	}
-	return c.request(s, options).Do(ctx).Get()
+	return c.untyped.Resource(resource).Namespace(s.namespace).List(ctx, options)
 }
 
 func (c *clients) watch(ctx context.Context, s selection, options metav1.ListOptions) (watch.Interface, error) {
 	options.FieldSelector, options.LabelSelector, options.Watch = s.fields, s.labels, true
 	resource := s.groupVersion().WithResource(s.resource)
 	switch s.encoding {
-	case untyped:
-		return c.untyped.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
+	case typed:
+		return c.request(s, options).Watch(ctx)
 	case metadataOnly:
 		return c.metadata.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
 	}
-	return c.request(s, options).Watch(ctx)
+	return c.untyped.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
 }
 
 func (c *clients) request(s selection, options metav1.ListOptions) *rest.Request {

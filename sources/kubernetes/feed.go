@@ -23,8 +23,8 @@ type feed struct {
 	options Options
 	clients *clients
 	state   *state
-	// wasWatched is set from a watch's start until the kind is next refused or missing.
-	wasWatched atomic.Bool
+	// last is how the kind was last found. It outlives an outage.
+	last standing
 }
 
 // run returns an error that concerns the whole cluster.
@@ -38,23 +38,36 @@ func (f *feed) run(ctx context.Context) error {
 		case errors.Is(err, errWatchEnded), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
 		case !f.concernsOnlyThisKind(err):
 			return err
-		case f.wasWatched.Swap(false):
-			// A starting API server answers 403 and 404 until it has loaded its roles and CRDs.
-			if err := pause(ctx, secondLook); err != nil {
-				return err
-			}
-			continue
-		case errors.Is(err, errNotInstalled):
-			f.state.notInstalled(f.kind.name)
 		default:
-			if f.state.withhold(f.kind.name, err) {
-				return fmt.Errorf("%w: %w", errNothingAllowed, err)
+			if err := f.setAside(ctx, err); err != nil {
+				return err
 			}
 		}
 		if err := retry.wait(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+// setAside handles a kind that is missing or cannot be read. A starting API
+// server answers 403 and 404 until it has loaded its roles and CRDs, so a change
+// is believed only when it is seen twice.
+func (f *feed) setAside(ctx context.Context, cause error) error {
+	found := withheld
+	if errors.Is(cause, errNotInstalled) {
+		found = notInstalled
+	}
+	if f.last != undecided && f.last != found {
+		f.last = undecided
+		return pause(ctx, secondLook)
+	}
+	f.last = found
+	if found == notInstalled {
+		f.state.notInstalled(f.kind.name)
+	} else if nothingLeft := f.state.withhold(f.kind.name, cause); nothingLeft {
+		return fmt.Errorf("%w: %w", errNothingAllowed, cause)
+	}
+	return nil
 }
 
 func (f *feed) concernsOnlyThisKind(err error) bool {
@@ -78,7 +91,7 @@ func (f *feed) follow(ctx context.Context) error {
 	behind.Store(int64(len(selections)))
 	caughtUp := func() {
 		if behind.Add(-1) == 0 {
-			f.wasWatched.Store(true)
+			f.last = listed
 			f.state.finishKind(f.kind.name)
 		}
 	}

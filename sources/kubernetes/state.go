@@ -27,7 +27,8 @@ const (
 type standing int
 
 const (
-	listed standing = iota
+	undecided standing = iota
+	listed
 	withheld
 	notInstalled
 )
@@ -129,7 +130,6 @@ func (s *state) begin(kinds int) {
 // fail ends an attempt.
 func (s *state) fail(err error) {
 	s.update(func() {
-		// Kinds race to fail, so the first cause stands for a run of attempts only in the log.
 		if s.outage == "" {
 			s.logger.Warn("cannot read the cluster", "error", err)
 		}
