@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+)
+
+// Standing is how a resource is judged at this moment, whatever has been told of it.
+type Standing int
+
+// The standings.
+const (
+	Healthy Standing = iota
+	// Deliberate also covers a resource that has opted out or is filtered out.
+	Deliberate
+	Unknown
+	Faulty
+)
+
+// Status is the present judgement of one resource.
+type Status struct {
+	Resource *model.Resource
+	Scope    string
+	Standing Standing
+	// Why explains a Deliberate or Unknown standing.
+	Why string
+	// Faults are those of a Faulty resource, in order of precedence.
+	Faults []Fault
+}
+
+// Fault is a detector's present verdict, with no regard to graces.
+type Fault struct {
+	// Finding has the state that the engine gave it, and the latest words.
+	Finding model.Finding
+	Class   model.Class
+	// Causes are the ids of the findings that would explain this one, the nearest first.
+	Causes []string
+}
+
+// Statuses returns every resource that is there, in order of id. It walks them
+// all, so it is for a command that wants one verdict, and not for the daemon.
+func (e *Engine) Statuses() []Status {
+	var statuses []Status
+	for _, key := range slices.Sorted(maps.Keys(e.subjects)) {
+		if s := e.subjects[key]; s.resource != nil && !s.isScope() {
+			status := Status{Resource: s.resource, Scope: s.Scope, Faults: e.faultsOf(s)}
+			if status.Standing = Faulty; len(status.Faults) == 0 {
+				status.Standing, status.Why = e.faultlessStanding(s)
+			}
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses
+}
+
+func (e *Engine) faultsOf(s *subject) []Fault {
+	var faults []Fault
+	for _, t := range e.tracksOf(s) {
+		if !t.faulty() {
+			continue
+		}
+		fault := Fault{Finding: e.describe(t), Class: t.verdict.Class}
+		for _, cause := range e.possibleCauses(t) {
+			if cause.faulty() && cause.verdict.Severity != model.Info {
+				fault.Causes = append(fault.Causes, cause.Finding.ID)
+			}
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+func (e *Engine) faultlessStanding(s *subject) (Standing, string) {
+	r, sc := s.resource, e.scope(s.Scope)
+	switch {
+	case e.stopped(s.Scope):
+		return Deliberate, "its cluster is stopped"
+	case !sc.readable():
+		return Unknown, cmp.Or(sc.unreadable, "its source has not been listed")
+	case slices.Contains(sc.unlisted, s.Kind):
+		return Unknown, "its kind cannot be listed"
+	case r.Ignored:
+		return Deliberate, "opted out"
+	case e.options.Watch != nil && !e.options.Watch(r):
+		return Deliberate, "left out by the configuration"
+	case r.Deliberate != "":
+		return Deliberate, r.Deliberate
+	case r.Unknown != "":
+		return Unknown, r.Unknown
+	case r.Parts != nil && r.Parts.Settling:
+		return Unknown, "a write is still being applied"
+	}
+	// A detector that cannot tell opens no track, so it has to be asked.
+	in := e.input(s)
+	for _, f := range e.families {
+		for _, detector := range f.detectors {
+			if detector.Judge(in).Health == detectors.Unknown {
+				return Unknown, detector.Name + " lacks what it needs to judge it"
+			}
+		}
+	}
+	return Healthy, ""
+}
