@@ -91,7 +91,7 @@ func (d *daemonSet) assess(v *view, at ref) assessment {
 
 	var a assessment
 	r := &a.rollout
-	r.Desired = max(d.replicas-(len(all)-len(settled)), 0)
+	r.Desired = max(cmp.Or(d.replicas, all.count((*pod).active))-(len(all)-len(settled)), 0)
 	if d.onDelete {
 		r.Desired, outdated = max(r.Desired-len(outdated), 0), nil
 	}

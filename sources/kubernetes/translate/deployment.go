@@ -89,10 +89,10 @@ func (d *deployment) assess(v *view, at ref) assessment {
 	wanted := d.wantedSet(sets)
 	a := v.assessReplicaSets(&d.workloadSpec, sets, wanted)
 	if len(sets) == 0 {
-		d.assessFromStatus(v, at, &a)
+		d.assessWithoutSets(v, at, &a)
 	}
 	if d.paused {
-		a.deliberate = "paused"
+		a.deliberate, a.awaited = "paused", a.awaited && wanted >= 0
 	}
 
 	// The condition names its ReplicaSet, and lags behind a new one.
@@ -121,17 +121,37 @@ func (a *assessment) giveUp(verdict condition, fix string) {
 	a.problem.Class = model.Definite
 }
 
-// assessFromStatus makes do without ReplicaSets. It counts the old pods as the ready ones, as they usually are.
-func (d *deployment) assessFromStatus(v *view, at ref, a *assessment) {
-	old := max(d.pods-d.updated, 0)
-	a.rollout.Ready = max(d.ready-old, 0)
-	a.rollout.Complete = d.observed && old == 0 && d.ready >= d.replicas
-	a.rollout.Step = pods(nil).step(a.rollout.Ready)
-	a.awaited = d.pods < d.replicas
-	if old > 0 && d.ready > 0 {
-		a.rollout.Older = []model.Version{{ID: "earlier", Label: "an earlier revision"}}
+// assessWithoutSets makes do with the status, and with the pods that carry the template's labels.
+func (d *deployment) assessWithoutSets(v *view, at ref, a *assessment) {
+	var own pods
+	if d.template.labels != "" {
+		own = v.selectPods(at.namespace, d.template.labels).where(func(p *pod) bool {
+			owner := p.owner()
+			return owner.kind == kindReplicaSet && owner.name[:max(strings.LastIndex(owner.name, "-"), 0)] == at.name
+		})
 	}
+	isUpdated := func(p *pod) bool { return d.template.images.selects(p.images()) }
+	updated := own.where(isUpdated)
+	older := servingRevisions(own.where(func(p *pod) bool { return !isUpdated(p) }))
+	a.setVersions(revision{id: a.rollout.Wanted.ID, images: d.template.images}, older)
+
+	r := &a.rollout
+	r.Ready = updated.count((*pod).serving)
+	old := max(d.pods-d.updated, 0)
+	if d.pods > 0 && len(older) == 0 {
+		// The status does not say which pods are ready. Usually the old ones are.
+		r.Ready = max(d.ready-old, 0)
+		if old > 0 && d.ready > 0 {
+			r.Older = []model.Version{{ID: "earlier", Label: "an earlier revision"}}
+		}
+	}
+	r.Complete = r.Ready >= d.replicas && len(r.Older) == 0
+	r.Step = updated.step(r.Ready)
+	a.awaited = max(d.pods, updated.count((*pod).active)) < d.replicas
+	a.diagnosis = v.diagnose(updated)
 	if d.refusal != "" && d.observed {
 		a.diagnosis = v.refusal(at, d.refusal)
 	}
+	// A status that lags the spec describes the version before.
+	r.Complete = r.Complete && (d.observed || len(updated) > 0)
 }

@@ -99,7 +99,8 @@ var (
 	probeKind    = regexp.MustCompile(`^(Readiness|Liveness|Startup) probe (failed|errored)`)
 	probeVerdict = regexp.MustCompile(`HTTP probe failed with statuscode: \d+|connection refused|connection reset|` +
 		`no route to host|context deadline exceeded|i/o timeout|timed out|NOT_SERVING|executable file not found`)
-	probeTarget = regexp.MustCompile(`"https?://[^/"]*(:\d+[^"?]*)[^"]*"|\b(?:dial tcp|on) \S*(:\d+[^\s:]*)`)
+	// The last form is what eventMessage writes, so that a recording reads the same.
+	probeTarget = regexp.MustCompile(`^\w+ probe \w+(?:: Get "https?://[^/"]*(:\d+[^"?:\s]*)|: dial tcp \S*(:\d+):| on (:\d+[^\s:]*))`)
 )
 
 // eventMessage is the part of a message that is kept. Of a probe's, that is only
@@ -108,9 +109,10 @@ func eventMessage(reason, message string) string {
 	if reason != reasonUnhealthy {
 		return steady(message)
 	}
-	probe := cmp.Or(probeKind.FindString(steady(message)), "A probe failed")
+	message = strings.TrimPrefix(message, combinedEvents)
+	probe := cmp.Or(probeKind.FindString(message), "A probe failed")
 	if target := probeTarget.FindStringSubmatch(message); target != nil {
-		probe += " on " + target[1] + target[2]
+		probe += " on " + cmp.Or(target[1:]...)
 	}
 	return withDetail(probe, probeVerdict.FindString(message))
 }

@@ -150,6 +150,15 @@ func stageOf(p *corev1.Pod) uint8 {
 	return uint8(min(stage, stageRunning-1))
 }
 
+// succeed knows from the last record what a pod with no timestamps cannot show.
+func (p *pod) succeed(previous record) {
+	before := previous.(*pod)
+	same := before.created == p.created && before.family == p.family && before.node == p.node && before.active()
+	if same && p.unready() && p.stage >= stageRunning && (before.ready || before.wasReady) {
+		p.wasReady = true
+	}
+}
+
 func (p *pod) topics(at ref) []topic {
 	topics := p.labels().topics(indexPodLabels, at.namespace)
 	if owner := p.owner(); owner.name != "" {

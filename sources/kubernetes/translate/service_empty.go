@@ -38,7 +38,8 @@ func (e *emptyService) explain() {
 	e.findBackers()
 	pool := e.resource.Pool
 	pool.Refill = e.kubectl(e.at.namespace, "get", "pods", "--show-labels")
-	if e.service.ownedByOperator && len(e.use.names) == 0 && len(e.backers) == 0 {
+	active := e.pods.where((*pod).active)
+	if e.service.ownedByOperator && len(e.use.names)+len(e.backers)+len(active) == 0 {
 		pool.Demand = model.OnceFilled
 	}
 	if len(e.backers) > 0 && e.use.neediest.need != needAlways &&
@@ -46,7 +47,6 @@ func (e *emptyService) explain() {
 		e.resource.Ignored = true
 	}
 
-	active := e.pods.where((*pod).active)
 	switch {
 	case len(e.backers) == 0 && e.belongsToJob():
 		e.meant("its pods run to completion", nil)

@@ -25,9 +25,9 @@ type nearMiss struct {
 	otherKey string
 	// likeness is set when a name or a spelling shows that this is what the Service is for.
 	likeness int
-	// telling is unset when the Service may just as well be for a role or component that is not in use.
-	telling           bool
-	running, starting bool
+	// telling is unset when the Service may just as well be for a role that no pod has now.
+	telling                    bool
+	stopped, running, starting bool
 }
 
 // nearestMiss returns what the Service was most likely meant to select, or nil.
@@ -35,6 +35,9 @@ func (e *emptyService) nearestMiss() *nearMiss {
 	var misses []*nearMiss
 	for _, w := range unsorted[workload](e.view, topic{indexTemplates, ref{namespace: e.at.namespace}}) {
 		if miss := e.compare(w.ref, w.is.common().template.labels); miss != nil {
+			// The topic tells only of labels, so the rest is read through the object.
+			current, _ := get[workload](e.view, w.ref)
+			miss.stopped = current.common().replicas == 0
 			misses = append(misses, miss)
 		}
 	}
@@ -45,7 +48,7 @@ func (e *emptyService) nearestMiss() *nearMiss {
 		return nil
 	}
 	miss := slices.MinFunc(misses, func(a, b *nearMiss) int {
-		return cmp.Or(cmp.Compare(b.likeness, a.likeness), compareRefs(a.ref, b.ref))
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()), compareRefs(a.ref, b.ref))
 	})
 	if w, ok := get[workload](e.view, miss.ref); ok {
 		a := w.assess(e.view, miss.ref)
@@ -53,8 +56,27 @@ func (e *emptyService) nearestMiss() *nearMiss {
 		miss.running = a.rollout.Ready > 0 || len(a.rollout.Older) > 0
 		miss.starting = a.idle == "" && !a.rollout.Complete && !a.definite()
 	}
-	miss.telling = miss.likeness > 0 || !e.selectedByAnother(miss.labels)
+	miss.telling = miss.idle == "" && (miss.likeness > 0 || !e.isRole(miss))
 	return miss
+}
+
+func (m *nearMiss) rank() int {
+	if m.stopped {
+		return 2 * m.likeness
+	}
+	return 2*m.likeness + 1
+}
+
+// isRole reports whether the label that fails is one that pods are given as
+// they run, as a leader is, and another Service takes them as they are now.
+func (e *emptyService) isRole(miss *nearMiss) bool {
+	if miss.kind == kindPod || miss.labels == "" {
+		return miss.hasKey && e.selectedByAnother(miss.labels)
+	}
+	return !miss.hasKey && slices.ContainsFunc(e.selectPods(e.at.namespace, miss.labels), func(p found[*pod]) bool {
+		_, given := p.is.labels().lookup(miss.key)
+		return given && e.selectedByAnother(p.is.labels())
+	})
 }
 
 // missedPods looks among the pods of no known workload. One that fails on a
@@ -103,9 +125,20 @@ func (e *emptyService) compare(at ref, labels labelSet) *nearMiss {
 	}
 	// Every workload fails a selector of one label on just that label.
 	if alone && miss.likeness == 0 {
-		return nil
+		akin := extends(at.name, e.at.name) || hasKey && extends(want, got)
+		if !akin || e.selectedByAnother(labels) {
+			return nil
+		}
 	}
 	return miss
+}
+
+// extends reports whether one name is the other with a word added, as api-server is to api.
+func extends(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return strings.HasPrefix(a, b+"-") || strings.HasSuffix(a, "-"+b)
 }
 
 // misspelt reports whether two words differ by a slip, and not by a number as shard-1 and shard-2 do.

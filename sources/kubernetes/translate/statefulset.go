@@ -158,8 +158,12 @@ func (s *statefulSet) blocked(v *view, outdated pods) diagnosis {
 	p := slices.MinFunc(stuck, compareSuspects)
 	d := v.diagnosePod(p)
 	if s.ordered && len(d.blames) == 0 {
-		d.problem.Message = fmt.Sprintf("pod %s is left from an abandoned revision and is not replaced while it is unready: %s",
-			p.name, d.problem.Message)
+		which := "abandoned"
+		if p.is.labels().value(revisionHashLabel) == s.current {
+			which = "earlier"
+		}
+		d.problem.Message = fmt.Sprintf("pod %s is left from an %s revision and is not replaced while it is unready: %s",
+			p.name, which, d.problem.Message)
 		d.problem.Fix = v.kubectl(p.namespace, "delete", "pod", p.name)
 	}
 	return d

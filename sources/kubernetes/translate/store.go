@@ -49,6 +49,12 @@ type entry struct {
 	listing uint32
 }
 
+// reading is the topics that a resource was last judged from.
+type reading struct {
+	subject ref
+	topics  []topic
+}
+
 // store holds the records, and knows which resources read which of them.
 type store struct {
 	objects  map[ref]*entry
@@ -57,8 +63,8 @@ type store struct {
 	withheld map[string]bool
 	pods     podCensus
 
-	readers map[topic]map[ref]struct{}
-	reads   map[ref][]topic
+	readers map[topic]map[*reading]struct{}
+	reads   map[ref]*reading
 	dirty   map[ref]bool
 }
 
@@ -68,8 +74,8 @@ func newStore() *store {
 		members:  map[topic]map[*entry]struct{}{},
 		listing:  map[string]uint32{},
 		withheld: map[string]bool{},
-		readers:  map[topic]map[ref]struct{}{},
-		reads:    map[ref][]topic{},
+		readers:  map[topic]map[*reading]struct{}{},
+		reads:    map[ref]*reading{},
 		dirty:    map[ref]bool{},
 	}
 }
@@ -130,8 +136,8 @@ func (s *store) touch(t topic) {
 	if t.index == indexMentions {
 		s.dirty[t.ref] = true
 	}
-	for subject := range s.readers[t] {
-		s.dirty[subject] = true
+	for r := range s.readers[t] {
+		s.dirty[r.subject] = true
 	}
 }
 
@@ -141,21 +147,22 @@ func (s *store) mentioned(subject ref) bool {
 
 // follow makes the topics the only ones whose changes have the subject judged again.
 func (s *store) follow(subject ref, topics map[topic]bool) {
-	for _, t := range s.reads[subject] {
+	r := cmp.Or(s.reads[subject], &reading{subject: subject})
+	for _, t := range r.topics {
 		if !topics[t] {
-			leave(s.readers, t, subject)
+			leave(s.readers, t, r)
 		}
 	}
 	if topics == nil {
 		delete(s.reads, subject)
 		return
 	}
-	reads := make([]topic, 0, len(topics))
+	r.topics = make([]topic, 0, len(topics))
 	for t := range topics {
-		reads = append(reads, t)
-		join(s.readers, t, subject)
+		r.topics = append(r.topics, t)
+		join(s.readers, t, r)
 	}
-	s.reads[subject] = reads
+	s.reads[subject] = r
 }
 
 // unlisted returns the kind's objects that its present listing has not seen.

@@ -7,7 +7,10 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const messageLimit = 900
+const (
+	messageLimit   = 900
+	combinedEvents = "(combined from similar events): "
+)
 
 var (
 	urlQuery    = regexp.MustCompile(`(https?://[^\s"?]*)\?[^\s"]*`)
@@ -23,7 +26,7 @@ func steady(message string) string {
 	if message == "" {
 		return ""
 	}
-	message = strings.TrimPrefix(message, "(combined from similar events): ")
+	message = strings.TrimPrefix(message, combinedEvents)
 	message = urlQuery.ReplaceAllString(message, "$1")
 	message = urlUser.ReplaceAllString(message, "$1")
 	for _, varying := range []*regexp.Regexp{socket, requestID, retryAdvice} {

@@ -109,7 +109,9 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	if !rollout.Complete {
 		rollout.Problem, blames = a.problem, a.blames
 	}
-	if release, failed := v.failedReleaseOf(w.common()); failed {
+	// The restored version breaking later is another fault than the release's.
+	brokeLater := rollout.Finished && !rollout.Complete
+	if release, failed := v.failedReleaseOf(w.common()); failed && !brokeLater {
 		blames = append(blames, release)
 	}
 	r.DependsOn = v.ids(blames)
@@ -154,7 +156,7 @@ func (a *assessment) setVersions(wanted revision, older []revision) {
 
 const revisionHashLabel = "controller-revision-hash"
 
-// servingRevisions groups the serving pods of a StatefulSet or DaemonSet by revision, newest first.
+// servingRevisions groups the serving pods by revision, where there is no ReplicaSet to do so, newest first.
 func servingRevisions(ps pods) []revision {
 	serving := ps.where((*pod).serving)
 	slices.SortFunc(serving, func(a, b found[*pod]) int {
