@@ -230,7 +230,14 @@ func (v *revision) idle() bool {
 
 func (v *revision) broken() bool {
 	return v.failed() || is(v.Running, "Failed", "ActivationFailed") ||
-		!v.serves() && revisionCode(v.Details, "") == codeImagePull
+		!v.serves() && revisionCode(v.Details, "") == codeImagePull ||
+		is(v.Running, "Degraded") && v.allCrashing()
+}
+
+// allCrashing reads details such as "3/3 Container crashing: api".
+func (v *revision) allCrashing() bool {
+	counts := regexp.MustCompile(`(?i)\b(\d+)/(\d+) container crashing`).FindStringSubmatch(v.Details)
+	return counts != nil && counts[1] == counts[2]
 }
 
 func (v *revision) serves() bool {

@@ -25,11 +25,15 @@ func loadBalancerKind() *Kind {
 
 type loadBalancer struct {
 	provisioned
-	Frontends     []named              `json:"frontendIPConfigurations,omitempty"`
+	Frontends     []item[frontend]     `json:"frontendIPConfigurations,omitempty"`
 	Pools         []item[backendPool]  `json:"backendAddressPools,omitempty"`
 	Rules         []item[balancerRule] `json:"loadBalancingRules,omitempty"`
 	OutboundRules []item[balancerRule] `json:"outboundRules,omitempty"`
 	NATRules      []item[balancerRule] `json:"inboundNatRules,omitempty"`
+}
+
+type frontend struct {
+	Subnet reference `json:"subnet,omitzero"`
 }
 
 type balancerRule struct {
@@ -134,7 +138,7 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	routes := slices.Concat(ruleNames("rule", name, p.Rules, balancer.Rules),
 		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
 	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
-	add := p.addCommand(n)
+	add := addCommand(n, cmp.Or(p.network(), balancer.network(), "VNET_ID"))
 	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: add(model.Part{Kind: "address", Name: "IP_ADDRESS"})}
 	r.Pool.Members, r.Pool.Usable = p.count()
 	switch {
@@ -181,20 +185,38 @@ func fillFromCluster(name string, r *model.Resource, cluster typed[*managedClust
 	}
 }
 
-// addCommand returns a function that holds no node, since the engine keeps it.
-func (p *backendPool) addCommand(n *node) func(model.Part) string {
+func (p *backendPool) network() string {
 	network := p.Network.ID
 	for _, address := range p.Addresses {
 		network = cmp.Or(network, address.Properties.Network.ID)
 	}
+	return network
+}
+
+// network is for a pool that names none: all of a balancer's backends are in one.
+func (b *loadBalancer) network() string {
+	var network string
+	for _, pool := range b.Pools {
+		network = cmp.Or(network, pool.Properties.network())
+	}
+	for _, f := range b.Frontends {
+		if subnet, ok := ParseID(f.Properties.Subnet.ID); ok {
+			network = cmp.Or(network, subnet.Root().String())
+		}
+	}
+	return network
+}
+
+// addCommand returns a function that holds no node, since the engine keeps it.
+func addCommand(n *node, network string) func(model.Part) string {
 	where := []string{"--lb-name", n.ID.parent().name(), "--pool-name", n.ID.name()}
 	regional := n.az("network lb address-pool address add", where...)
 	global := n.az("network cross-region-lb address-pool address add", where...)
 	return func(part model.Part) string {
-		if frontend, ok := ParseID(part.Name); ok {
-			return global + " " + model.Command("-n", frontend.Root().name(), "--frontend-ip-address", part.Name)
+		if member, ok := ParseID(part.Name); ok {
+			return global + " " + model.Command("-n", member.Root().name(), "--frontend-ip-address", part.Name)
 		}
 		name := strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + part.Name)
-		return regional + " " + model.Command("-n", name, "--ip-address", part.Name, "--vnet", cmp.Or(network, "VNET_ID"))
+		return regional + " " + model.Command("-n", name, "--ip-address", part.Name, "--vnet", network)
 	}
 }
