@@ -77,7 +77,8 @@ func unixLabel(value string) instant {
 }
 
 func (r *helmRevision) succeed(previous record) {
-	if before := previous.(*helmRevision); before.uid == r.uid && before.created == r.created {
+	if before := previous.(*helmRevision); before.uid == r.uid && (before.created == r.created || r.created == 0) {
+		r.created = before.created
 		r.began = cmp.Or(r.began, before.began)
 		if before.failed && r.status != helmDeployed {
 			r.failed, r.failedAt = true, before.failedAt

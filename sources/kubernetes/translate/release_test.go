@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,11 @@ func releaseStories() []story {
 	}
 	untimed := helmSecret(2, "failed", 60, 120)
 	untimed.ManagedFields = nil
+	// Helm writes createdAt on a new Secret, and drops it with the next status.
+	begun, ended := helmSecret(3, "pending-rollback", 0, 120), helmSecret(3, "deployed", 0, 121)
+	begun.CreationTimestamp.Reset()
+	ended.CreationTimestamp.Reset()
+	begun.Labels["createdAt"] = strconv.FormatInt(at(120).Unix(), 10)
 	rolledBack := []string{"silent-rollback helmrelease/store HelmRolledBack soon"}
 
 	stable := objects{node("a", true), argoRollout(`'currentPodHash':'v1','stableRS':'v1'`), argoSet(1, 1), pod("api", 1, 0), service("api")}
@@ -48,6 +54,7 @@ func releaseStories() []story {
 		},
 		{name: "a rollback seen only in a listing", steps: []objects{slices.Concat(installed, restored, objects{failed, helmSecret(3, "deployed", 121, 125)})}, want: rolledBack},
 		{name: "a listing with no managed fields", steps: []objects{slices.Concat(installed, restored, objects{untimed, helmSecret(3, "deployed", 121, 125)})}, want: rolledBack},
+		{name: "a rollback dated only by a label", steps: []objects{installed, {failed, begun, ended}}, want: rolledBack},
 		{name: "a rollback by hand, in a listing", steps: []objects{slices.Concat(installed, restored, objects{failed, helmSecret(3, "deployed", 400, 405)})}},
 		{
 			name:  "a rollback by hand of a good release",
