@@ -111,7 +111,6 @@ func (p *poller) tell(ctx context.Context, err error) {
 	o := model.Observation{Scope: activityScope(p.id), Synced: err == nil}
 	if err != nil {
 		o.Unreadable = options.explain(err)
-		options.Logger.Warn("cannot read an activity log", "subscription", p.id, "error", o.Unreadable)
 	}
 	if err != nil || p.unreadable {
 		options.record(activityLines, p.id, model.Line{Synced: o.Synced, Error: o.Unreadable})

@@ -42,9 +42,6 @@ func (w *watcher) publish(ctx context.Context) {
 	unlisted, gap := w.failures()
 	if !w.told.synced || caughtUp && !slices.Equal(unlisted, w.told.unlisted) {
 		o.Synced, o.Unlisted = true, unlisted
-		if !w.told.synced {
-			w.log.Info("Azure subscription listed", "resources", len(w.roots))
-		}
 		w.told.listed, w.told.synced, w.told.unreadable, w.told.unlisted = true, true, false, unlisted
 	}
 	if o.Synced || len(o.Resources)+len(o.Gone)+len(o.Rejects) > 0 {
@@ -113,7 +110,6 @@ func (w *watcher) tellUnreadable(ctx context.Context, err error) {
 	}
 	w.told.synced, w.told.unreadable = false, true
 	text := w.options.explain(err)
-	w.log.Warn("cannot read an Azure subscription", "error", text)
 	w.options.record(resourceLines, w.id, model.Line{Error: text})
 	w.observe(ctx, model.Observation{Scope: translate.Scope(w.id), Unreadable: text})
 	w.tellGap(ctx, nil) // One outage is one blind spot.

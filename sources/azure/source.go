@@ -91,7 +91,7 @@ func (s *Source) Credential() azcore.TokenCredential { return s.credential }
 func (s *Source) Scopes() []string {
 	var scopes []string
 	for _, id := range s.options.Subscriptions {
-		scopes = append(scopes, translate.Scope(id))
+		scopes = append(scopes, translate.Scope(id), translate.Scope(id)+gapSuffix)
 		if s.options.PollActivity {
 			scopes = append(scopes, activityScope(id))
 		}

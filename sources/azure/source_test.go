@@ -271,10 +271,10 @@ func TestPollerHandlesLateRecordsOnce(t *testing.T) {
 	h.stub.Put(lb)
 	h.stub.AddActivity(slices.Concat(write("before the start", 40*time.Minute), write("too old", 2*time.Hour))...)
 	h.startSynced(func(o *azure.Options) { o.PollActivity = true })
-	if got := h.source.Scopes(); !slices.Equal(got, []string{scope, logScope}) {
+	if got := h.source.Scopes(); !slices.Equal(got, []string{scope, gapScope, logScope}) {
 		t.Errorf("scopes: %v", got)
 	}
-	h.await("the first poll", func(w *world) bool { return w.synced[logScope] == 1 })
+	h.await("the first poll", func(w *world) bool { return w.synced[logScope] == 1 && w.synced[gapScope] == 1 })
 
 	mend := h.stub.Fail(armstub.Fault{Path: "/eventtypes/", Status: 403})
 	h.await("the log's outage", func(w *world) bool { return strings.Contains(w.unreadable[logScope], "AuthorizationFailed") })
