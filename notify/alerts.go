@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -12,69 +13,99 @@ import (
 // maxRequests is one incident's turn. A sender that wants more waits for the others.
 const maxRequests = 8
 
-// hold keeps one incident out of the way after it failed.
+// hold keeps one incident, storm or chore out of the way after it failed.
 type hold struct {
 	until   time.Time
 	backoff *backoff.ExponentialBackOff
 }
 
-// deliverAlert gives an incident its turn, and returns how soon it may need another.
-func (l *lane) deliverAlert(ctx context.Context, d model.Delivery) time.Duration {
-	h := l.held[d.Subject]
-	if h != nil && time.Now().Before(h.until) {
-		return time.Until(h.until)
+// heldFor is zero unless a subject must wait.
+func (l *lane) heldFor(subject string) time.Duration {
+	if h := l.held[subject]; h != nil {
+		return max(time.Until(h.until), 0)
 	}
-	if l.tell(ctx, d) {
-		delete(l.held, d.Subject)
-		l.finish(d)
-		// It may have changed meanwhile.
-		return 0
+	return 0
+}
+
+func (l *lane) settleHold(subject string, done bool) {
+	if done {
+		delete(l.held, subject)
+		return
 	}
-	if h == nil {
-		h = &hold{backoff: l.newBackoff()}
-		l.held[d.Subject] = h
+	if l.held[subject] == nil {
+		l.held[subject] = &hold{backoff: l.newBackoff()}
 	}
+	h := l.held[subject]
 	h.until = time.Now().Add(h.backoff.NextBackOff())
-	return time.Until(h.until)
+}
+
+// deliverAlert gives an incident its turn, and returns how soon it may need
+// another: at once if it was told, since it may have changed meanwhile.
+func (l *lane) deliverAlert(ctx context.Context, d model.Delivery) time.Duration {
+	if wait := l.heldFor(d.Subject); wait > 0 {
+		return wait
+	}
+	told := l.tell(ctx, d)
+	if l.settleHold(d.Subject, told); told {
+		l.finish(d)
+	}
+	return l.heldFor(d.Subject)
 }
 
 // tell brings a destination up to date on one incident, and reports whether
-// that is done. The receipt is stored after each request, so whatever stops it
-// half way, the next turn begins with the request that is still owed.
+// that is done. One that it has heard of is followed to its end, whatever the
+// routes and silences then say.
 func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 	// The state is read after the wait, so that it is the present one.
 	if !l.ready(ctx) {
 		return false
 	}
 	alert, receipt, err := l.load(ctx, d)
+	wanted := receipt != nil
+	if err == nil && !wanted {
+		wanted, err = l.wants(ctx, alert)
+	}
 	if err != nil {
 		if ctx.Err() == nil {
 			l.log.Error("cannot read an incident; will try again", "incident", d.Subject, "error", err)
 		}
 		return false
 	}
-	if receipt == nil && !worthTelling(alert) {
+	if !wanted {
 		return true
 	}
+	told := l.converse(ctx, d.Subject, d.Queued,
+		func(ctx context.Context) (model.Receipt, error) { return l.to.Alerts.SendAlert(ctx, alert, receipt) },
+		func(next model.Receipt) bool {
+			receipt = next
+			return l.persist(l.finishing, func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) })
+		})
+	if s, _ := l.stormOf(d.Subject); told && s != nil {
+		l.leaveStorm(d.Subject)
+		return l.saveStorm(s)
+	}
+	return told
+}
+
+// converse calls send until it has nothing left to say, and reports whether it
+// got that far. The receipt is saved after each request, so whatever stops it
+// half way, the next turn begins with the request that is still owed.
+func (l *lane) converse(ctx context.Context, subject string, queued time.Time,
+	send func(context.Context) (model.Receipt, error), save func(model.Receipt) bool,
+) bool {
 	for range maxRequests {
-		if !l.ready(ctx) {
+		var receipt model.Receipt
+		outcome := l.request(ctx, subject, queued, func(ctx context.Context) (err error) {
+			if receipt, err = send(ctx); receipt == nil && err == nil {
+				return errNothingToSay
+			}
+			return err
+		})
+		if receipt != nil && !save(receipt) {
 			return false
 		}
-		began := time.Now()
-		attempt, cancel := context.WithTimeout(l.finishing, attemptTimeout)
-		receipt, err = l.to.Alerts.SendAlert(attempt, alert, receipt)
-		cancel()
-		if receipt == nil && err == nil {
-			return true
-		}
-		l.pause(l.to.Alerts.Pace())
-		outcome := l.settle(d, began, err)
-		save := func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) }
-		if receipt != nil && !l.persist(l.finishing, save) {
-			return false
-		}
-		if outcome != Sent {
-			return outcome == BadPayload
+		if outcome != Sent || receipt == nil {
+			return outcome == Sent || outcome == BadPayload
 		}
 	}
 	return false
@@ -89,8 +120,33 @@ func (l *lane) load(ctx context.Context, d model.Delivery) (model.Alert, model.R
 	return alert, receipt, err
 }
 
-// worthTelling decides on an incident that the destination has not heard of.
-// One that it has heard of is always followed to its end.
-func worthTelling(a model.Alert) bool {
-	return a.Alerted && a.Incident.MergedInto == ""
+// wants decides on an incident that the destination has not heard of. It takes
+// one finding that is worse than info, routed here and not silenced.
+func (l *lane) wants(ctx context.Context, a model.Alert) (bool, error) {
+	if !a.Alerted || a.Incident.MergedInto != "" {
+		return false, nil
+	}
+	routed, err := l.routed(ctx, a)
+	if err != nil || len(routed) == 0 {
+		return false, err
+	}
+	now := time.Now()
+	silences, err := l.Store.Silences(ctx, slices.MinFunc([]time.Time{now, a.Incident.OpenedAt}, time.Time.Compare))
+	return slices.ContainsFunc(routed, func(f model.Finding) bool {
+		// A finding that ended under a silence stays untold.
+		covers := func(s model.Silence) bool { return (s.Active(now) || s.Active(f.ResolvedAt)) && s.Matchers.Matches(f) }
+		return f.Severity != model.Info && !slices.ContainsFunc(silences, covers)
+	}), err
+}
+
+// routed returns the findings by which an incident reaches this destination.
+func (l *lane) routed(ctx context.Context, a model.Alert) ([]model.Finding, error) {
+	members := append([]model.Finding{a.Root}, a.Symptoms...)
+	if a.SymptomCount > len(a.Symptoms) {
+		var err error
+		if members, err = l.Store.Members(ctx, a.Incident.ID); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(a.Incident.Telling(members), func(f model.Finding) bool { return !l.router.reaches(l.to, f) }), nil
 }

@@ -6,6 +6,9 @@
 // back those behind it. People get each incident's present state, and a failure
 // holds back that incident only, unless it is a rate limit or needs an operator.
 //
+// Routes, silences and storms are judged as a delivery's turn comes. Silences
+// hold back people only, and whoever was told of a fault is told of its end.
+//
 // A delivery leaves the outbox once it is sent, or when its payload can never
 // be. A crash between a request and its record repeats that one request. While
 // the store is down a lane waits, and sends nothing more.
@@ -25,11 +28,39 @@ import (
 
 // Store is what the dispatcher needs of the store.
 type Store interface {
+	outbox
+	incidents
+	silences
+	summaries
+}
+
+type outbox interface {
 	Deliveries(ctx context.Context, to model.Destination, after int64, limit int) ([]model.Delivery, error)
 	Delivered(ctx context.Context, d model.Delivery) error
-	Alert(ctx context.Context, incident string) (model.Alert, error)
 	Receipt(ctx context.Context, destination, incident string) (model.Receipt, error)
 	SaveReceipt(ctx context.Context, destination, incident string, receipt model.Receipt) error
+	Told(ctx context.Context, destination string) ([]model.Told, error)
+}
+
+type incidents interface {
+	Alert(ctx context.Context, incident string) (model.Alert, error)
+	Members(ctx context.Context, incident string) ([]model.Finding, error)
+	OpenAlerts(ctx context.Context, limit int) ([]model.Alert, error)
+	EndedAlerts(ctx context.Context, after time.Time, limit int) ([]model.Alert, error)
+	Earlier(ctx context.Context, finding string, position int64) ([]model.Transition, error)
+}
+
+type silences interface {
+	Silences(ctx context.Context, expiringAfter time.Time) ([]model.Silence, error)
+	AddSilence(ctx context.Context, s model.Silence) (model.Silence, error)
+	AdvanceSilences(ctx context.Context) (next time.Time, err error)
+}
+
+type summaries interface {
+	Storms(ctx context.Context, destination string) ([]model.Storm, error)
+	SaveStorm(ctx context.Context, destination string, s model.Storm) error
+	LastRun(ctx context.Context, job string) (time.Time, error)
+	ClaimRun(ctx context.Context, job string, last, now time.Time) (bool, error)
 }
 
 // Options configure a [Dispatcher].
@@ -37,6 +68,8 @@ type Options struct {
 	// Store must have been opened with the [Outboxes] of Destinations.
 	Store        Store
 	Destinations []Destination
+	Routes       []Route
+	Windows      []Window
 	// Logger is told of failures, recoveries and drops. Default: none.
 	Logger *slog.Logger
 	// OnAttempt is called after each request, from the destination's own goroutine. It must not block.
@@ -55,6 +88,7 @@ const (
 // Dispatcher empties the outbox.
 type Dispatcher struct {
 	lanes []*lane
+	clock *timekeeper
 }
 
 // New checks the options. Nothing is sent until [Dispatcher.Run].
@@ -65,15 +99,25 @@ func New(o Options) (*Dispatcher, error) {
 	if o.OnAttempt == nil {
 		o.OnAttempt = func(Attempt) {}
 	}
-	d := &Dispatcher{}
+	d := &Dispatcher{clock: &timekeeper{Options: o, wake: make(chan struct{}, 1), stored: map[string]time.Time{}}}
 	for _, to := range o.Destinations {
 		if (to.Transitions == nil) == (to.Alerts == nil) {
 			return nil, fmt.Errorf("destination %q needs exactly one sender", to.Name)
+		}
+		if (to.Summaries == nil || to.Alerts == nil) && (to.Gathering.Wait > 0 || to.Digest != nil || to.RemindAfter > 0) {
+			return nil, fmt.Errorf("destination %q cannot send summaries", to.Name)
 		}
 		if slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.to.Name == to.Name }) {
 			return nil, fmt.Errorf("two destinations are named %q", to.Name)
 		}
 		d.lanes = append(d.lanes, newLane(o, to))
+	}
+	for _, route := range o.Routes {
+		for _, name := range route.To {
+			if !slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.to.Name == name }) {
+				return nil, fmt.Errorf("a route names %q, which is no destination", name)
+			}
+		}
 	}
 	return d, nil
 }
@@ -83,24 +127,48 @@ func New(o Options) (*Dispatcher, error) {
 func (d *Dispatcher) Run(ctx context.Context) {
 	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
+	// A maintenance window that is under way must hold before anything is sent.
+	wait := d.clock.tend(ctx)
 	var lanes sync.WaitGroup
 	for _, l := range d.lanes {
 		l.finishing = finishing
 		lanes.Go(func() { l.run(ctx) })
 	}
-	<-ctx.Done()
+	for idle(ctx, d.clock.wake, wait) {
+		wait = d.clock.tend(ctx)
+		d.wakeLanes()
+	}
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	lanes.Wait()
 }
 
-// Wake says that the outbox may have grown. It never blocks.
+// Wake says that the outbox may have grown, or a silence been added. It never blocks.
 func (d *Dispatcher) Wake() {
+	nudge(d.clock.wake)
+	d.wakeLanes()
+}
+
+func (d *Dispatcher) wakeLanes() {
 	for _, l := range d.lanes {
-		select {
-		case l.wake <- struct{}{}:
-		default:
-		}
+		nudge(l.wake)
 	}
+}
+
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// idle waits for a nudge or a time, and reports whether ctx goes on.
+func idle(ctx context.Context, wake <-chan struct{}, wait time.Duration) bool {
+	select {
+	case <-wake:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 // Drain waits, beside [Dispatcher.Run], until the outbox is empty. If ctx ends

@@ -1,9 +1,11 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,13 +23,19 @@ const (
 	maxRetryAfter = time.Hour
 )
 
+// errNothingToSay is what a call returns to [lane.request] if it made no request after all.
+var errNothingToSay = errors.New("nothing to say")
+
 // lane serves one destination. Its schedule is in memory only, so a restart
 // tries everything at once.
 type lane struct {
 	Options
-	to   Destination
-	log  *slog.Logger
-	wake chan struct{}
+	weather
+	to     Destination
+	router router
+	chores []*chore
+	log    *slog.Logger
+	wake   chan struct{}
 	// finishing outlives the context of Run by shutdownGrace.
 	finishing context.Context
 
@@ -42,14 +50,17 @@ type lane struct {
 }
 
 func newLane(o Options, to Destination) *lane {
+	to.Gathering.Threshold, to.Gathering.Calm = cmp.Or(to.Gathering.Threshold, 10), cmp.Or(to.Gathering.Calm, time.Minute)
 	l := &lane{
+		weather: weather{gathered: map[string]bool{}},
+		router:  router{o.Destinations, o.Routes},
 		Options: o,
 		to:      to,
 		log:     o.Logger.With("destination", to.Name),
 		wake:    make(chan struct{}, 1),
 		held:    map[string]*hold{},
 	}
-	l.outage = l.newBackoff()
+	l.outage, l.chores = l.newBackoff(), l.newChores()
 	return l
 }
 
@@ -60,20 +71,25 @@ func (l *lane) newBackoff() *backoff.ExponentialBackOff {
 }
 
 func (l *lane) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		wait := l.round(ctx)
-		select {
-		case <-l.wake:
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+	if l.to.Summaries != nil {
+		l.loadStorms(ctx)
+	}
+	for idle(ctx, l.wake, l.round(ctx)) {
 	}
 }
 
 // round goes once through the outbox, and returns how soon to do so again.
 func (l *lane) round(ctx context.Context) time.Duration {
-	wait, after := idleInterval, int64(0)
-	for {
+	// Arrivals are judged as they are when a message can be sent.
+	if !l.ready(ctx) {
+		return 0
+	}
+	if !time.Now().Before(l.gatherUntil) {
+		clear(l.gathered)
+	}
+	var arrivals []arrival
+	wait := idleInterval
+	for after, more := int64(0), true; more; {
 		var page []model.Delivery
 		read := l.persist(ctx, func() (err error) {
 			page, err = l.Store.Deliveries(ctx, l.to.outbox(), after, pageSize)
@@ -83,30 +99,36 @@ func (l *lane) round(ctx context.Context) time.Duration {
 			return 0
 		}
 		for _, d := range page {
-			if ctx.Err() != nil {
+			switch after = d.Position; {
+			case ctx.Err() != nil:
 				return 0
-			}
-			after = d.Position
-			if l.to.Alerts == nil {
+			case l.to.Alerts == nil:
 				l.deliverTransition(ctx, d)
-			} else {
+			case l.to.Gathering.Wait > 0:
+				wait = min(wait, l.triage(ctx, d, &arrivals))
+			default:
 				wait = min(wait, l.deliverAlert(ctx, d))
 			}
 		}
-		if len(page) < pageSize {
-			return wait
-		}
+		more = len(page) == pageSize
 	}
+	return min(wait, l.receive(ctx, arrivals), l.tendStorms(ctx), l.doChores(ctx))
 }
 
 // deliverTransition returns only when the transition is done with, or ctx ends.
 func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
-	for l.ready(ctx) {
-		began := time.Now()
-		attempt, cancel := context.WithTimeout(l.finishing, attemptTimeout)
-		err := l.to.Transitions.SendTransition(attempt, d.Transition)
-		cancel()
-		switch l.settle(d, began, err) {
+	var routed bool
+	read := l.persist(ctx, func() (err error) {
+		routed, err = l.follows(ctx, d)
+		return err
+	})
+	if read && !routed {
+		l.finish(d)
+		return
+	}
+	send := func(ctx context.Context) error { return l.to.Transitions.SendTransition(ctx, d.Transition) }
+	for ctx.Err() == nil {
+		switch l.request(ctx, d.Subject, d.Queued, send) {
 		case Sent, BadPayload:
 			l.finish(d)
 			return
@@ -114,6 +136,35 @@ func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
 			l.pause(l.outage.NextBackOff())
 		}
 	}
+}
+
+// follows reports whether a finding is or ever was routed here, so that one
+// which changes its severity or tags is still followed to its end.
+func (l *lane) follows(ctx context.Context, d model.Delivery) (bool, error) {
+	reaches := func(t model.Transition) bool { return l.router.reaches(l.to, t.Finding) }
+	if reaches(d.Transition) {
+		return true, nil
+	}
+	earlier, err := l.Store.Earlier(ctx, d.Transition.Finding.ID, d.Position)
+	return slices.ContainsFunc(earlier, reaches), err
+}
+
+// request makes one attempt when the lane's pace allows. It is [Retry] if ctx ends first.
+func (l *lane) request(ctx context.Context, subject string, queued time.Time, send func(context.Context) error) Outcome {
+	if !l.ready(ctx) {
+		return Retry
+	}
+	began := time.Now()
+	attempt, cancel := context.WithTimeout(l.finishing, attemptTimeout)
+	defer cancel()
+	err := send(attempt)
+	if errors.Is(err, errNothingToSay) {
+		return Sent
+	}
+	if l.to.Alerts != nil {
+		l.pause(l.to.Alerts.Pace())
+	}
+	return l.settle(subject, queued, began, err)
 }
 
 // ready waits until a request may be made, and reports whether to make it.
@@ -126,9 +177,9 @@ func (l *lane) pause(wait time.Duration) {
 }
 
 // settle reports an attempt, and pauses the lane if the failure is the whole destination's.
-func (l *lane) settle(d model.Delivery, began time.Time, err error) Outcome {
+func (l *lane) settle(subject string, queued, began time.Time, err error) Outcome {
 	outcome := OutcomeOf(err)
-	l.OnAttempt(Attempt{Destination: l.to.Name, Outcome: outcome, Err: err, Queued: d.Queued, Took: time.Since(began)})
+	l.OnAttempt(Attempt{Destination: l.to.Name, Outcome: outcome, Err: err, Queued: queued, Took: time.Since(began)})
 	switch outcome {
 	case Sent:
 		l.outage.Reset()
@@ -137,7 +188,7 @@ func (l *lane) settle(d model.Delivery, began time.Time, err error) Outcome {
 		}
 		return outcome
 	case BadPayload:
-		l.log.Error("dropped a message that can never be sent", "subject", d.Subject, "error", err)
+		l.log.Error("dropped a message that can never be sent", "subject", subject, "error", err)
 		return outcome
 	case RetryAfter:
 		failure, _ := errors.AsType[*Failure](err)

@@ -25,11 +25,42 @@ type AlertSender interface {
 	Pace() time.Duration
 }
 
-// Destination is a named sender. Exactly one of the senders is set.
+// Summarizer tells people of many alerts in one message. Each method makes at most one request.
+type Summarizer interface {
+	// ShowStorm is [AlertSender.SendAlert] for a storm's summary, whose last receipt is in the storm.
+	ShowStorm(ctx context.Context, s model.Storm) (model.Receipt, error)
+	// TellStorm names as many of the members as fit in a message, from the first
+	// on, and returns how many. It returns a receipt only if that has changed.
+	TellStorm(ctx context.Context, s model.Storm, members []model.StormMember) (int, model.Receipt, error)
+	SendDigest(ctx context.Context, d model.Digest) error
+	SendReminder(ctx context.Context, unanswered []model.Alert) error
+}
+
+// Refresher is a destination that forgets an alert unless it is sent again.
+type Refresher interface {
+	Refresh(ctx context.Context, open []model.Told) error
+	RefreshInterval() time.Duration
+}
+
+// Destination is a named sender. Exactly one of Transitions and Alerts is set.
 type Destination struct {
 	Name        string
 	Transitions TransitionSender
 	Alerts      AlertSender
+
+	// OnlyRouted limits the destination to the findings whose route or tag names
+	// it. Otherwise it gets all but those that name another of its Kind.
+	OnlyRouted bool
+	Kind       string
+
+	// The rest go with Alerts, and are optional.
+	Refresher Refresher
+	// Summaries is needed by Gathering, Digest and RemindAfter.
+	Summaries Summarizer
+	Gathering Gathering
+	Digest    Schedule
+	// RemindAfter is how long a critical alert may go unacknowledged, and the least time between reminders.
+	RemindAfter time.Duration
 }
 
 // Outboxes describes destinations as the store needs them.

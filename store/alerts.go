@@ -176,9 +176,25 @@ func (s *Store) Receipt(ctx context.Context, destination, incident string) (mode
 func (s *Store) SaveReceipt(ctx context.Context, destination, incident string, receipt model.Receipt) error {
 	return s.write(ctx, "save receipt", func(t *txn) error {
 		_, err := t.exec(`
-			INSERT INTO receipts (installation, incident, destination, body) VALUES ($1, $2, $3, $4)
+			INSERT INTO receipts (installation, incident, destination, body, told_at) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (installation, incident, destination) DO UPDATE SET body = excluded.body`,
-			incident, destination, string(receipt))
+			incident, destination, string(receipt), s.now().UnixMicro())
 		return err
 	})
+}
+
+// Told returns the open incidents that a destination has a receipt for.
+func (s *Store) Told(ctx context.Context, destination string) (told []model.Told, err error) {
+	err = s.read(ctx, "list receipts", func(t *txn) error {
+		told, err = collect(t, func(rows *sql.Rows, item *model.Told) error {
+			var first, raised int64
+			err := rows.Scan(&item.Incident, &first, &raised, (*[]byte)(&item.Receipt))
+			item.Since = time.UnixMicro(max(first, raised)).UTC()
+			return err
+		}, `SELECT i.id, r.told_at, i.raised_at, r.body FROM incidents i
+			JOIN receipts r ON r.installation = i.installation AND r.incident = i.id AND r.destination = $2
+			WHERE i.installation = $1 AND i.resolved_at IS NULL ORDER BY i.id`, destination)
+		return err
+	})
+	return told, err
 }

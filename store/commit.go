@@ -113,15 +113,16 @@ func (c *commit) saveIncident(i model.Incident) error {
 	if err != nil {
 		return err
 	}
+	const raised = `excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.severity)`
 	_, err = c.exec(`
-		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, opened_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, opened_at, raised_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			root = excluded.root, alerted = incidents.alerted OR excluded.alerted,
-			taken = CASE WHEN excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.severity)
-				THEN NULL ELSE incidents.taken END,
+			taken = CASE WHEN `+raised+` THEN NULL ELSE incidents.taken END,
+			raised_at = CASE WHEN `+raised+` THEN excluded.raised_at ELSE incidents.raised_at END,
 			severity = excluded.severity, resolved_at = excluded.resolved_at, body = excluded.body`,
-		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body), i.Severity.Rank(), i.OpenedAt.UnixMicro())
+		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body), i.Severity.Rank(), i.OpenedAt.UnixMicro(), c.now)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 const pruneStep = 500
 
 // Prune deletes what ended before the given time: incidents, findings with
-// their history, changes, silences, rejects, and deliveries to destinations that are no
+// their history, changes, silences, storms, rejects, and deliveries to destinations that are no
 // longer configured. It keeps whatever is open, the findings of each incident
 // that it keeps, and all that an undelivered message needs.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
@@ -48,6 +48,10 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		{
 			find:    `SELECT id FROM silences WHERE installation = $1 AND expires_at < $2 AND due_at IS NULL`,
 			deletes: []string{`DELETE FROM silences WHERE installation = $1 AND id = $2`},
+		},
+		{
+			find:    `SELECT id FROM storms WHERE installation = $1 AND ended_at < $2`,
+			deletes: []string{`DELETE FROM storms WHERE installation = $1 AND id = $2`},
 		},
 		{
 			find:    `SELECT place FROM rejects WHERE installation = $1 AND seen_at < $2`,

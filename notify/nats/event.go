@@ -2,37 +2,23 @@ package nats
 
 import (
 	"cmp"
-	"encoding/json"
-	"net/url"
 	"strings"
 
-	"github.com/cloudevents/sdk-go/v2/event"
 	natsgo "github.com/nats-io/nats.go"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify/internal/cloudevent"
 )
 
 // message is a structured CloudEvent, which both versions of the NATS binding accept.
 func (s *Sender) message(t model.Transition) (*natsgo.Msg, error) {
-	e := event.New()
-	e.SetID(t.ID)
-	e.SetSource("/watcherd/" + url.PathEscape(s.options.Installation))
-	e.SetType("watcherd.finding." + token(string(t.Event)))
-	e.SetSubject(model.Printable(t.Finding.Resource))
-	e.SetTime(t.Time)
-	if t.Finding.Demo {
-		e.SetExtension("demo", true)
-	}
-	if err := cmp.Or(e.SetData(event.ApplicationJSON, t.Finding), e.Validate()); err != nil {
-		return nil, badPayload(err)
-	}
-	body, err := json.Marshal(e)
+	body, err := cloudevent.Encode(s.options.Installation, t)
 	if err != nil {
 		return nil, badPayload(err)
 	}
 	return &natsgo.Msg{
 		Subject: s.subject(t),
-		Header:  natsgo.Header{"Content-Type": {event.ApplicationCloudEventsJSON}},
+		Header:  natsgo.Header{"Content-Type": {cloudevent.ContentType}},
 		Data:    body,
 	}, nil
 }

@@ -60,6 +60,8 @@ CREATE TABLE incidents (
     alerted      BOOLEAN NOT NULL,
     severity     INTEGER NOT NULL,
     opened_at    BIGINT NOT NULL,
+    -- When it was first stored, or last recurred or got worse.
+    raised_at    BIGINT NOT NULL,
     -- The acknowledgement's JSON.
     taken        TEXT,
     resolved_at  BIGINT,
@@ -127,6 +129,7 @@ CREATE TABLE receipts (
     installation TEXT NOT NULL,
     incident     TEXT NOT NULL,
     destination  TEXT NOT NULL,
+    told_at      BIGINT NOT NULL,
     body         TEXT NOT NULL,
     PRIMARY KEY (installation, incident, destination)
 );
@@ -143,3 +146,21 @@ CREATE TABLE silences (
 );
 CREATE INDEX silences_by_end ON silences (installation, expires_at);
 CREATE INDEX silences_by_due ON silences (installation, due_at);
+
+CREATE TABLE storms (
+    installation TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    destination  TEXT NOT NULL,
+    began_at     BIGINT NOT NULL,
+    ended_at     BIGINT,
+    body         TEXT NOT NULL,
+    PRIMARY KEY (installation, id)
+);
+
+-- The latest run of each scheduled job that must not be repeated.
+CREATE TABLE runs (
+    installation TEXT NOT NULL,
+    job          TEXT NOT NULL,
+    ran_at       BIGINT NOT NULL,
+    PRIMARY KEY (installation, job)
+);

@@ -1,0 +1,48 @@
+package model
+
+import "time"
+
+// Storm is many alerts that a destination was told of in one summary.
+type Storm struct {
+	ID    string    `json:"id"`
+	Began time.Time `json:"began"`
+	// Ended is when the last member's end was told.
+	Ended time.Time `json:"ended,omitzero"`
+	Demo  bool      `json:"demo,omitempty"`
+	// Members are the worst first.
+	Members []StormMember `json:"members"`
+	Receipt Receipt       `json:"receipt,omitempty"`
+}
+
+// StormMember is what a summary says of one incident.
+type StormMember struct {
+	Incident string   `json:"incident"`
+	Root     string   `json:"root"`
+	Summary  string   `json:"summary"`
+	Severity Severity `json:"severity"`
+	// State is Firing or Resolved. Told is the state in which the member was last named, if it has been.
+	State State `json:"state"`
+	Told  State `json:"told,omitempty"`
+	// Left says that the incident is now followed in another message.
+	Left         bool `json:"left,omitempty"`
+	Acknowledged bool `json:"acknowledged,omitempty"`
+	Silenced     bool `json:"silenced,omitempty"`
+}
+
+// Open reports whether the member is still the storm's to follow.
+func (m StormMember) Open() bool { return m.State == Firing && !m.Left }
+
+// Told is an open incident that a destination has a receipt for.
+type Told struct {
+	Incident string
+	// Since is when it was first told or, if later, when it last recurred or got worse.
+	Since   time.Time
+	Receipt Receipt
+}
+
+// Digest is an account of a period.
+type Digest struct {
+	From time.Time
+	// Open holds info incidents too. Both lists are cut at [MaxLimit].
+	Open, Resolved []Alert
+}

@@ -1,0 +1,63 @@
+package alertmanager
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
+)
+
+// alert is the API's postableAlert.
+type alert struct {
+	Labels       map[string]string `json:"labels"`
+	Annotations  map[string]string `json:"annotations"`
+	StartsAt     time.Time         `json:"startsAt"`
+	EndsAt       time.Time         `json:"endsAt,omitzero"`
+	GeneratorURL string            `json:"generatorURL,omitempty"`
+}
+
+// ending keeps the end from coming before the start, which Alertmanager refuses.
+func (a alert) ending(end time.Time) alert {
+	if a.EndsAt = end; end.Before(a.StartsAt) {
+		a.StartsAt = end
+	}
+	return a
+}
+
+func (s *Sender) describe(a model.Alert) alert {
+	root := a.Root
+	out := alert{
+		Labels: map[string]string{
+			"alertname": cmp.Or(root.Detector, "watcherd"), "severity": string(a.Incident.Severity),
+			"incident": a.Incident.ID, "installation": s.options.Installation, "resource": root.Resource,
+		},
+		Annotations: map[string]string{
+			"summary": root.Summary, "description": root.Cause.Message, "cause": root.Cause.Code,
+			"fix": root.Fix, "resource_url": root.Link,
+		},
+		StartsAt:     cmp.Or(root.Since, a.Incident.OpenedAt),
+		GeneratorURL: notify.FindingURL(s.options.ExternalURL, root.ID),
+	}
+	for _, place := range []string{model.LabelCluster, model.LabelNamespace, model.LabelSubscription, model.LabelResourceGroup} {
+		out.Labels[place] = root.Labels[place]
+	}
+	if root.Demo {
+		out.Labels["demo"] = "true"
+	}
+	if c := root.Change; c != nil {
+		maps.Copy(out.Annotations, map[string]string{"actor": c.Actor, "triggered_by": c.TriggeredBy, "run_url": c.URL})
+	}
+	if a.OpenSymptoms > 0 {
+		out.Annotations["symptoms"] = strconv.Itoa(a.OpenSymptoms)
+	}
+	if a.Acknowledgement != nil {
+		out.Annotations["acknowledged_by"] = a.Acknowledgement.By
+	}
+	for _, set := range []map[string]string{out.Labels, out.Annotations} {
+		maps.DeleteFunc(set, func(_, value string) bool { return value == "" })
+	}
+	return out
+}
