@@ -1,6 +1,7 @@
 // Package activitylog reads Azure's activity log in any of its JSON shapes:
 // Event Hubs messages, storage blobs, the REST API and the CLI, Log Analytics
-// rows and tables, Event Grid events and alert webhooks.
+// rows and tables, Event Grid events and alert webhooks. [Stream] reads saved
+// logs of any length, and CSV too.
 //
 // It decides which records are changes: writes, deletes and actions. Policy,
 // health, alert and resource logs are passed over without an error. A record
@@ -71,6 +72,8 @@ type batch struct {
 	// seen counts records of every kind, to give a bad one its position.
 	seen     int
 	unlisted int
+	// divert, if set, gets the entries unchecked.
+	divert func(entry)
 }
 
 func (b *batch) reject(cause error) {
@@ -83,6 +86,10 @@ func (b *batch) reject(cause error) {
 }
 
 func (b *batch) add(e *entry) {
+	if b.divert != nil {
+		b.divert(*e)
+		return
+	}
 	record, isChange, err := e.record()
 	if err != nil {
 		b.reject(err)
@@ -144,9 +151,15 @@ func (b *batch) readValue(d *jx.Decoder, depth int) error {
 
 // readTable reads one table of a Log Analytics query's answer.
 func (b *batch) readTable(d *jx.Decoder) error {
-	var columns [][]byte
-	var rows jx.Raw
-	err := members(d, func(d *jx.Decoder, key []byte) (err error) {
+	columns, rows, err := tableParts(d)
+	if err != nil || rows == nil {
+		return err
+	}
+	return elements(jx.DecodeBytes(rows), func(d *jx.Decoder) error { return b.readRow(d, columns) })
+}
+
+func tableParts(d *jx.Decoder) (columns [][]byte, rows jx.Raw, err error) {
+	err = members(d, func(d *jx.Decoder, key []byte) (err error) {
 		switch string(key) {
 		case "columns":
 			return elements(d, func(d *jx.Decoder) error {
@@ -161,19 +174,18 @@ func (b *batch) readTable(d *jx.Decoder) error {
 		}
 		return d.Skip()
 	})
-	if err != nil || rows == nil {
-		return err
-	}
-	return elements(jx.DecodeBytes(rows), func(d *jx.Decoder) error {
-		var e entry
-		column := 0
-		err := elements(d, func(d *jx.Decoder) error {
-			if column++; column > len(columns) {
-				return d.Skip()
-			}
-			return e.readField(d, columns[column-1], 0)
-		})
-		b.add(&e)
-		return err
+	return columns, rows, err
+}
+
+func (b *batch) readRow(d *jx.Decoder, columns [][]byte) error {
+	var e entry
+	column := 0
+	err := elements(d, func(d *jx.Decoder) error {
+		if column++; column > len(columns) {
+			return d.Skip()
+		}
+		return e.readField(d, columns[column-1], 0)
 	})
+	b.add(&e)
+	return err
 }

@@ -22,20 +22,22 @@ type entry struct {
 	application, service       []byte
 	statusCode                 []byte
 	requestBody, statusMessage jx.Raw
+	// titled is set if the operation is a title, as "Delete Load Balancer" is, and so has no verb at its end.
+	titled bool
 }
 
 func (e *entry) readField(d *jx.Decoder, key []byte, depth int) error {
 	var f folded
 	switch string(f.lower(key)) {
-	case "time", "eventtimestamp", "eventtime", "timegenerated", "timestamp":
+	case "time", "eventtimestamp", "eventtime", "timegenerated", "timestamp", "event_timestamp":
 		return text(d, &e.time)
 	case "submissiontimestamp", "eventsubmissiontimestamp":
 		return text(d, &e.submitted)
-	case "operationname":
+	case "operationname", "operation_name":
 		return localizable(d, &e.operation)
-	case "operationnamevalue":
+	case "operationnamevalue", "operationname.value", "operationname_value":
 		return text(d, &e.operationValue)
-	case "resourceid", "resourceuri", "_resourceid":
+	case "resourceid", "resourceuri", "_resourceid", "resource_id":
 		return text(d, &e.resource)
 	case "subject":
 		return text(d, &e.subject)
@@ -43,15 +45,15 @@ func (e *entry) readField(d *jx.Decoder, key []byte, depth int) error {
 		return elements(d, func(d *jx.Decoder) error { return text(d, &e.subject) })
 	case "authorization", "authorization_d":
 		return embedded(d, e.readAuthorization)
-	case "resulttype", "status", "activitystatus", "activitystatusvalue":
+	case "resulttype", "status", "activitystatus", "activitystatusvalue", "status.value", "status_value":
 		return e.readStatus(d)
 	case "resultsignature":
 		return text(d, &e.signature)
 	case "eventtype", "type":
 		return text(d, &e.eventType)
-	case "category", "categoryvalue", "eventsource":
+	case "category", "categoryvalue", "eventsource", "category.value", "category_value":
 		return localizable(d, &e.category)
-	case "correlationid":
+	case "correlationid", "correlation_id":
 		return text(d, &e.correlation)
 	case "caller":
 		return text(d, &e.caller)

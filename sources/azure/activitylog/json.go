@@ -3,6 +3,7 @@ package activitylog
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
@@ -48,7 +49,7 @@ func text(d *jx.Decoder, into *[]byte) error {
 // member stores one string of an object.
 func member(d *jx.Decoder, name string, into *[]byte) error {
 	return members(d, func(d *jx.Decoder, key []byte) error {
-		if string(key) == name {
+		if strings.EqualFold(string(key), name) {
 			return text(d, into)
 		}
 		return d.Skip()

@@ -39,7 +39,7 @@ func (e *entry) record() (record Record, isChange bool, err error) {
 	default:
 		return Record{}, false, errUnknownShape
 	}
-	if record.Operation = lowerCase(operation); !changes(record.Operation) {
+	if record.Operation = lowerCase(operation); !e.titled && !changes(record.Operation) {
 		return Record{}, false, nil
 	}
 
@@ -70,7 +70,7 @@ func (e *entry) record() (record Record, isChange bool, err error) {
 // put the verb there, and some shapes have none.
 func administrative(category []byte) bool {
 	var f folded
-	switch string(f.lower(category)) {
+	switch string(f.lower(bytes.TrimSpace(category))) {
 	case "administrative", "write", "delete", "action":
 		return true
 	}
@@ -115,7 +115,7 @@ func (e *entry) reported() model.Status {
 }
 
 func parseStatus(status []byte) model.Status {
-	status, _, _ = bytes.Cut(status, []byte("."))
+	status, _, _ = bytes.Cut(bytes.TrimSpace(status), []byte("."))
 	var f folded
 	switch string(f.lower(status)) {
 	case "start", "started":
