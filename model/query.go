@@ -22,7 +22,8 @@ const (
 
 // Query selects findings. A filter that is left out matches all.
 type Query struct {
-	State    State
+	// States keeps the findings in any of them.
+	States   []State
 	Detector string
 	Severity Severity
 	// Resource is a prefix of the resource's id. Case is ignored, as in Actor and Text.
@@ -66,9 +67,9 @@ type HistoryEntry struct {
 	Transition
 }
 
-// HourCount is how many findings fired in one hour.
-type HourCount struct {
-	Hour     time.Time `json:"hour"`
+// FiredCount is how many findings fired in one step of time.
+type FiredCount struct {
+	Start    time.Time `json:"start"`
 	Critical int       `json:"critical"`
 	Warning  int       `json:"warning"`
 	Info     int       `json:"info"`

@@ -60,14 +60,18 @@ func findingsQuery(q model.Query) (query string, args []any, err error) {
 		return "$" + strconv.Itoa(len(args)+1)
 	}
 	detector, severity, actor, resource := "detector", "severity", "actor", "resource"
-	if q.State == model.Pending || q.State == model.Firing {
+	if len(q.States) > 0 && !slices.Contains(q.States, model.Resolved) {
 		// Open findings are few, so the index on state is the one to use. The
 		// planner cannot know that; an expression keeps it off the others.
 		detector, severity, actor, resource = "detector || ''", "severity + 0", "actor || ''", "resource || ''"
 	}
 	where := "installation = $1"
-	if q.State != "" {
-		where += " AND state = " + bind(clean(string(q.State)))
+	if len(q.States) > 0 {
+		var states []string
+		for _, state := range q.States {
+			states = append(states, bind(clean(string(state))))
+		}
+		where += " AND state IN (" + strings.Join(states, ", ") + ")"
 	}
 	if q.Detector != "" {
 		where += " AND " + detector + " = " + bind(clean(q.Detector))

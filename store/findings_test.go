@@ -21,11 +21,11 @@ func TestFilters(t *testing.T) {
 		want  string
 	}{
 		{model.Query{}, "c b a"},
-		{model.Query{State: model.Firing}, "c b"},
-		{model.Query{State: model.Firing, Detector: "failed-rollout"}, "c"},
+		{model.Query{States: []model.State{model.Firing}}, "c b"},
+		{model.Query{States: []model.State{model.Firing}, Detector: "failed-rollout"}, "c"},
 		{model.Query{Severity: model.Critical}, "b"},
-		{model.Query{State: model.Firing, Severity: model.Warning, Resource: "k8s://"}, "c"},
-		{model.Query{State: model.Firing, Actor: "deployer@example.com"}, ""},
+		{model.Query{States: []model.State{model.Firing}, Severity: model.Warning, Resource: "k8s://"}, "c"},
+		{model.Query{States: []model.State{model.Firing}, Actor: "deployer@example.com"}, ""},
 		{model.Query{Severity: "dire"}, ""},
 		{model.Query{Resource: "k8s://prod/"}, "c a"},
 		{model.Query{Resource: "/Subscriptions/S/pool-1"}, "b"},

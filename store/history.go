@@ -66,19 +66,19 @@ func (s *Store) Changes(ctx context.Context, resource string, limit int) (change
 	return changes, err
 }
 
-// FiredPerHour counts the findings that fired at or after since, by their
-// latest severity, oldest hour first. An hour with none is left out.
-func (s *Store) FiredPerHour(ctx context.Context, since time.Time) (counts []model.HourCount, err error) {
+// Fired counts the findings that fired in each step from since on, by their
+// latest severity, oldest first. A step with none is left out.
+func (s *Store) Fired(ctx context.Context, since time.Time, step time.Duration) (counts []model.FiredCount, err error) {
 	err = s.read(ctx, "count findings", func(t *txn) error {
-		counts, err = collect(t, func(rows *sql.Rows, c *model.HourCount) error {
-			var hour int64
-			err := rows.Scan(&hour, &c.Critical, &c.Warning, &c.Info)
-			c.Hour = time.Unix(hour*3600, 0).UTC()
+		counts, err = collect(t, func(rows *sql.Rows, c *model.FiredCount) error {
+			var steps int64
+			err := rows.Scan(&steps, &c.Critical, &c.Warning, &c.Info)
+			c.Start = since.Add(time.Duration(steps) * step)
 			return err
-		}, `SELECT fired_at / 3600000000, count(*) FILTER (WHERE severity = $3),
+		}, `SELECT (fired_at - $2) / $6, count(*) FILTER (WHERE severity = $3),
 				count(*) FILTER (WHERE severity = $4), count(*) FILTER (WHERE severity = $5)
 			FROM findings WHERE installation = $1 AND fired_at >= $2 GROUP BY 1 ORDER BY 1`,
-			since.UnixMicro(), model.Critical.Rank(), model.Warning.Rank(), model.Info.Rank())
+			since.UnixMicro(), model.Critical.Rank(), model.Warning.Rank(), model.Info.Rank(), max(step.Microseconds(), 1))
 		return err
 	})
 	return counts, err
