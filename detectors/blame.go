@@ -41,14 +41,15 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 	if verdict.culprit != nil {
 		return withReport(in, attribute(*verdict.culprit))
 	}
-	lookback := verdict.lookback
+	lookback := verdict.Lookback
 	if onset.AfterGap {
 		lookback = max(lookback, in.EventLifetime)
 	}
 	guess := known
 	if write := in.Resource.LastWrite; write != nil && onset.Time.Sub(write.Time) <= max(lookback, effectLag) {
-		byLaterWrite := write.Time.After(onset.Time.Add(clockSkew))
-		if known == nil && (!byLaterWrite || lookback == always) || known != nil && !byLaterWrite && write.Time.After(known.Time) {
+		firstGuess := known == nil && (lookback == always || !write.Time.After(onset.Time.Add(clockSkew)))
+		betterGuess := known != nil && write.Time.After(known.Time) && !write.Time.After(onset.Time)
+		if firstGuess || betterGuess {
 			guess = write
 		}
 	}

@@ -5,15 +5,16 @@ import "github.com/watcherd/watcherd/model"
 func blindSpot() Detector {
 	return Detector{
 		Name:    "blind-spot",
-		Summary: "watcherd cannot read a source.",
+		Summary: "watcherd cannot read a source or reach a destination.",
 		Doc: `Silence from a source that is down is not good news. The finding's resource names the
 cluster, subscription or hub, and its cause is the error. Until the source is back, no
-finding in it fires or resolves, and the other sources go on.
+finding in it fires or resolves, and the other sources go on. A destination that keeps
+failing is destination://NAME; its messages wait, and the other destinations hear of it.
 
 It is a warning, and never the cause of another finding.
 
 It stays silent for a short outage and for a cluster that was stopped on purpose. It
-resolves when the source has been read again.`,
+resolves when the source has been read again, or the destination takes a message.`,
 		Family: "source",
 		Judge:  judgeBlindSpot,
 	}
@@ -23,12 +24,17 @@ func judgeBlindSpot(in Input) Verdict {
 	if in.Unreadable == "" {
 		return Verdict{}
 	}
-	return Verdict{
+	verdict := Verdict{
 		Health:   Faulty,
 		Class:    model.Outage,
 		Severity: model.Warning,
 		Summary:  "watcherd cannot read " + in.Resource.ID + ", so faults there go unseen",
 		Cause:    model.Cause{Code: "Unreadable", Message: in.Unreadable},
-		Fix:      "Check watcherd's credentials for this source, and the network path to it.",
+		Fix:      "watcherd doctor",
 	}
+	if in.Resource.Kind == model.KindDestination {
+		verdict.Summary = "watcherd cannot reach " + in.Resource.ID + ", so its messages are waiting"
+		verdict.Cause.Code = "Unreachable"
+	}
+	return verdict
 }

@@ -79,11 +79,11 @@ type Verdict struct {
 	Began time.Time
 	// Expires is when the verdict changes with no new evidence.
 	Expires time.Time
+	// Lookback is how long before the fault a write may have ended and still be blamed.
+	Lookback time.Duration
 
 	// culprit is the change behind the fault, where the detector knows it.
 	culprit *model.Change
-	// lookback is how long before the fault a write may have ended and still be blamed.
-	lookback time.Duration
 }
 
 // because takes the class, cause and fix from the provider's reason, where it has one.

@@ -44,7 +44,7 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		Summary:  poolSummary(in.Resource),
 		Cause:    poolCause(in, wasUsable),
 		Fix:      cmp.Or(pool.Refill, in.Resource.Inspect),
-		lookback: readLag,
+		Lookback: readLag,
 	}
 	if lost := vanishedLast(in.Memory); len(lost) > 0 && pool.Members == 0 {
 		verdict.Fix = cmp.Or(restore(in.Resource, lost), verdict.Fix)

@@ -40,7 +40,7 @@ func nodesFault(in Input) Verdict {
 		Progress: in.Resource.Nodes.Progress,
 		Severity: model.Warning,
 		Fix:      in.Resource.Inspect,
-		lookback: effectLag,
+		Lookback: effectLag,
 	}
 }
 

@@ -22,7 +22,7 @@ func unfinished(in Input) (Verdict, bool) {
 		if !definite(rollout.Problem) || rollout.Ready > 0 {
 			return Verdict{}, false
 		}
-		verdict.lookback = effectLag
+		verdict.Lookback = effectLag
 	}
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(rollout.Problem), true
@@ -35,7 +35,7 @@ func rolloutFault(in Input) Verdict {
 		Progress: model.Progress{Goal: rollout.Wanted.ID, Step: rollout.Step},
 		Severity: model.Warning,
 		Fix:      in.Resource.Inspect,
-		lookback: always,
+		Lookback: always,
 	}
 }
 

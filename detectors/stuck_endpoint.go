@@ -40,10 +40,10 @@ func judgeStuckEndpoint(in Input) Verdict {
 		Summary:  title(in.Resource) + " is not usable",
 		Cause:    model.Cause{Code: "NotUsable", Message: "it is making no progress, and no error is reported"},
 		Fix:      in.Resource.Inspect,
-		lookback: always,
+		Lookback: always,
 	}
 	if in.Memory.Connected {
-		verdict.Severity, verdict.lookback = model.Critical, readLag
+		verdict.Severity, verdict.Lookback = model.Critical, readLag
 		verdict.Summary = title(in.Resource) + " has stopped being usable"
 	}
 	if endpoint.State != "" {
@@ -70,6 +70,6 @@ func judgeDNS(in Input) Verdict {
 		Summary:  title(in.Resource) + " is connected, but its name no longer resolves privately",
 		Cause:    model.Cause{Code: "DNSRemoved", Message: "its DNS records were removed from " + list(had)},
 		Fix:      cmp.Or(dns.Restore, in.Resource.Inspect),
-		lookback: slowReadLag,
+		Lookback: slowReadLag,
 	}
 }

@@ -26,6 +26,8 @@ type Observation struct {
 	Unlisted []string
 	// Unreadable is the error that keeps the scope from being read.
 	Unreadable string
+	// Destination says that the scope is somewhere to send to, not something to read.
+	Destination bool
 	// Rejects are malformed inputs, passed over.
 	Rejects []Reject
 }

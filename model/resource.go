@@ -64,6 +64,12 @@ type Resource struct {
 	Parts    *Parts
 }
 
+// The kinds of the resources that stand for watcherd's own connections.
+const (
+	KindSource      = "source"
+	KindDestination = "destination"
+)
+
 // Class says how sure evidence is, and so how long a fault may last before it is told.
 type Class int
 

@@ -37,7 +37,14 @@ func (e *Engine) describe(t *track) model.Finding {
 
 // blame looks again for the change behind what the finding already says.
 func (e *Engine) blame(t *track) *model.Attribution {
-	return detectors.Blame(e.input(t.subject), t.verdict, t.Told, t.Finding.Change)
+	in := e.input(t.subject)
+	if !t.Told.Time.Equal(t.Onset.Time) {
+		// The verdict and the resource's last write are now about a newer goal. Only a late record can add anything.
+		r := *in.Resource
+		r.LastWrite, in.Resource = nil, &r
+		return detectors.Blame(in, detectors.Verdict{Lookback: t.verdict.Lookback}, t.Told, t.Finding.Change)
+	}
+	return detectors.Blame(in, t.verdict, t.Told, t.Finding.Change)
 }
 
 func tidyText(text string, limit int) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -26,7 +27,7 @@ func (e *Engine) admit(t *track, root *track) {
 	var home *incident
 	recurred := e.recurrence(t.subject)
 	if root == nil {
-		home = cmp.Or(e.incidentOfSymptoms(t), recurred)
+		home = cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t), recurred)
 	}
 	if root == nil && home == nil {
 		root = e.leaderFor(t)
@@ -62,6 +63,26 @@ func (e *Engine) incidentOfSymptoms(t *track) *incident {
 		}
 	}
 	return oldest
+}
+
+// incidentOfOutage returns the incident of a scope that holds t's, or lies within
+// it. A subscription and its activity log go dark together, and that is one alert.
+func (e *Engine) incidentOfOutage(t *track) *incident {
+	if !t.subject.isScope() {
+		return nil
+	}
+	own := t.subject.Scope
+	for _, id := range slices.Sorted(maps.Keys(e.scopes)) {
+		other := e.subjects[scopeKey(id)]
+		if other == nil || !strings.HasPrefix(id, own+"/") && !strings.HasPrefix(own, id+"/") {
+			continue
+		}
+		// An old gap in a part of a scope must not hide the loss of all of it.
+		if outage := other.Tracks[t.family]; outage != nil && outage.firing() && t.Began.Sub(outage.Began).Abs() <= e.options.Graces.Together {
+			return e.incidents[outage.Finding.Incident]
+		}
+	}
+	return nil
 }
 
 // recurrence returns the incident that the subject's last fault was in, if that was recent.

@@ -136,6 +136,17 @@ func TestAnIncidentEndsWithItsLastFinding(t *testing.T) {
 	}
 }
 
+func TestAScopeAndItsPartsGoDarkAsOneAlert(t *testing.T) {
+	w := newWorld(t)
+	for _, id := range []string{scope + "/log", scope, scope + "-other"} {
+		w.see(model.Observation{Scope: id, Unreadable: "timeout"})
+	}
+	w.at(3600).expectIncidents(2)
+	if whole, part := w.last(scope), w.last(scope+"/log"); whole.Incident != part.Incident || part.CausedBy != "" {
+		t.Errorf("got %+v and %+v", whole, part)
+	}
+}
+
 func TestANodePoolIsNotCountedWhileItsClusterIsUnreadable(t *testing.T) {
 	pool := nodePool(3, nil)
 	pool.Nodes.Cluster = "k8s://prod"

@@ -64,6 +64,21 @@ func TestAFlappingFaultStillFiresOnce(t *testing.T) {
 	w.at(3600).expect("45 firing empty-backend-pool web", "655 resolved empty-backend-pool web")
 }
 
+func TestTwoSlowStartsInARowDoNotAddUp(t *testing.T) {
+	starting := func(step int64) model.Resource {
+		r := pool("web")
+		r.Pool.Starting, r.Pool.Progress.Step = true, step
+		return r
+	}
+	w := newWorld(t, pool("web", "a"))
+	for _, second := range []int{0, 440} {
+		w.at(second).put(starting(1))
+		w.at(second + 5).put(starting(2))
+		w.at(second + 420).put(pool("web", "a"))
+	}
+	w.at(3600).expect()
+}
+
 func TestApprovalGivesProvisioningItsOwnTime(t *testing.T) {
 	w := newWorld(t)
 	w.at(0).put(endpoint("pe", &model.Problem{Class: model.Approval}))
@@ -80,6 +95,17 @@ func TestAFixOnItsWayIsNotBlamed(t *testing.T) {
 	w.at(3600).expect("50 firing silent-rollback api", "460 resolved silent-rollback api")
 	if f := w.last("api"); f.Change.Actor != "breaker" || f.Cause.Code != "Crash" {
 		t.Errorf("resolved as %+v by %+v", f.Cause, f.Change)
+	}
+}
+
+func TestAFixIsNotBlamedEvenIfNobodyElseIs(t *testing.T) {
+	w := newWorld(t, serving("api", "v1"))
+	w.at(10).put(rolling("api", "v2", 0, problem("Crash"), "v1"))
+	w.at(300).put(writtenBy(rolling("api", "v3", 0, nil, "v1"), "fixer", 299))
+	w.at(320).record(write("api", "breaker", 5))
+	w.at(600).expect("50 firing silent-rollback api", "320 updated silent-rollback api")
+	if got := w.actor("api"); got != "breaker" {
+		t.Errorf("blames %q", got)
 	}
 }
 

@@ -126,7 +126,11 @@ func stoppedScope(r *model.Resource) string {
 func (e *Engine) observeHealth(o model.Observation) {
 	sc := e.scope(o.Scope)
 	wasReadable, wasUnlisted := sc.readable(), sc.unlisted
-	e.replace(e.subject(scopeKey(o.Scope), o.Scope), &model.Resource{ID: o.Scope, Kind: "source"})
+	self := &model.Resource{ID: o.Scope, Kind: model.KindSource}
+	if o.Destination {
+		self.Kind = model.KindDestination
+	}
+	e.replace(e.subject(scopeKey(o.Scope), o.Scope), self)
 	if sc.unreadable = o.Unreadable; o.Unreadable == "" {
 		sc.synced, sc.unlisted = true, o.Unlisted
 	}

@@ -71,6 +71,8 @@ func (t *track) hear(now time.Time, detector string, verdict detectors.Verdict) 
 	if !t.HealthySince.IsZero() {
 		// A short spell of health pauses the clock, so a flapping fault still fires.
 		t.ProgressAt, t.HealthySince = t.ProgressAt.Add(now.Sub(t.HealthySince)), time.Time{}
+		// The goal was reached, so the way back to it is progress again.
+		t.Progress.Step = verdict.Progress.Step
 	}
 	isDefinite := verdict.Class == model.Definite
 	newGoal := verdict.Progress.Goal != t.Progress.Goal || t.ProgressAt.IsZero()
