@@ -165,9 +165,9 @@ func (l *lane) receive(ctx context.Context, arrivals []arrival) time.Duration {
 	}
 	g := l.to.Gathering
 	first := slices.MinFunc(arrivals, func(a, b arrival) int { return a.delivery.Queued.Compare(b.delivery.Queued) }).delivery.Queued
-	if len(l.gathered) == 0 {
-		// A clock that was set back must not hold an alert for longer.
-		l.gatherUntil = later(time.Now().Add(min(time.Until(first), 0)+g.Wait), l.calmUntil)
+	// A time in the future is from a clock that was set back, and holds nothing.
+	if len(l.gathered) == 0 && !first.After(time.Now()) {
+		l.gatherUntil = later(first.Add(g.Wait), l.calmUntil)
 	}
 	if wait := time.Until(l.gatherUntil); wait > 0 || len(l.gathered) > 0 {
 		// Those that were passed over this round come with the next.

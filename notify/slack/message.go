@@ -31,19 +31,31 @@ func (m message) digest() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// look is how one destination's messages are written.
+type look struct {
+	// plain leaves out the blocks.
+	plain            bool
+	threads, buttons bool
+	externalURL      string
+}
+
 // draft builds a message as rich text, and as plain text beside it. Slack
 // parses nothing in rich text, so outside text can neither ping nor format, and
 // a command keeps its every character. Markdown has no escape for a backtick.
 type draft struct {
+	look
 	parts []slackgo.RichTextElement
 	// line is the paragraph being written.
-	line  []slackgo.RichTextSectionElement
-	plain strings.Builder
+	line      []slackgo.RichTextSectionElement
+	plainText strings.Builder
+	actions   []slackgo.BlockElement
+	// ping is the mention, as plain text has it.
+	ping string
 }
 
 func (d *draft) add(element slackgo.RichTextSectionElement, plain string) {
 	d.line = append(d.line, element)
-	d.plain.WriteString(plain)
+	d.plainText.WriteString(plain)
 }
 
 func (d *draft) styled(text string, style *slackgo.RichTextSectionTextStyle) {
@@ -84,13 +96,32 @@ func (d *draft) link(url, label string) {
 	d.add(slackgo.NewRichTextSectionLinkElement(url, label, nil), label+" "+url)
 }
 
+// mention takes an id that passed isID.
+func (d *draft) mention(id string) {
+	d.add(slackgo.NewRichTextSectionTextElement(" ", nil), "")
+	if strings.HasPrefix(id, "S") {
+		d.add(slackgo.NewRichTextSectionUserGroupElement(id), "")
+		d.ping = " <!subteam^" + id + ">"
+	} else {
+		d.add(slackgo.NewRichTextSectionUserElement(id, nil), "")
+		d.ping = " <@" + id + ">"
+	}
+}
+
+// button is left out unless somebody listens for it.
+func (d *draft) button(action, label, value string) {
+	if d.buttons {
+		d.actions = append(d.actions, slackgo.NewButtonBlockElement(action, value, slackgo.NewTextBlockObject(slackgo.PlainTextType, label, false, false)))
+	}
+}
+
 func (d *draft) code(text string) {
 	d.endParagraph()
 	d.parts = append(d.parts, &slackgo.RichTextPreformatted{
 		Type:     slackgo.RTEPreformatted,
 		Elements: []slackgo.RichTextSectionElement{slackgo.NewRichTextSectionTextElement(text, nil)},
 	})
-	d.plain.WriteString("\n" + text + "\n")
+	d.plainText.WriteString("\n" + text + "\n")
 }
 
 func (d *draft) endParagraph() {
@@ -100,21 +131,28 @@ func (d *draft) endParagraph() {
 	}
 }
 
-func (d *draft) finish(plain bool) message {
-	text := strings.TrimSpace(d.plain.String())
-	if plain {
-		return message{Text: escape(text)}
+func (d *draft) finish() message {
+	text := strings.TrimSpace(d.plainText.String())
+	if d.plain {
+		return message{Text: escape(text) + d.ping}
 	}
 	d.endParagraph()
 	headline, _, _ := strings.Cut(text, "\n")
-	return message{Text: escape(headline), Blocks: []slackgo.Block{slackgo.NewRichTextBlock("", d.parts...)}}
+	blocks := []slackgo.Block{slackgo.NewRichTextBlock("", d.parts...)}
+	if len(d.actions) > 0 {
+		blocks = append(blocks, slackgo.NewActionBlock("", d.actions...))
+	}
+	return message{Text: escape(headline), Blocks: blocks}
+}
+
+func disarm(text string) string {
+	return slackutilsx.EscapeMessage(strings.ReplaceAll(text, "`", "ˋ"))
 }
 
 // escape disarms top-level text, which an edit may parse as Markdown. Where
 // that is too long it leaves out whole lines, since half a command can do harm.
 func escape(text string) string {
-	text = slackutilsx.EscapeMessage(strings.ReplaceAll(text, "`", "ˋ"))
-	if len(text) <= maxText {
+	if text = disarm(text); len(text) <= maxText {
 		return text
 	}
 	text = text[:maxText]

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"slices"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -18,6 +19,11 @@ type receipt struct {
 	// nobody, so they are apart from Shown: that is how an owed reply survives a restart.
 	Told     phase          `json:"told,omitempty"`
 	Severity model.Severity `json:"severity,omitempty"`
+	// Root is the finding that people know as the cause.
+	Root string `json:"root,omitempty"`
+	// Muted says that the alert was silenced after people were told of it.
+	Muted  bool    `json:"muted,omitempty"`
+	Author mention `json:"author,omitzero"`
 	// Recurred is when the incident last came back.
 	Recurred time.Time `json:"recurred,omitzero"`
 	// Plain is set once Slack has refused this alert's blocks.
@@ -52,11 +58,16 @@ const (
 	newsRecurred
 	newsResolved
 	newsMerged
+	newsRoot
+	newsUnsilenced
 )
 
-func (r *receipt) news(i model.Incident) news {
-	now := phaseOf(i)
+func (r *receipt) news(a model.Alert) news {
+	i, now := a.Incident, phaseOf(a.Incident)
 	switch {
+	case a.Silence != nil:
+		// Bad news stays owed. An incident that has ended is never silenced.
+		return noNews
 	case r.Told == "":
 		return newsFirst
 	case r.Told == firing && now == resolved:
@@ -67,15 +78,37 @@ func (r *receipt) news(i model.Incident) news {
 		return newsWorse
 	case r.Told != firing && now == firing && i.Severity != model.Info:
 		return newsRecurred
+	case r.Told == firing && r.Root != "" && r.Root != a.Root.ID && cameLate(a):
+		return newsRoot
+	case r.Told == firing && r.Muted && a.Acknowledgement == nil && i.Severity != model.Info:
+		return newsUnsilenced
 	}
 	return noNews
 }
 
-func (r *receipt) tell(i model.Incident) { r.Told, r.Severity = phaseOf(i), i.Severity }
+// cameLate tells a root that explains older findings from one that only outlasted the last root.
+func cameLate(a model.Alert) bool {
+	return slices.ContainsFunc(a.Symptoms, func(f model.Finding) bool { return f.State == model.Firing && f.FiredAt.Before(a.Root.FiredAt) })
+}
+
+func (r *receipt) tell(a model.Alert) {
+	r.Told, r.Severity, r.Root, r.Muted = phaseOf(a.Incident), a.Incident.Severity, a.Root.ID, a.Silence != nil
+}
+
+// noteQuietly takes in the changes that are no news: a silence, an improvement, a root that stepped up.
+func (r *receipt) noteQuietly(a model.Alert) {
+	switch {
+	case r.Told != firing || phaseOf(a.Incident) != firing:
+	case a.Silence != nil:
+		r.Muted = true
+	case r.news(a) == noNews:
+		r.tell(a)
+	}
+}
 
 // noteRecurrence keeps the healthy spell before a recurrence out of "resolved after".
 func (r *receipt) noteRecurrence(a model.Alert) {
-	if r.news(a.Incident) != newsRecurred {
+	if r.news(a) != newsRecurred {
 		return
 	}
 	r.Recurred = time.Time{}

@@ -9,9 +9,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
 )
 
-// Limits in characters. With two links they come to under 8,000, well inside
+// Limits in characters. With three links they come to under 10,000, inside
 // the total that Slack enforces but does not document.
 const (
 	maxSummary    = 500
@@ -22,10 +23,10 @@ const (
 	shownSymptoms = 5
 )
 
-// render is an alert's whole message. It does not depend on the clock, so it
+// alert is an alert's whole message. It does not depend on the clock, so it
 // changes only when the alert does.
-func render(a model.Alert, r receipt, n news) message {
-	d := &draft{}
+func (l look) alert(a model.Alert, r receipt, n news) message {
+	d := &draft{look: l}
 	d.headline(a, r, n)
 	if phaseOf(a.Incident) == merged {
 		d.newLine("")
@@ -33,28 +34,39 @@ func render(a model.Alert, r receipt, n news) message {
 		if a.MergedRoot != nil {
 			d.text(": " + fit(a.MergedRoot.Summary, maxSummary))
 		}
-		return d.finish(r.Plain)
+		return d.finish()
 	}
 	d.cause(a.Root.Cause)
-	d.change(a.Root)
+	if phaseOf(a.Incident) == firing {
+		d.change(a.Root, r.Author.ID)
+	} else {
+		// Nobody need be called to what is over.
+		d.change(a.Root, "")
+	}
 	d.symptoms(a)
 	if phaseOf(a.Incident) == firing {
 		d.fix(a)
+		d.handling(a)
 	}
 	d.footer(a)
-	return d.finish(r.Plain)
+	return d.finish()
 }
 
-// renderReply is one line of news, and what is worst if that is not the root.
-func renderReply(a model.Alert, r receipt, n news) message {
-	d := &draft{}
+// reply is one line of news, and what is worst if that is not the root.
+func (l look) reply(a model.Alert, r receipt, n news) message {
+	d := &draft{look: l}
 	d.headline(a, r, n)
 	if n == newsWorse && len(a.Symptoms) > 0 && a.Symptoms[0].State == model.Firing &&
 		a.Symptoms[0].Severity.Rank() > a.Root.Severity.Rank() {
 		d.newLine("Also breaks: ")
 		d.text(fit(a.Symptoms[0].Summary, maxSummary))
 	}
-	return d.finish(r.Plain)
+	if n == newsRoot {
+		d.cause(a.Root.Cause)
+		d.change(a.Root, r.Author.ID)
+		d.fix(a)
+	}
+	return d.finish()
 }
 
 func (d *draft) headline(a model.Alert, r receipt, n news) {
@@ -74,12 +86,13 @@ func (d *draft) headline(a model.Alert, r receipt, n news) {
 		status = "Worse, now " + strings.ToLower(status)
 	case newsRecurred:
 		status = "Firing again, " + strings.ToLower(status)
-	}
-	if a.Root.Demo {
-		status = "[Demo] " + status
+	case newsRoot:
+		status = "New root cause"
+	case newsUnsilenced:
+		status = "Silence ended, still " + strings.ToLower(status)
 	}
 	d.emoji(emoji)
-	d.bold(status + ": " + fit(cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), maxSummary))
+	d.bold(demoMark(a.Root.Demo) + status + ": " + fit(cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), maxSummary))
 }
 
 func (d *draft) cause(c model.Cause) {
@@ -96,7 +109,7 @@ func (d *draft) cause(c model.Cause) {
 	d.text(text)
 }
 
-func (d *draft) change(f model.Finding) {
+func (d *draft) change(f model.Finding, author string) {
 	c := f.Change
 	if c == nil {
 		return
@@ -108,6 +121,9 @@ func (d *draft) change(f model.Finding) {
 	}
 	if c.TriggeredBy != "" && c.TriggeredBy != c.Actor {
 		d.text(", triggered by " + fit(c.TriggeredBy, maxName))
+	}
+	if author != "" {
+		d.mention(author)
 	}
 	if !c.Time.IsZero() {
 		d.text(", ")
@@ -170,8 +186,32 @@ func (d *draft) fix(a model.Alert) {
 	}
 }
 
+// handling says who has the alert in hand, and offers to whoever reads it what is left to do.
+func (d *draft) handling(a model.Alert) {
+	if taken := a.Acknowledgement; taken != nil {
+		d.newLine("Acknowledged")
+		d.text(" by " + fit(taken.By, maxName) + ", ")
+		d.date(taken.Time)
+	} else {
+		d.button(acknowledge, "Acknowledge", a.Incident.ID)
+	}
+	if silence := a.Silence; silence != nil {
+		d.newLine("Silenced")
+		d.text(" by " + fit(silence.Author, maxName) + " until ")
+		d.date(silence.Expires)
+		d.text(": " + fit(silence.Reason, maxName))
+	} else {
+		d.button(silenceHour, "Silence 1 h", a.Incident.ID)
+		d.button(silenceDay, "Silence 24 h", a.Incident.ID)
+	}
+}
+
 func (d *draft) footer(a model.Alert) {
 	d.newLine("")
+	if page := notify.FindingURL(d.externalURL, a.Root.ID); isLink(page) {
+		d.link(page, "Details")
+		d.text(" · ")
+	}
 	if isLink(a.Root.Link) {
 		d.link(a.Root.Link, "Open the resource")
 		d.text(" · ")

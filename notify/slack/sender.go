@@ -1,7 +1,7 @@
 // Package slack tells people about alerts.
 //
 // With a bot token, an alert is one message that is edited in place, with a
-// reply in its thread for news: it got worse, resolved or recurred. An incoming
+// reply in its thread for news, such as that it got worse or resolved. An incoming
 // webhook can neither edit nor reply, so there each piece of news is a message.
 //
 // A deleted message is posted afresh, and one whose blocks Slack refuses is
@@ -12,12 +12,14 @@ package slack
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	slackgo "github.com/slack-go/slack"
@@ -38,13 +40,33 @@ type Options struct {
 	// Pace is the least time between requests. The default, 1.2 s, keeps within
 	// Slack's 50 edits a minute; less risks being rate limited.
 	Pace time.Duration
+
+	// AppToken has the connections:write scope. With it and Token, messages have
+	// buttons, which [Sender.Listen] must serve.
+	AppToken string
+	// ExternalURL is where people reach watcherd's page.
+	ExternalURL string
+	// Mentions maps the author of a change, in any case, to the id of a member or
+	// user group, or to an e-mail address.
+	Mentions map[string]string
+	// NoLookup keeps e-mail addresses from being looked up in Slack.
+	NoLookup bool
+	// Logger is told of what fails without failing a delivery. Default: none.
+	Logger *slog.Logger
+	// Now defaults to [time.Now].
+	Now func() time.Time
 }
 
-// Sender is a [notify.AlertSender].
+// Sender is a [notify.AlertSender] and a [notify.Summarizer].
 type Sender struct {
 	options Options
 	http    *http.Client
 	api     *slackgo.Client
+	// mentions has its keys in lower case.
+	mentions map[string]string
+	// lookupsResume is set after a look-up failed.
+	lookupsResume   atomic.Pointer[time.Time]
+	announcePlainly atomic.Bool
 }
 
 // New checks the options, and calls nobody.
@@ -53,7 +75,20 @@ func New(o Options) (*Sender, error) {
 	o.Token, o.WebhookURL = strings.TrimSpace(o.Token), strings.TrimSpace(o.WebhookURL)
 	o.APIURL = strings.TrimSuffix(cmp.Or(o.APIURL, slackgo.APIURL), "/") + "/"
 	o.Pace = cmp.Or(o.Pace, 1200*time.Millisecond)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	mentions := map[string]string{}
+	for name, target := range o.Mentions {
+		if name == "" || !IsMention(target) {
+			return nil, fmt.Errorf("slack: the mention of %q is neither an id nor an e-mail address", name)
+		}
+		mentions[strings.ToLower(name)] = target
+	}
 	switch {
+	case o.AppToken != "" && o.Token == "":
+		return nil, errors.New("slack: an app token needs a bot token")
 	case (o.Token == "") == (o.WebhookURL == ""):
 		return nil, errors.New("slack: give either a token or a webhook URL")
 	case o.Token != "" && o.Channel == "":
@@ -69,8 +104,8 @@ func New(o Options) (*Sender, error) {
 		// A redirect would carry the token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	api := slackgo.New(o.Token, slackgo.OptionAPIURL(o.APIURL), slackgo.OptionHTTPClient(client))
-	return &Sender{options: o, http: client, api: api}, nil
+	api := slackgo.New(o.Token, slackgo.OptionAPIURL(o.APIURL), slackgo.OptionHTTPClient(client), slackgo.OptionAppLevelToken(o.AppToken))
+	return &Sender{options: o, http: client, api: api, mentions: mentions}, nil
 }
 
 // Pace implements [notify.AlertSender].
@@ -78,22 +113,27 @@ func (s *Sender) Pace() time.Duration { return s.options.Pace }
 
 // SendAlert implements [notify.AlertSender].
 func (s *Sender) SendAlert(ctx context.Context, a model.Alert, last model.Receipt) (model.Receipt, error) {
-	var r receipt
-	if json.Unmarshal(last, &r) != nil {
-		// With no receipt, or one that cannot be read, the alert is told from the start.
-		r = receipt{}
-	}
+	r := readReceipt(last)
+	wasMuted := r.Muted
 	r.noteRecurrence(a)
-	step := s.stepThread
-	if s.options.WebhookURL != "" {
-		step = s.stepWebhook
+	if phaseOf(a.Incident) == firing {
+		r.Author = s.author(ctx, a.Root.Change, r.Author)
 	}
+	step := s.stepWebhook
+	if s.options.WebhookURL == "" {
+		step = s.stepThread
+	}
+	r.noteQuietly(a)
 	next, err := step(ctx, a, r)
-	if next == nil {
-		return nil, err
+	if next == nil && err == nil && r.Muted != wasMuted {
+		// No request recorded it, and the silence's end is to be told.
+		next = &r
 	}
-	encoded, encodeErr := json.Marshal(next)
-	return encoded, errors.Join(err, encodeErr)
+	return encode(next, err)
+}
+
+func (s *Sender) look(r receipt) look {
+	return look{plain: r.Plain, threads: s.options.Token != "", buttons: s.options.AppToken != "", externalURL: s.options.ExternalURL}
 }
 
 // fallBack turns a refusal of the blocks into another try without them.

@@ -13,40 +13,43 @@ import (
 // stepThread makes the next request that an alert's thread needs: the post,
 // then the edit, then the reply. It returns a nil receipt if there is none.
 func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
-	top := render(a, r, noNews)
-	switch n := r.news(a.Incident); {
-	case r.TS == "" && phaseOf(a.Incident) == merged:
+	top, n := s.look(r).alert(a, r, noNews), r.news(a)
+	switch {
+	case r.TS == "" && (phaseOf(a.Incident) == merged || a.Silence != nil):
 		return nil, nil
 	case r.TS == "":
-		return s.post(ctx, a, r, top)
+		next, err := s.post(ctx, r, top)
+		if err == nil {
+			next.tell(a)
+		}
+		return next, err
 	case r.Shown != top.digest():
-		return s.edit(ctx, a, r, top)
+		next, err := s.edit(ctx, r, top)
+		if err == nil && phaseOf(a.Incident) == merged {
+			// A merge is told by the edit alone.
+			next.tell(a)
+		}
+		return next, err
 	case n != noNews && n != newsMerged:
 		return s.reply(ctx, a, r, n)
 	}
 	return nil, nil
 }
 
-func (s *Sender) post(ctx context.Context, a model.Alert, r receipt, top message) (*receipt, error) {
+func (s *Sender) post(ctx context.Context, r receipt, top message) (*receipt, error) {
 	channel, ts, err := s.call(ctx, s.options.Channel, top)
 	if err != nil {
 		return fallBack(r, err)
 	}
 	r.Channel, r.Configured, r.TS, r.Shown = channel, s.options.Channel, ts, top.digest()
-	r.tell(a.Incident)
 	return &r, nil
 }
 
-func (s *Sender) edit(ctx context.Context, a model.Alert, r receipt, top message) (*receipt, error) {
+func (s *Sender) edit(ctx context.Context, r receipt, top message) (*receipt, error) {
 	_, _, err := s.call(ctx, r.Channel, top, slackgo.MsgOptionUpdate(r.TS))
 	switch outcome := notify.OutcomeOf(err); {
 	case err == nil:
 		r.Shown = top.digest()
-		// A merge and an improvement are told by the edit alone.
-		improved := r.Told == firing && phaseOf(a.Incident) == firing && a.Incident.Severity.Rank() < r.Severity.Rank()
-		if improved || phaseOf(a.Incident) == merged {
-			r.tell(a.Incident)
-		}
 		return &r, nil
 	case s.threadIsGone(r, err), outcome == notify.BadPayload && r.Plain:
 		r.TS = ""
@@ -61,16 +64,19 @@ func (s *Sender) edit(ctx context.Context, a model.Alert, r receipt, top message
 
 func (s *Sender) reply(ctx context.Context, a model.Alert, r receipt, n news) (*receipt, error) {
 	options := []slackgo.MsgOption{slackgo.MsgOptionTS(r.TS)}
-	if n != newsResolved {
+	if n != newsResolved && n != newsRoot {
 		// A thread notifies only its followers, and bad news is for the whole channel.
 		options = append(options, slackgo.MsgOptionBroadcast())
 	}
-	_, _, err := s.call(ctx, r.Channel, renderReply(a, r, n), options...)
-	switch {
-	case err == nil:
-		r.tell(a.Incident)
-		return &r, nil
-	case s.threadIsGone(r, err):
+	if _, _, err := s.call(ctx, r.Channel, s.look(r).reply(a, r, n), options...); err != nil {
+		return s.afterFailedReply(r, err)
+	}
+	r.tell(a)
+	return &r, nil
+}
+
+func (s *Sender) afterFailedReply(r receipt, err error) (*receipt, error) {
+	if s.threadIsGone(r, err) {
 		r.TS = ""
 		return &r, nil
 	}

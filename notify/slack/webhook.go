@@ -17,14 +17,14 @@ import (
 
 // stepWebhook posts the whole alert if there is news, and else returns a nil receipt.
 func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
-	n := r.news(a.Incident)
+	n := r.news(a)
 	if n == noNews {
 		return nil, nil
 	}
-	if err := s.postWebhook(ctx, render(a, r, n)); err != nil {
+	if err := s.postWebhook(ctx, s.look(r).alert(a, r, n)); err != nil {
 		return fallBack(r, err)
 	}
-	r.tell(a.Incident)
+	r.tell(a)
 	return &r, nil
 }
 

@@ -28,6 +28,9 @@ type node struct {
 	Fallback  string          `json:"fallback"`
 	Range     string          `json:"range"`
 	UserID    string          `json:"user_id"`
+	GroupID   string          `json:"usergroup_id"`
+	ActionID  string          `json:"action_id"`
+	Value     string          `json:"value"`
 }
 
 func (n node) text() string {
@@ -83,10 +86,21 @@ func (m *Message) block(b node) bool {
 		return len(b.Fields) <= 10 && all(b.Fields, func(n node) bool { return m.textObject(n, 2000) })
 	case "context":
 		return len(b.Elements) > 0 && len(b.Elements) <= 10 && all(b.Elements, func(n node) bool { return m.textObject(n, 3000) })
+	case "actions":
+		return len(b.Elements) > 0 && len(b.Elements) <= 25 && all(b.Elements, m.button)
 	case "rich_text":
 		return len(b.Elements) > 0 && all(b.Elements, m.paragraph)
 	}
 	return false
+}
+
+func (m *Message) button(n node) bool {
+	var label node
+	_ = json.Unmarshal(n.Text, &label)
+	taken := slices.ContainsFunc(m.Buttons, func(b Button) bool { return b.ActionID == n.ActionID })
+	m.Buttons = append(m.Buttons, Button{label.text(), n.ActionID, n.Value})
+	return n.Type == "button" && !taken && len(n.ActionID) <= 255 && len(n.Value) <= 2000 &&
+		label.Type == "plain_text" && label.text() != "" && utf8.RuneCountInString(label.text()) <= 75
 }
 
 func (m *Message) textObject(n node, limit int) bool {
@@ -141,9 +155,11 @@ func (m *Message) inline(n node) bool {
 	case "date":
 		m.Shown += n.Fallback
 		return n.Timestamp > 0 && n.Format != ""
-	case "broadcast", "user":
-		m.Pings = append(m.Pings, n.Range+n.UserID)
-		return n.Range+n.UserID != ""
+	case "broadcast", "user", "usergroup":
+		target := n.Range + n.UserID + n.GroupID
+		m.Shown += "@" + target
+		m.Pings = append(m.Pings, target)
+		return target != ""
 	}
 	return false
 }

@@ -38,12 +38,20 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case token == "":
 			return Message{}, "not_authed"
+		case in.method == Connect:
+			return s.openConnection(token)
 		case token != Token:
 			return Message{}, "invalid_auth"
 		case in.method == Post:
 			return s.post(in)
 		case in.method == Update:
-			return s.update(in)
+			return s.edit(in)
+		case in.method == Ephemeral:
+			return s.whisper(in, r.PostFormValue("user"))
+		case in.method == Lookup && strings.EqualFold(r.PostFormValue("email"), UserEmail):
+			return Message{result: result{User: &user{UserID}}}, ""
+		case in.method == Lookup:
+			return Message{}, "users_not_found"
 		}
 		return Message{}, "unknown_method"
 	})
@@ -69,12 +77,10 @@ func (s *Server) serveWebhook(w http.ResponseWriter, r *http.Request) {
 
 // serve calls apply, which returns a message or an error code, unless a fault comes first.
 func (s *Server) serve(w http.ResponseWriter, in request, apply func() (Message, string)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
-	}()
+	s.update(func() { s.serveLocked(w, in, apply) })
+}
+
+func (s *Server) serveLocked(w http.ResponseWriter, in request, apply func() (Message, string)) {
 	s.calls[in.method]++
 	fault := s.takeFault(in)
 	if fault == nil {
@@ -113,7 +119,7 @@ func (s *Server) takeFault(in request) *Fault {
 	return nil
 }
 
-// answer reports success if m has a ts.
+// answer reports success if m has a ts or a result.
 func answer(w http.ResponseWriter, method string, status int, code string, m Message) {
 	if method != Webhook {
 		w.Header().Set("Content-Type", "application/json; charset=utf-8")
@@ -123,7 +129,8 @@ func answer(w http.ResponseWriter, method string, status int, code string, m Mes
 			Error   string `json:"error,omitempty"`
 			Channel string `json:"channel,omitempty"`
 			TS      string `json:"ts,omitempty"`
-		}{m.TS != "", code, m.Channel, m.TS})
+			result
+		}{m.TS != "" || m.result != result{}, code, m.Channel, m.TS, m.result})
 		return
 	}
 	if m.TS != "" {
@@ -135,8 +142,11 @@ func answer(w http.ResponseWriter, method string, status int, code string, m Mes
 }
 
 func (s *Server) post(in request) (Message, string) {
+	channel := ChannelID
 	switch in.channel {
 	case Channel, strings.TrimPrefix(Channel, "#"), ChannelID:
+	case TeamChannel, strings.TrimPrefix(TeamChannel, "#"), TeamChannelID:
+		channel = TeamChannelID
 	case ForeignChannel:
 		return Message{}, "not_in_channel"
 	case ArchivedChannel:
@@ -144,7 +154,7 @@ func (s *Server) post(in request) (Message, string) {
 	default:
 		return Message{}, "channel_not_found"
 	}
-	if in.threadTS != "" && s.find(in.threadTS) < 0 {
+	if in.threadTS != "" && s.find(channel, in.threadTS) < 0 {
 		return Message{}, "thread_not_found"
 	}
 	m, code := read(in)
@@ -152,15 +162,29 @@ func (s *Server) post(in request) (Message, string) {
 		return Message{}, code
 	}
 	s.posted++
-	m.Channel, m.TS, m.ThreadTS, m.Broadcast = ChannelID, fmt.Sprintf("1700000000.%06d", s.posted), in.threadTS, in.broadcast
+	m.Channel, m.TS, m.ThreadTS, m.Broadcast = channel, fmt.Sprintf("1700000000.%06d", s.posted), in.threadTS, in.broadcast
 	s.messages = append(s.messages, m)
 	return m, ""
 }
 
-func (s *Server) update(in request) (Message, string) {
-	i := s.find(in.ts)
+func (s *Server) whisper(in request, to string) (Message, string) {
+	m, code := read(in)
 	switch {
-	case in.channel != ChannelID:
+	case in.channel != ChannelID && in.channel != TeamChannelID:
+		return Message{}, "channel_not_found"
+	case to != UserID:
+		return Message{}, "user_not_in_channel"
+	case code != "":
+		return Message{}, code
+	}
+	s.whispers = append(s.whispers, m)
+	return Message{result: result{MessageTS: "1700000000.999999"}}, ""
+}
+
+func (s *Server) edit(in request) (Message, string) {
+	i := s.find(in.channel, in.ts)
+	switch {
+	case in.channel != ChannelID && in.channel != TeamChannelID:
 		// Unlike a post, an edit does not take a channel's name.
 		return Message{}, "channel_not_found"
 	case i < 0:
@@ -178,6 +202,6 @@ func (s *Server) update(in request) (Message, string) {
 	return m, ""
 }
 
-func (s *Server) find(ts string) int {
-	return slices.IndexFunc(s.messages, func(m Message) bool { return m.TS == ts })
+func (s *Server) find(channel, ts string) int {
+	return slices.IndexFunc(s.messages, func(m Message) bool { return m.Channel == channel && m.TS == ts })
 }

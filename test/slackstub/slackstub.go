@@ -1,5 +1,5 @@
-// Package slackstub is a strict stand-in for Slack's chat.postMessage,
-// chat.update and incoming webhooks, on loopback.
+// Package slackstub is a strict stand-in for Slack's chat methods, look-up by
+// e-mail, incoming webhooks and Socket Mode, on loopback.
 //
 // It follows Slack's documentation on tokens, channels, threads, sizes and
 // error codes, and refuses any block that it does not know. It shares no code
@@ -19,8 +19,16 @@ import (
 // What the stand-in's workspace has.
 const (
 	Token     = "xoxb-stand-in"
+	AppToken  = "xapp-stand-in"
 	Channel   = "#deploys"
 	ChannelID = "C0DEPLOYS"
+	// TeamChannel is a second channel that the app is in.
+	TeamChannel   = "#payments"
+	TeamChannelID = "C0PAYMENTS"
+	// The workspace's one member.
+	UserID    = "U0DEPLOYER"
+	UserName  = "deployer"
+	UserEmail = "deployer@example.com"
 	// ForeignChannel exists, but the app is not in it.
 	ForeignChannel = "#general"
 	// ArchivedChannel takes no messages.
@@ -29,9 +37,12 @@ const (
 
 // The methods, for [Fault] and [Server.Calls].
 const (
-	Post    = "chat.postMessage"
-	Update  = "chat.update"
-	Webhook = "webhook"
+	Post      = "chat.postMessage"
+	Update    = "chat.update"
+	Webhook   = "webhook"
+	Ephemeral = "chat.postEphemeral"
+	Lookup    = "users.lookupByEmail"
+	Connect   = "apps.connections.open"
 )
 
 const (
@@ -53,7 +64,23 @@ type Message struct {
 	Code, Links, Pings []string
 	Blocks             int
 	Edits              int
+	Buttons            []Button
+	result             result
 }
+
+// result is what a method answers, other than a message.
+type result struct {
+	URL       string `json:"url,omitempty"`
+	User      *user  `json:"user,omitempty"`
+	MessageTS string `json:"message_ts,omitempty"`
+}
+
+type user struct {
+	ID string `json:"id"`
+}
+
+// Button is one that a message offers.
+type Button struct{ Label, ActionID, Value string }
 
 // Contains reports whether a reader sees all the words.
 func (m Message) Contains(words ...string) bool {
@@ -89,6 +116,11 @@ type Server struct {
 	faults   []*Fault
 	interval time.Duration
 	lastCall map[string]time.Time
+	whispers []Message
+	// ticket is the one that may open the next connection.
+	ticket             string
+	tickets, envelopes int
+	socket             *socket
 	// changed is closed and replaced after each request.
 	changed chan struct{}
 }
@@ -99,9 +131,28 @@ func Start(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /services/", s.serveWebhook)
+	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
 	s.http = httptest.NewServer(mux)
 	t.Cleanup(s.http.Close)
 	return s
+}
+
+// update changes the server's state, and wakes whoever waits on it.
+func (s *Server) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer func() {
+		close(s.changed)
+		s.changed = make(chan struct{})
+	}()
+	change()
+}
+
+// Whispers returns the messages that were shown to one member only.
+func (s *Server) Whispers() []Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.whispers)
 }
 
 // APIURL stands for https://slack.com/api/.

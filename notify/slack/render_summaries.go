@@ -1,0 +1,213 @@
+package slack
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
+)
+
+const (
+	// listed is how many lines a list has. With their links, three lists fit in a message.
+	listed  = 10
+	maxLine = 150
+	// maxPage is in bytes, links included. A page of plain text has less room.
+	maxPage      = 7000
+	maxPlainPage = 3000
+	maxPageLines = 60
+)
+
+// line is one alert in a list.
+type line struct {
+	label, summary, finding, note string
+}
+
+func lineOf(a model.Alert) line {
+	l := line{label: string(a.Incident.Severity), summary: cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), finding: a.Root.ID}
+	switch {
+	case phaseOf(a.Incident) == resolved:
+		l.label = "after " + roughly(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt))
+	case a.Silence != nil:
+		l.note = "silenced"
+	case a.Acknowledgement != nil:
+		l.note = "acknowledged"
+	}
+	return l
+}
+
+func memberLine(m model.StormMember) line {
+	l := line{label: string(m.Severity), summary: cmp.Or(m.Summary, "incident "+m.Incident), finding: m.Root}
+	switch {
+	case m.State == model.Resolved:
+		l.label = "resolved"
+	case m.Silenced:
+		l.note = "silenced"
+	case m.Acknowledged:
+		l.note = "acknowledged"
+	}
+	return l
+}
+
+func (d *draft) item(l line) {
+	d.text("\n• " + l.label + ": " + fit(l.summary, maxLine))
+	if l.note != "" {
+		d.text(" (" + l.note + ")")
+	}
+	// A long address on every line would crowd out the lines.
+	if url := notify.FindingURL(d.externalURL, l.finding); len(url) <= maxLine && isLink(url) {
+		d.text(" · ")
+		d.link(url, "Details")
+	}
+}
+
+// list is left out if it is empty.
+func list[T model.Alert | model.StormMember](d *draft, label string, items []T, toLine func(T) line) {
+	if len(items) == 0 {
+		return
+	}
+	d.newLine(label)
+	for _, item := range items[:min(len(items), listed)] {
+		d.item(toLine(item))
+	}
+	if len(items) > listed {
+		d.text(fmt.Sprintf("\n• and %d more", len(items)-listed))
+	}
+}
+
+func (d *draft) pageLink() {
+	if isLink(d.externalURL) {
+		d.newLine("")
+		d.link(d.externalURL, "Open watcherd")
+	}
+}
+
+func where[T model.Alert | model.StormMember](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func demoMark(demo bool) string {
+	if demo {
+		return "[Demo] "
+	}
+	return ""
+}
+
+func (l look) storm(s model.Storm) message {
+	d := &draft{look: l}
+	open := where(s.Members, model.StormMember.Open)
+	critical := len(where(open, func(m model.StormMember) bool { return m.Severity == model.Critical }))
+	left := len(where(s.Members, func(m model.StormMember) bool { return m.Left }))
+	var counts []string
+	if len(open) > 0 {
+		counts = append(counts, fmt.Sprintf("%d open (%d critical)", len(open), critical))
+	}
+	if ended := len(s.Members) - len(open) - left; ended > 0 {
+		counts = append(counts, fmt.Sprintf("%d resolved", ended))
+	}
+	if left > 0 {
+		counts = append(counts, fmt.Sprintf("%d followed in other messages", left))
+	}
+	switch {
+	case critical > 0:
+		d.emoji("red_circle")
+	case len(open) > 0:
+		d.emoji("warning")
+	default:
+		d.emoji("white_check_mark")
+	}
+	d.bold(demoMark(s.Demo) + count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
+	list(d, "Open:", open, memberLine)
+	d.newLine("")
+	if l.threads {
+		d.text("Each is named in this thread, and again when it resolves · since ")
+	} else {
+		d.text("Each is named in the messages that follow, and again when it resolves · since ")
+	}
+	d.date(s.Began)
+	d.pageLink()
+	if slices.ContainsFunc(open, func(m model.StormMember) bool { return !m.Acknowledged }) {
+		d.button(acknowledgeStorm, "Acknowledge all", s.ID)
+	}
+	return d.finish()
+}
+
+// stormPage names as many members as fit, and says how many that is.
+func (l look) stormPage(s model.Storm, members []model.StormMember) (message, int) {
+	d := &draft{look: l}
+	d.bold(demoMark(s.Demo) + "Of the " + count(len(s.Members), "alert") + " at once:")
+	room, named := maxPage, 0
+	if l.plain {
+		room = maxPlainPage
+	}
+	for ; named < min(len(members), maxPageLines) && len(disarm(d.plainText.String())) < room; named++ {
+		d.item(memberLine(members[named]))
+	}
+	return d.finish(), named
+}
+
+func isAlert(a model.Alert) bool { return a.Incident.Severity != model.Info }
+func isInfo(a model.Alert) bool  { return !isAlert(a) }
+
+// openCount does not pass off a list that was cut as the whole.
+func openCount(open []model.Alert) string {
+	switch alerts := len(where(open, isAlert)); {
+	case alerts == 0:
+		return "no open alert"
+	case alerts >= model.MaxLimit:
+		return "at least " + count(alerts, "open alert")
+	default:
+		return count(alerts, "open alert")
+	}
+}
+
+func (l look) digest(digest model.Digest) message {
+	d := &draft{look: l}
+	ended := where(digest.Resolved, func(a model.Alert) bool { return a.Alerted })
+	d.emoji("newspaper")
+	d.bold(fmt.Sprintf("Digest: %s, %d resolved", openCount(digest.Open), len(ended)))
+	d.text(" since ")
+	d.date(digest.From)
+	list(d, "Open:", where(digest.Open, isAlert), lineOf)
+	list(d, "Resolved:", ended, lineOf)
+	list(d, "May be deliberate:", where(digest.Open, isInfo), lineOf)
+	d.pageLink()
+	return d.finish()
+}
+
+func (l look) reminder(unanswered []model.Alert) message {
+	d := &draft{look: l}
+	d.emoji("alarm_clock")
+	d.bold("Reminder: nobody has acknowledged " + count(len(unanswered), "critical alert"))
+	list(d, "Still firing:", unanswered, lineOf)
+	d.pageLink()
+	var incidents []string
+	for _, a := range unanswered[:min(len(unanswered), listed)] {
+		incidents = append(incidents, a.Incident.ID)
+	}
+	d.button(acknowledgeListed, "Acknowledge those listed", strings.Join(incidents, " "))
+	return d.finish()
+}
+
+func (l look) status(open []model.Alert, silences int) message {
+	d := &draft{look: l}
+	d.bold(fmt.Sprintf("watcherd has %s, %s and %s", openCount(open), count(len(where(open, isInfo)), "info finding"), count(silences, "active silence")))
+	list(d, "Open:", where(open, isAlert), lineOf)
+	d.pageLink()
+	return d.finish()
+}
+
+func (l look) note(text string) message {
+	d := &draft{look: l}
+	d.text(text)
+	return d.finish()
+}
