@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"strconv"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -84,7 +86,7 @@ func (c *commit) saveFinding(f model.Finding) error {
 			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body,
 			fired_at = excluded.fired_at`,
 		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
-		resolvedAt, fold(f.Resource), fold(actor), fold(words), string(body), nullTime(f.FiredAt))
+		resolvedAt, key(fold(f.Resource)), key(fold(actor)), fold(words), string(body), nullTime(f.FiredAt))
 	return err
 }
 
@@ -156,17 +158,19 @@ func (c *commit) saveChange(change model.Change) error {
 		INSERT INTO changes (installation, id, owner, resource, happened_at, body) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			owner = excluded.owner, happened_at = excluded.happened_at, body = excluded.body`,
-		clean(change.Key()), fold(change.Owner), fold(change.Resource), change.Time.UnixMicro(), string(body))
+		key(change.Key()), key(fold(change.Owner)), key(fold(change.Resource)), change.Time.UnixMicro(), string(body))
 	return err
 }
 
 func (c *commit) saveMemory(m model.Memory) error {
+	id := key(m.Key)
 	if m.Value == nil {
-		_, err := c.exec(`DELETE FROM memories WHERE installation = $1 AND id = $2`, m.Key)
+		_, err := c.exec(`DELETE FROM memories WHERE installation = $1 AND id = $2`, id)
 		return err
 	}
 	_, err := c.exec(`
-		INSERT INTO memories (installation, id, body) VALUES ($1, $2, $3)
-		ON CONFLICT (installation, id) DO UPDATE SET body = excluded.body`, m.Key, string(m.Value))
+		INSERT INTO memories (installation, id, quoted, body) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (installation, id) DO UPDATE SET body = excluded.body`,
+		id, sql.NullString{String: strconv.Quote(m.Key), Valid: id != m.Key}, string(m.Value))
 	return err
 }

@@ -80,11 +80,11 @@ func findingsQuery(q model.Query) (query string, args []any, err error) {
 		where += " AND " + severity + " = " + bind(q.Severity.Rank())
 	}
 	if q.Actor != "" {
-		where += " AND " + actor + " = " + bind(fold(q.Actor))
+		where += " AND " + actor + " = " + bind(key(fold(q.Actor)))
 	}
 	if q.Resource != "" {
 		// Unlike LIKE, a range can use the index. It needs a byte-order collation.
-		prefix := fold(q.Resource)
+		prefix := key(fold(q.Resource))
 		where += " AND " + resource + " >= " + bind(prefix) + " AND " + resource + " < " + bind(prefix+string(unicode.MaxRune))
 	}
 	if !q.Since.IsZero() {

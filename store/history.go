@@ -60,7 +60,7 @@ func (s *Store) Changes(ctx context.Context, resource string, limit int) (change
 			SELECT body FROM changes WHERE installation = $1 AND id IN (
 				SELECT id FROM changes WHERE installation = $1 AND owner = $2
 				UNION SELECT id FROM changes WHERE installation = $1 AND resource IN ($2, $3))
-			ORDER BY happened_at DESC, id LIMIT $4`, resource, whole, pageSize(limit))
+			ORDER BY happened_at DESC, id LIMIT $4`, key(resource), key(whole), pageSize(limit))
 		return err
 	})
 	return changes, err

@@ -21,7 +21,7 @@ func (c *commit) saveRejects(rejects []model.Reject) error {
 		_, err := c.exec(`
 			INSERT INTO rejects (installation, place, seq, reason, seen_at) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (installation, place) DO NOTHING`,
-			model.Clip(clean(r.Where), maxRejectText), c.number(), model.Clip(clean(r.Reason), maxRejectText), c.now)
+			key(model.Clip(r.Where, maxRejectText)), c.number(), model.Clip(clean(r.Reason), maxRejectText), c.now)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strconv"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -12,8 +13,13 @@ import (
 func (s *Store) Snapshot(ctx context.Context, since time.Time) (snapshot model.Snapshot, err error) {
 	err = s.read(ctx, "read snapshot", func(t *txn) error {
 		snapshot.Memories, err = collect(t, func(rows *sql.Rows, m *model.Memory) error {
-			return rows.Scan(&m.Key, (*[]byte)(&m.Value))
-		}, `SELECT id, body FROM memories WHERE installation = $1 ORDER BY id`)
+			var quoted sql.NullString
+			err := rows.Scan(&m.Key, &quoted, (*[]byte)(&m.Value))
+			if err == nil && quoted.Valid {
+				m.Key, err = strconv.Unquote(quoted.String)
+			}
+			return err
+		}, `SELECT id, quoted, body FROM memories WHERE installation = $1 ORDER BY id`)
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,9 @@ type database struct {
 	// lock keeps other daemons out for as long as it is open.
 	lock     *sql.DB
 	inMemory bool
+	// shared is true for PostgreSQL, which has a connection for the lease alone.
+	shared bool
+	lease  *sql.DB
 }
 
 func openSQLite(ctx context.Context, path string) (*database, error) {
@@ -159,9 +162,13 @@ func checkVersion(ctx context.Context, name string) error {
 	}
 	sources := provider.ListSources()
 	if known := sources[len(sources)-1].Version; version > known {
-		return fmt.Errorf("%w (schema %d; this version knows %d)", ErrNewer, version, known)
+		return newerError(version, known)
 	}
 	return nil
+}
+
+func newerError(version, known int64) error {
+	return fmt.Errorf("%w (schema %d; this version knows %d)", ErrNewer, version, known)
 }
 
 func newProvider(pool *sql.DB) (*goose.Provider, error) {
@@ -187,7 +194,7 @@ func migrate(ctx context.Context, pool *sql.DB) error {
 func (db *database) close() error {
 	var err error
 	// The writer closes after the readers, so that it folds the log into the file.
-	for _, pool := range []*sql.DB{db.readers, db.writer, db.lock} {
+	for _, pool := range []*sql.DB{db.readers, db.writer, db.lease, db.lock} {
 		if pool != nil {
 			err = errors.Join(err, pool.Close())
 		}

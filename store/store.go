@@ -6,8 +6,8 @@
 // daemon holds, that a newer version wrote or that is not a store, and leaves
 // it as it was. Each method sees only its own installation's rows.
 //
-// Only sqlite.go knows the database; the SQL elsewhere is what SQLite and
-// PostgreSQL share.
+// Only sqlite.go, backup.go and postgres.go know the database; the SQL
+// elsewhere is what SQLite and PostgreSQL share.
 package store
 
 import (
@@ -31,7 +31,8 @@ var (
 
 // Options configure a [Store].
 type Options struct {
-	// Path is the SQLite file, made if absent. ":memory:" keeps nothing on disk.
+	// Path is the SQLite file, made if absent, or a postgres:// URL, which only
+	// [Describe] makes fit for a log. ":memory:" keeps nothing on disk.
 	Path string
 	// Installation names the rows that this store reads and writes. Default "default".
 	Installation string
@@ -47,12 +48,14 @@ type Store struct {
 	installation string
 	destinations []model.Destination
 	now          func() time.Time
+	// term is set in a view from [Store.Lead].
+	term *term
 }
 
 // Open opens the store and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	if o.Path == "" {
-		return nil, errors.New("open store: no path given")
+	if err := CheckPath(o.Path); err != nil {
+		return nil, fmt.Errorf("open store: %w", err)
 	}
 	if err := checkDestinations(o.Destinations); err != nil {
 		return nil, fmt.Errorf("open store: %w", err)
@@ -60,9 +63,13 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
-	db, err := openSQLite(ctx, o.Path)
+	open := openSQLite
+	if IsPostgres(o.Path) {
+		open = openPostgres
+	}
+	db, err := open(ctx, o.Path)
 	if err != nil {
-		return nil, fmt.Errorf("open store %s: %w", o.Path, err)
+		return nil, fmt.Errorf("open store %s: %w", Describe(o.Path), err)
 	}
 	return &Store{
 		db:           db,
@@ -88,23 +95,45 @@ func checkDestinations(destinations []model.Destination) error {
 	return nil
 }
 
-// Close lets go of the store, so that another daemon can open it.
-func (s *Store) Close() error { return s.db.close() }
+// Close lets go of the store, so that another daemon can open it. On a view
+// from [Store.Lead] it does nothing.
+func (s *Store) Close() error {
+	if s.term != nil {
+		return nil
+	}
+	return s.db.close()
+}
+
+// Shared reports whether other daemons can have the store open too, as on PostgreSQL.
+func (s *Store) Shared() bool { return s.db.shared }
 
 // write is the only way to change the store.
 func (s *Store) write(ctx context.Context, what string, work func(*txn) error) error {
-	return s.transact(ctx, s.db.writer, what, work)
+	return s.transact(ctx, s.db.writer, nil, what, func(t *txn) error {
+		if err := t.takeTurn(); err != nil {
+			return err
+		}
+		if err := s.fence(t); err != nil {
+			return err
+		}
+		return work(t)
+	})
 }
 
 // read shows work one consistent state, and on disk does not hold up writes.
 func (s *Store) read(ctx context.Context, what string, work func(*txn) error) error {
-	return s.transact(ctx, s.db.readers, what, work)
+	var snapshot *sql.TxOptions
+	if s.db.shared {
+		snapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
+	}
+	return s.transact(ctx, s.db.readers, snapshot, what, work)
 }
 
-func (s *Store) transact(ctx context.Context, pool *sql.DB, what string, work func(*txn) error) (err error) {
+func (s *Store) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, what string, work func(*txn) error) (err error) {
+	var watch *watchdog
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("%s: %w", what, err)
+			err = fmt.Errorf("%s: %w", what, watch.explain(err))
 		}
 	}()
 	if err := ctx.Err(); err != nil {
@@ -114,12 +143,17 @@ func (s *Store) transact(ctx context.Context, pool *sql.DB, what string, work fu
 		// Cancelling a statement discards its connection, which here is the database.
 		ctx = context.WithoutCancel(ctx)
 	}
-	tx, err := pool.BeginTx(ctx, nil)
+	if s.db.shared {
+		ctx, watch = newWatchdog(ctx)
+		defer watch.stop()
+	}
+	tx, err := pool.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := work(&txn{ctx: ctx, tx: tx, installation: s.installation, prepared: map[string]*sql.Stmt{}}); err != nil {
+	t := &txn{ctx: ctx, tx: tx, installation: s.installation, shared: s.db.shared, watch: watch, prepared: map[string]*sql.Stmt{}}
+	if err := work(t); err != nil {
 		return err
 	}
 	return tx.Commit()
