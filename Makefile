@@ -1,6 +1,6 @@
 # Programs already on PATH are used; missing ones are installed here.
 TOOLS := $(CURDIR)/.tools
-export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin
+export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/postgresql/bin
 export CGO_ENABLED := 0
 
 # `make test RACE=1` adds the race detector, which needs a C compiler.
@@ -17,6 +17,7 @@ build:
 
 test:
 	@scripts/install-tools $(TOOLS) control-plane
+	@scripts/install-tools $(TOOLS) postgresql
 	$(TEST) -count=1 -timeout 15m ./...
 
 lint:

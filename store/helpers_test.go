@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -19,7 +18,7 @@ func at(minute int) time.Time { return time.Date(2026, 3, 2, 10, minute, 0, 0, t
 
 func options(t *testing.T) store.Options {
 	return store.Options{
-		Path:         filepath.Join(t.TempDir(), "watcherd.db"),
+		Path:         emptyDatabase(t),
 		Destinations: []model.Destination{bus(), chat()},
 		Now:          func() time.Time { return at(0) },
 	}

@@ -25,6 +25,7 @@ func execute(t *testing.T, path, statement string) {
 }
 
 func TestFilesArePrivateAndSurviveARestart(t *testing.T) {
+	needSQLite(t)
 	o := options(t)
 	o.Path = filepath.Join(t.TempDir(), "odd #name 100%.db")
 	s := open(t, o)
@@ -43,6 +44,7 @@ func TestFilesArePrivateAndSurviveARestart(t *testing.T) {
 }
 
 func TestSecondDaemonIsRefused(t *testing.T) {
+	needSQLite(t)
 	o := options(t)
 	alias := o
 	alias.Path += ".alias"
@@ -60,6 +62,7 @@ func TestSecondDaemonIsRefused(t *testing.T) {
 }
 
 func TestRefusedFileIsUntouched(t *testing.T) {
+	needSQLite(t)
 	for want, prepare := range map[string]func(store.Options){
 		store.ErrNewer.Error(): func(o store.Options) {
 			must(t, open(t, o).Close())

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/watcherd/watcherd/store"
+)
+
+func backupCommand(c *common) *cobra.Command {
+	var configFile, from string
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy a SQLite store, even while the daemon runs",
+		Long: `Writes a consistent copy of the store to FILE, which must not exist. To restore, stop the daemon
+and start it on the copy. For PostgreSQL, use pg_dump.`,
+		Example: `  watcherd backup monday.db
+  watcherd backup /backups/monday.db --config watcherd.yaml`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := loadConfig(configFile)
+			if err != nil {
+				return err
+			}
+			from, to := cmp.Or(from, string(cfg.Store)), args[0]
+			if err := store.Backup(cmd.Context(), from, to); err != nil {
+				return err
+			}
+			if c.json() {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]string{"store": from, "backup": to})
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Copied %s to %s\n", from, to)
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&configFile, "config", "c", "", "the configuration `file` that names the store")
+	cmd.Flags().StringVar(&from, "store", "", "the SQLite `file` (default: watcherd.db)")
+	cmd.MarkFlagsMutuallyExclusive("config", "store")
+	return cmd
+}
