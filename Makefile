@@ -10,13 +10,15 @@ else
 TEST := go test
 endif
 
-.PHONY: build test lint docs
+.PHONY: build test lint docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
 
 test:
 	@scripts/install-tools $(TOOLS) control-plane
+	@scripts/install-tools $(TOOLS) helm
+	@scripts/install-tools $(TOOLS) terraform
 	@scripts/install-tools $(TOOLS) postgresql
 	$(TEST) -count=1 -timeout 15m ./...
 
@@ -29,3 +31,8 @@ lint:
 # Rewrites the pages that are made from the code.
 docs:
 	UPDATE_DOCS=1 go test ./cmd/watcherd -run TestGeneratedDocs
+
+# Archives, the packaged chart and checksums. scripts/dist lists its variables, such as PLATFORMS=linux/amd64.
+dist:
+	@scripts/install-tools $(TOOLS) helm
+	scripts/dist

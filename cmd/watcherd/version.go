@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -17,14 +18,17 @@ type buildInfo struct {
 	Platform string `json:"platform"`
 }
 
-// version is what the Go toolchain stamped on the binary.
+// release is set by scripts/dist and the Dockerfile.
+var release string //nolint:gochecknoglobals // the linker can set nothing else
+
+// version is the release, or else what the Go toolchain stamped on the binary.
 func version() buildInfo {
 	info := buildInfo{Version: "devel", Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	build, ok := debug.ReadBuildInfo()
 	if !ok {
 		return info
 	}
-	if v := build.Main.Version; v != "" && v != "(devel)" {
+	if v := cmp.Or(release, build.Main.Version); v != "" && v != "(devel)" {
 		info.Version = v
 	}
 	for _, setting := range build.Settings {
