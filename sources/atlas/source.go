@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/atlas/poll"
+	"github.com/watcherd/watcherd/sources/internal/poll"
 )
 
 // Options say which project to read, and how. Give one of the two pairs of credentials.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/sources/atlas"
-	"github.com/watcherd/watcherd/sources/atlas/poll/polltest"
+	"github.com/watcherd/watcherd/sources/internal/poll/polltest"
 	"github.com/watcherd/watcherd/test/atlasstub"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/atlas/poll"
+	"github.com/watcherd/watcherd/sources/internal/poll"
 )
 
 // endpoint is the body of a GET for one private endpoint, cut down to what is

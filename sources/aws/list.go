@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 
-	"github.com/watcherd/watcherd/sources/atlas/poll"
+	"github.com/watcherd/watcherd/sources/internal/poll"
 )
 
 func (s *Source) list(ctx context.Context) (poll.Listing, error) {

@@ -20,7 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/atlas/poll"
+	"github.com/watcherd/watcherd/sources/internal/poll"
 )
 
 const requestTimeout = 30 * time.Second

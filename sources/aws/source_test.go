@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/atlas/poll/polltest"
 	"github.com/watcherd/watcherd/sources/aws"
+	"github.com/watcherd/watcherd/sources/internal/poll/polltest"
 	"github.com/watcherd/watcherd/test/awsstub"
 )
 

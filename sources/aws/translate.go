@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/atlas/poll"
+	"github.com/watcherd/watcherd/sources/internal/poll"
 )
 
 // output is what `aws eks describe-nodegroup` or `aws ec2 describe-vpc-endpoints`
