@@ -1,59 +1,103 @@
-// Package api serves findings over HTTP, and takes deployment reports.
+// Package api serves findings, silences and health over HTTP, and takes deployment reports.
 //
-// With a token, every route but the health routes and /metrics needs it. Without
-// one the daemon listens on loopback only, and refuses what a web page could
-// make a browser send. Errors are RFC 9457 problem documents.
+// It reads the store and never the engine, so any replica can serve it. Every
+// route but the health probes and /metrics is behind the guard. Errors are
+// RFC 9457 problem documents; a store that fails is a 503, with the cause in the log.
 package api
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
-	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/watcherd/watcherd/internal/access"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
-// Store is what the routes read.
+// largestRequest bounds every body but a deployment report's.
+const largestRequest = 64 << 10
+
+// Store is what the routes read and write.
 type Store interface {
 	Findings(ctx context.Context, q model.Query) (model.Page, error)
 	Finding(ctx context.Context, id string) (model.FindingDetail, error)
+	Changes(ctx context.Context, resource string, limit int) ([]model.Change, error)
 	Rejects(ctx context.Context, limit int) ([]model.StoredReject, error)
+
+	Position(ctx context.Context) (int64, error)
+	Transitions(ctx context.Context, after int64, limit int) ([]model.HistoryEntry, error)
+
+	Alert(ctx context.Context, incident string) (model.Alert, error)
+	OpenAlerts(ctx context.Context, limit int) ([]model.Alert, error)
+	Acknowledge(ctx context.Context, incident, by string) (model.Acknowledgement, error)
+
+	Silences(ctx context.Context, expiringAfter time.Time) ([]model.Silence, error)
+	AddSilence(ctx context.Context, silence model.Silence) (model.Silence, error)
+	ExpireSilence(ctx context.Context, id string) error
 }
 
-// Options configure the routes.
+// Options configure the routes. All but Report are required.
 type Options struct {
-	Store Store
-	// Token is the bearer token, or empty for none.
-	Token   string
+	Store   Store
+	Guard   access.Guard
 	Version string
+	// Health says how the sources and destinations stand.
+	Health func(context.Context) (Health, error)
 	// WaitingFor returns the sources that have been neither listed nor found unreadable.
 	WaitingFor func() []string
 	Metrics    http.Handler
 	// Report takes a valid deployment report and what it means, and returns once
 	// that is stored. If nil, there is no route for reports.
 	Report func(context.Context, pipeline.Report, model.Observation) error
-	Logger *slog.Logger
+	// Wrote is called after a silence or an acknowledgement is stored.
+	Wrote func()
+	// Committed spares event streams the wait for their next look at the store.
+	Committed *Bell
+	// Stopping ends the event streams when it is closed.
+	Stopping <-chan struct{}
+	Now      func() time.Time
+	Logger   *slog.Logger
 }
 
-type server struct{ Options }
+type server struct {
+	Options
+	// streams holds a value for each open event stream.
+	streams chan struct{}
+}
+
+type response[T any] struct{ Body T }
+
+// List is the body of each list that has no further pages.
+type List[T any] struct {
+	Items []T `json:"items" nullable:"false"`
+}
+
+func listOf[T any](items []T) *response[List[T]] {
+	return &response[List[T]]{List[T]{Items: append([]T{}, items...)}}
+}
 
 // New returns the handler of all the routes.
 func New(options Options) http.Handler {
-	s := server{options}
+	s := server{Options: options, streams: make(chan struct{}, mostStreams)}
 	guarded := http.NewServeMux()
 	config := huma.DefaultConfig("watcherd", options.Version)
 	// The docs page loads from a CDN, and the hooks add a $schema key to every body.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	// A misspelt filter must not pass for no filter.
+	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	routes := humago.New(guarded, config)
 	s.addFindings(routes)
+	s.addIncidents(routes)
+	s.addEvents(routes)
+	s.addSilences(routes)
+	s.addHealth(routes)
 	if s.Report != nil {
 		s.addDeployments(routes)
 	}
@@ -61,31 +105,19 @@ func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.guard(withProblems(guarded)))
 	mux.Handle("GET /metrics", s.Metrics)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeOK(w) })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if waiting := s.WaitingFor(); len(waiting) > 0 {
-			writeProblem(w, http.StatusServiceUnavailable, "still listing "+strings.Join(waiting, ", "))
-			return
-		}
-		writeOK(w)
-	})
+	mux.HandleFunc("GET /healthz", alive)
+	mux.HandleFunc("GET /readyz", s.ready)
 	return mux
 }
 
-func writeOK(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = w.Write([]byte("ok\n"))
-}
-
-// failure turns an error into a response, keeping the store's details for the log.
-func (s server) failure(ctx context.Context, err error) error {
-	switch {
-	case errors.Is(err, model.ErrNotFound):
-		return huma.Error404NotFound("nothing has that id")
-	case errors.Is(err, model.ErrBadCursor):
-		return huma.Error400BadRequest(model.ErrBadCursor.Error())
-	case ctx.Err() == nil:
-		s.Logger.Error("a request failed", "error", err)
-	}
-	return huma.Error503ServiceUnavailable("the store is not available; try again")
+func (s server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cache-Control", "no-store")
+		if _, refusal := s.Guard.Check(r); refusal != nil {
+			writeProblem(w, refusal.Status, refusal.Reason)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -20,7 +21,7 @@ type deploymentReceipt struct {
 func (s server) addDeployments(routes huma.API) {
 	huma.Register(routes, huma.Operation{
 		OperationID: "report-deployment", Method: http.MethodPost, Path: "/api/v1/deployments", Summary: "Report a deploy tool's run",
-		DefaultStatus: http.StatusAccepted, MaxBodyBytes: largestReport,
+		DefaultStatus: http.StatusAccepted, MaxBodyBytes: largestReport, BodyReadTimeout: time.Minute,
 	}, s.reportDeployment)
 }
 

@@ -2,8 +2,11 @@ package api
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -12,9 +15,16 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
+// FindingReport is all that is known of one finding.
+type FindingReport struct {
+	model.FindingDetail
+	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty" doc:"Who has taken the finding's incident on."`
+	Silence         *model.Silence         `json:"silence,omitempty" doc:"The longest silence that now matches the finding."`
+}
+
 type findingsRequest struct {
-	State    string    `query:"state" enum:"pending,firing,resolved"`
-	Detector string    `query:"detector" doc:"A detector's name."`
+	State    []string  `query:"state" enum:"pending,firing,resolved" doc:"One state or several."`
+	Detector string    `query:"detector" maxLength:"100" doc:"A detector's name."`
 	Severity string    `query:"severity" enum:"critical,warning,info"`
 	Resource string    `query:"resource" maxLength:"2000" doc:"A prefix of the resource's id."`
 	Actor    string    `query:"actor" maxLength:"500" doc:"Who made the change."`
@@ -22,43 +32,75 @@ type findingsRequest struct {
 	Text     string    `query:"q" maxLength:"500" doc:"Text to find in the summary, cause, fix, resource, detector or actor."`
 	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string    `query:"cursor" maxLength:"500" doc:"The next_cursor of the page before."`
+
+	states []model.State
 }
 
-type findingRequest struct {
-	ID string `path:"id" maxLength:"100"`
+// Resolve implements [huma.Resolver]. huma reads either state=a,b or state=a&state=b; callers send both.
+func (r *findingsRequest) Resolve(ctx huma.Context) []error {
+	address := ctx.URL()
+	given := strings.Split(strings.Join(address.Query()["state"], ","), ",")
+	for _, state := range []model.State{model.Pending, model.Firing, model.Resolved} {
+		if slices.Contains(given, string(state)) {
+			r.states = append(r.states, state)
+		}
+	}
+	for _, state := range given {
+		if state != "" && !slices.Contains(r.states, model.State(state)) && !slices.Contains(r.State, state) {
+			return []error{&huma.ErrorDetail{Location: "query.state", Message: "expected pending, firing or resolved"}}
+		}
+	}
+	return nil
 }
 
-type rejectsRequest struct {
+type idRequest struct {
+	ID string `path:"id" maxLength:"200"`
+}
+
+type changesRequest struct {
+	Resource string `query:"resource" required:"true" maxLength:"2000" doc:"The resource's whole id."`
+	Limit    int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+type limitRequest struct {
 	Limit int `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
-
-type rejectList struct {
-	Items []model.StoredReject `json:"items"`
-}
-
-type response[T any] struct{ Body T }
 
 func (s server) addFindings(routes huma.API) {
 	huma.Register(routes, huma.Operation{
 		OperationID: "list-findings", Method: http.MethodGet, Path: "/api/v1/findings", Summary: "List findings, newest first",
-		RejectUnknownQueryParameters: true,
 	}, s.listFindings)
 	huma.Register(routes, huma.Operation{
 		OperationID: "get-finding", Method: http.MethodGet, Path: "/api/v1/findings/{id}",
 		Summary: "Get a finding with its history and the findings that it causes",
 	}, s.getFinding)
 	huma.Register(routes, huma.Operation{
-		OperationID: "list-rejects", Method: http.MethodGet, Path: "/api/v1/rejects", Summary: "List the malformed inputs that were set aside",
-	}, s.listRejects)
+		OperationID: "list-changes", Method: http.MethodGet, Path: "/api/v1/changes", Summary: "List the changes to a resource, newest first",
+	}, s.listChanges)
+}
+
+// CheckDetector refuses a name or pattern that fits no detector, since a typo
+// must not read as "all is well", or as a silence. The error is [model.ErrInvalid].
+func CheckDetector(pattern string) error {
+	var names []string
+	for _, detector := range detectors.All() {
+		if pattern == "" || model.Glob(pattern, detector.Name) {
+			return nil
+		}
+		names = append(names, detector.Name)
+	}
+	return fmt.Errorf("%w: no detector is called %q; there are %s", model.ErrInvalid, model.Clip(pattern, 40), strings.Join(names, ", "))
 }
 
 func (s server) listFindings(ctx context.Context, r *findingsRequest) (*response[model.Page], error) {
-	if r.Detector != "" && !slices.ContainsFunc(detectors.All(), func(d detectors.Detector) bool { return d.Name == r.Detector }) {
-		// A typo must not read as "all is well".
-		return nil, huma.Error422UnprocessableEntity("no detector has that name; `watcherd explain` lists them")
+	if strings.Contains(r.Detector, "*") {
+		return nil, huma.Error422UnprocessableEntity("detector is a name, not a pattern")
+	}
+	if err := CheckDetector(r.Detector); err != nil {
+		return nil, s.failure(ctx, err)
 	}
 	page, err := s.Store.Findings(ctx, model.Query{
-		State: model.State(r.State), Detector: r.Detector, Severity: model.Severity(r.Severity),
+		States: r.states, Detector: strings.ToLower(r.Detector), Severity: model.Severity(r.Severity),
 		Resource: r.Resource, Actor: r.Actor, Since: r.Since, Text: r.Text, Limit: r.Limit, Cursor: r.Cursor,
 	})
 	if err != nil {
@@ -67,18 +109,28 @@ func (s server) listFindings(ctx context.Context, r *findingsRequest) (*response
 	return &response[model.Page]{page}, nil
 }
 
-func (s server) getFinding(ctx context.Context, r *findingRequest) (*response[model.FindingDetail], error) {
+func (s server) getFinding(ctx context.Context, r *idRequest) (*response[FindingReport], error) {
 	detail, err := s.Store.Finding(ctx, r.ID)
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
-	return &response[model.FindingDetail]{detail}, nil
-}
-
-func (s server) listRejects(ctx context.Context, r *rejectsRequest) (*response[rejectList], error) {
-	rejects, err := s.Store.Rejects(ctx, r.Limit)
+	alert, err := s.Store.Alert(ctx, detail.Incident)
+	if err != nil && !errors.Is(err, model.ErrNotFound) {
+		return nil, s.failure(ctx, err)
+	}
+	now := s.Now()
+	silences, err := s.Store.Silences(ctx, now)
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
-	return &response[rejectList]{rejectList{Items: append([]model.StoredReject{}, rejects...)}}, nil
+	active := slices.DeleteFunc(silences, func(silence model.Silence) bool { return !silence.Active(now) })
+	return &response[FindingReport]{FindingReport{detail, alert.Acknowledgement, model.Silencing(active, detail.Finding)}}, nil
+}
+
+func (s server) listChanges(ctx context.Context, r *changesRequest) (*response[List[model.Change]], error) {
+	changes, err := s.Store.Changes(ctx, r.Resource, r.Limit)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return listOf(changes), nil
 }

@@ -10,15 +10,22 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func (c Config) check(r *report) {
 	c.checkListen(r)
-	if c.Store == "" {
-		r.add("store", "must be the path of a SQLite file")
-	} else if strings.Contains(c.Store, "://") {
-		r.add("store", "must be the path of a SQLite file; this version supports no other database")
+	c.API.check(r)
+	if scheme, _, isURL := strings.Cut(string(c.Store), "://"); c.Store == "" || isURL && scheme != "postgres" && scheme != "postgresql" {
+		r.add("store", "must be the path of a SQLite file, or a postgres:// URL")
 	}
+	if _, _, err := net.SplitHostPort(c.OpsListen); c.OpsListen != "" && err != nil {
+		r.add("ops_listen", fmt.Sprintf("%q is not an address such as :9090", c.OpsListen))
+	}
+	if c.Lease < 2*time.Second {
+		r.add("lease", "must be at least 2s")
+	}
+	r.httpURL("heartbeat.url", string(c.Heartbeat.URL))
 	r.match("installation", c.Installation, `[a-z0-9][a-z0-9-]{0,62}`, "lower-case letters, digits and dashes")
 	if c.Retention < c.Graces.Event {
 		r.add("retention", fmt.Sprintf("must be at least graces.event (%s), or changes would be forgotten too soon", c.Graces.Event))
@@ -28,12 +35,8 @@ func (c Config) check(r *report) {
 	r.filters("watch.include", c.Watch.Include)
 	r.filters("watch.exclude", c.Watch.Exclude)
 	c.Sources.check(r)
-	if c.Notify.Slack != nil {
-		c.Notify.Slack.check(r)
-	}
-	if c.Notify.NATS != nil {
-		c.Notify.NATS.check(r)
-	}
+	c.Notify.check(r)
+	r.httpURL("external_url", c.ExternalURL)
 }
 
 func (c Config) checkListen(r *report) {
@@ -43,42 +46,14 @@ func (c Config) checkListen(r *report) {
 	}
 	if err != nil {
 		r.add("listen", fmt.Sprintf("%q is not an address such as 127.0.0.1:8080", c.Listen))
-	} else if !isLoopback(host) && c.API.Token == "" {
-		r.add("listen", "is not a loopback address, so api.token is required")
+	} else if !isLoopback(host) && c.API.Token == "" && !c.API.GuardedElsewhere {
+		r.add("listen", "is not a loopback address, so api.token is required, unless api.guarded_elsewhere says that something else checks callers")
 	}
 }
 
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
-}
-
-func (s Slack) check(r *report) {
-	switch {
-	case (s.Token == "") == (s.WebhookURL == ""):
-		r.add("notify.slack", "needs either token or webhook_url")
-	case s.Token != "" && s.Channel == "":
-		r.add("notify.slack.channel", `is required with a token; quote a name that starts with #, as in "#deploys"`)
-	}
-	r.httpURL("notify.slack.webhook_url", string(s.WebhookURL))
-	r.httpURL("notify.slack.api_url", s.APIURL)
-}
-
-func (n NATS) check(r *report) {
-	if n.URL == "" {
-		r.add("notify.nats.url", "is required")
-	}
-	if (n.User == "") != (n.Password == "") {
-		r.add("notify.nats", "user and password go together")
-	}
-	if n.Stream != "" {
-		r.match("notify.nats.stream", n.Stream, `[\w-]+`, "letters, digits, dashes and underscores")
-	}
-	if n.SubjectPrefix != "" {
-		r.match("notify.nats.subject_prefix", n.SubjectPrefix, `[\w-]+(\.[\w-]+)*`, "words joined by dots")
-	}
-	r.fileExists("notify.nats.credentials_file", n.CredentialsFile)
-	r.fileExists("notify.nats.ca_file", n.CAFile)
 }
 
 func (r *report) match(key, value, pattern, description string) {

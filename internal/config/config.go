@@ -14,8 +14,12 @@ import (
 // Config is the whole configuration. docs/configuration.md describes each key,
 // and a test keeps the two in step.
 type Config struct {
-	Listen       string        `yaml:"listen"`
-	Store        string        `yaml:"store"`
+	Listen    string `yaml:"listen"`
+	OpsListen string `yaml:"ops_listen"`
+	// Store is a secret because a database's URL may hold a password.
+	Store        Secret        `yaml:"store"`
+	Lease        time.Duration `yaml:"lease"`
+	Heartbeat    Heartbeat     `yaml:"heartbeat"`
 	Installation string        `yaml:"installation"`
 	Retention    time.Duration `yaml:"retention"`
 	API          API           `yaml:"api"`
@@ -24,11 +28,32 @@ type Config struct {
 	Graces       Graces        `yaml:"graces"`
 	Schedules    Schedules     `yaml:"schedules"`
 	Notify       Notify        `yaml:"notify"`
+	ExternalURL  string        `yaml:"external_url"`
+
+	// Files has no key: loading fills it in.
+	Files Files
+}
+
+// Heartbeat is a dead-man switch.
+type Heartbeat struct {
+	URL      Secret        `yaml:"url"`
+	Interval time.Duration `yaml:"interval"`
 }
 
 // API guards the HTTP routes.
 type API struct {
-	Token Secret `yaml:"token"`
+	Token     Secret `yaml:"token"`
+	ReadToken Secret `yaml:"read_token"`
+	// GuardedElsewhere lets a non-loopback address go without a token.
+	GuardedElsewhere bool     `yaml:"guarded_elsewhere"`
+	Hosts            []string `yaml:"hosts"`
+	TLS              *TLS     `yaml:"tls"`
+}
+
+// TLS is the API's certificate.
+type TLS struct {
+	CertFile string `yaml:"cert_file"`
+	KeyFile  string `yaml:"key_file"`
 }
 
 // Sources are what is watched.
@@ -116,35 +141,6 @@ type Schedules struct {
 	Retention Schedule `yaml:"retention"`
 }
 
-// Notify is where findings are sent.
-type Notify struct {
-	Slack *Slack `yaml:"slack"`
-	NATS  *NATS  `yaml:"nats"`
-}
-
-// Slack is a channel, reached by a bot or an incoming webhook.
-type Slack struct {
-	Token      Secret `yaml:"token"`
-	WebhookURL Secret `yaml:"webhook_url"`
-	Channel    string `yaml:"channel"`
-	APIURL     string `yaml:"api_url"`
-}
-
-// NATS is a JetStream server.
-type NATS struct {
-	// URL is a secret because it may hold a password.
-	URL             Secret        `yaml:"url"`
-	Stream          string        `yaml:"stream"`
-	CreateStream    bool          `yaml:"create_stream"`
-	SubjectPrefix   string        `yaml:"subject_prefix"`
-	DuplicateWindow time.Duration `yaml:"duplicate_window"`
-	CredentialsFile string        `yaml:"credentials_file"`
-	Token           Secret        `yaml:"token"`
-	User            string        `yaml:"user"`
-	Password        Secret        `yaml:"password"`
-	CAFile          string        `yaml:"ca_file"`
-}
-
 // Secret is a value that must not be shown. Its key also has a _file form.
 type Secret string
 
@@ -160,8 +156,11 @@ func Default() Config {
 	return Config{
 		Listen:       "127.0.0.1:8080",
 		Store:        "watcherd.db",
+		Lease:        15 * time.Second,
+		Heartbeat:    Heartbeat{Interval: time.Minute},
 		Installation: "default",
 		Retention:    30 * 24 * time.Hour,
+		Notify:       defaultNotify(),
 		Graces:       Graces(engine.DefaultGraces()),
 		Schedules:    Schedules{Sweep: "@every 1m", Retention: "17 * * * *"},
 	}

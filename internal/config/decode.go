@@ -11,6 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml/ast"
+
+	"github.com/watcherd/watcherd/internal/input"
 )
 
 // decoder fills the configuration from YAML's syntax tree. The library's own
@@ -20,9 +22,15 @@ type decoder struct {
 	*report
 	env     Environment
 	anchors map[string]ast.Node
+	// values counts those decoded, since aliases can make a small file stand for any number.
+	values int
+	files   Files
 }
 
 func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
+	if d.values++; d.values > maxValues {
+		return
+	}
 	node = d.resolve(key, node)
 	if _, null := node.(*ast.NullNode); null || node == nil {
 		return
@@ -66,7 +74,7 @@ func (d *decoder) decodeList(key string, node ast.Node, into reflect.Value) {
 		return
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(list.Values), len(list.Values)))
-	for i, item := range list.Values {
+	for i, item := range list.Values[:min(len(list.Values), max(maxValues+1-d.values, 0))] {
 		itemKey := fmt.Sprintf("%s[%d]", key, i)
 		d.lines[itemKey] = lineOf(item)
 		d.decode(itemKey, item, into.Index(i))
@@ -82,7 +90,7 @@ func (d *decoder) decodeMapping(key string, node ast.Node, into reflect.Value) {
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
-	for entries := mapping.MapRange(); entries.Next(); {
+	for entries := mapping.MapRange(); d.values <= maxValues && entries.Next(); d.values++ {
 		name := entries.Key().GetToken().Value
 		child := strings.TrimPrefix(key+"."+name, ".")
 		d.lines[child] = lineOf(entries.Key())
@@ -102,6 +110,9 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 	var valid []string
 	for field, value := range section.Fields() {
 		tag := field.Tag.Get("yaml")
+		if tag == "" {
+			continue
+		}
 		valid = append(valid, tag)
 		secret := field.Type == reflect.TypeFor[Secret]()
 		if secret {
@@ -110,10 +121,13 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 		switch {
 		case name != tag && (!secret || name != tag+fileSuffix):
 			continue
-		case secret && !value.IsZero():
+		case secret && d.bothGiven(strings.TrimSuffix(key, fileSuffix)):
 			d.add(key, fmt.Sprintf("give %s or %s%s, not both", tag, tag, fileSuffix))
 		case name == tag:
 			d.decode(key, node, value)
+			if strings.HasSuffix(tag, fileSuffix) && value.Kind() == reflect.String && !value.IsZero() {
+				d.files = append(d.files, value.String())
+			}
 		default:
 			d.decodeSecretFile(key, node, value)
 		}
@@ -121,6 +135,10 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 	}
 	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(name, a) - distance(name, b) })
 	d.add(key, fmt.Sprintf("unknown key; did you mean %q? (valid here: %s)", nearest, strings.Join(valid, ", ")))
+}
+
+func (d *decoder) bothGiven(key string) bool {
+	return d.lines[key] > 0 && d.lines[key+fileSuffix] > 0
 }
 
 // distance counts a name that was cut short or padded as near.
@@ -138,8 +156,10 @@ func (d *decoder) decodeSecretFile(key string, node ast.Node, into reflect.Value
 	if d.decode(key, node, reflect.ValueOf(&path).Elem()); path == "" {
 		return
 	}
-	secret, err := readBounded(path)
-	if secret = strings.TrimSpace(secret); err != nil {
+	d.files = append(d.files, path)
+	text, err := input.ReadFile(path, input.Options{Limit: largestFile, Verbatim: true})
+	secret := strings.TrimSpace(string(text))
+	if err != nil {
 		d.add(key, err.Error())
 	} else if secret == "" {
 		d.add(key, path+" is empty")
@@ -181,11 +201,17 @@ func (d *decoder) expand(key, text string) (string, bool) {
 func (d *decoder) decodeScalar(key, text string, into reflect.Value) {
 	switch {
 	case into.Type() == reflect.TypeFor[time.Duration]():
-		duration, err := parseDuration(text)
+		duration, err := ParseDuration(text)
 		if err != nil || duration <= 0 {
 			d.add(key, fmt.Sprintf("%q is not a positive duration such as 45s, 10m, 2h or 30d", text))
 		}
 		into.SetInt(int64(duration))
+	case into.Kind() == reflect.Int:
+		number, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || number <= 0 {
+			d.add(key, fmt.Sprintf("%q is not a positive whole number", text))
+		}
+		into.SetInt(number)
 	case into.Kind() == reflect.Bool:
 		value, err := strconv.ParseBool(text)
 		if err != nil {
@@ -197,7 +223,8 @@ func (d *decoder) decodeScalar(key, text string, into reflect.Value) {
 	}
 }
 
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration is [time.ParseDuration], and also takes whole days, as in 30d.
+func ParseDuration(text string) (time.Duration, error) {
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		days, err := strconv.ParseInt(number, 10, 16)
 		return time.Duration(days) * 24 * time.Hour, err

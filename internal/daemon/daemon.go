@@ -42,6 +42,8 @@ type daemon struct {
 	store        *store.Store
 	destinations destinations
 	dispatcher   *notify.Dispatcher
+	attempts     attempts
+	committed    api.Bell
 }
 
 func open(ctx context.Context, options Options) (_ *daemon, err error) {
@@ -51,11 +53,11 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 			d.close()
 		}
 	}()
-	if d.destinations, err = newDestinations(options.Config); err != nil {
+	if d.destinations, err = newDestinations(options); err != nil {
 		return nil, err
 	}
 	d.store, err = store.Open(ctx, store.Options{
-		Path: options.Config.Store, Installation: options.Config.Installation,
+		Path: string(options.Config.Store), Installation: options.Config.Installation,
 		Destinations: notify.Outboxes(d.destinations.all), Now: options.Now,
 	})
 	if err != nil {
@@ -63,8 +65,8 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 	}
 	d.metrics.watchOutbox(d.store.Backlogs)
 	d.dispatcher, err = notify.New(notify.Options{
-		Store: d.store, Destinations: d.destinations.all, Logger: options.Logger,
-		OnAttempt: func(a notify.Attempt) { d.metrics.deliveries.WithLabelValues(a.Destination, string(a.Outcome)).Inc() },
+		Store: d.store, Destinations: d.destinations.all, Routes: d.destinations.routes, Windows: d.destinations.windows, Logger: options.Logger,
+		OnAttempt: d.attempted,
 	})
 	return d, err
 }
@@ -106,7 +108,7 @@ func (d *daemon) run(ctx context.Context, sources *sources, listener net.Listene
 	if len(sources.scopes) == 0 {
 		d.Logger.Warn("the configuration names no source, so nothing is watched")
 	}
-	health := newHealth(sources.scopes, d.Logger, d.metrics)
+	health := newHealth(sources.scopes, d.Logger, d.metrics, d.Now)
 	core, err := d.newCore(ctx, sources.scopes, health)
 	if err != nil {
 		return err
@@ -124,7 +126,7 @@ func (d *daemon) run(ctx context.Context, sources *sources, listener net.Listene
 	background := func(job func()) { group.Go(func() error { job(); return nil }) }
 	group.Go(func() error { return core.run(ctx) })
 	group.Go(func() error {
-		return d.serve(ctx, listener, api.Options{WaitingFor: health.waitingFor, Report: sources.reportTo(core, d.Recorder)})
+		return d.serve(ctx, listener, health, sources.reportTo(core, d.Recorder))
 	})
 	for _, run := range sources.runs {
 		group.Go(func() error {
@@ -134,7 +136,7 @@ func (d *daemon) run(ctx context.Context, sources *sources, listener net.Listene
 			return nil
 		})
 	}
-	background(func() { d.dispatcher.Run(ctx) })
+	background(func() { d.dispatch(ctx) })
 	background(func() { runOnSchedule(ctx, sweep, d.Now, sources.sweep) })
 	background(func() { runOnSchedule(ctx, retention, d.Now, func() { d.prune(ctx) }) })
 	d.Logger.Info("started", "version", d.Version, "listen", listener.Addr().String(), "store", d.Config.Store)
@@ -167,6 +169,7 @@ func (d *daemon) newCore(ctx context.Context, scopes []string, health *health) (
 func (d *daemon) announce(batch model.Batch) {
 	if len(batch.Transitions) > 0 {
 		d.dispatcher.Wake()
+		d.committed.Ring()
 	}
 	for _, t := range batch.Transitions {
 		d.metrics.transitions.WithLabelValues(string(t.Event), t.Finding.Detector).Inc()

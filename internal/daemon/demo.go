@@ -3,11 +3,11 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/timeline"
@@ -33,6 +33,7 @@ type DemoOptions struct {
 // Demo plays timelines through the engine, a store in memory and the configured destinations.
 func Demo(ctx context.Context, options DemoOptions) error {
 	options.Config.Store = ":memory:"
+	options.Config.Notify = forDemo(options.Config.Notify)
 	d, err := open(ctx, options.Options)
 	if err != nil {
 		return err
@@ -50,9 +51,15 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	// The timelines are written for the default graces, and are not the user's to filter.
 	story := config.Default()
 	story.Installation = options.Config.Installation
+	var played time.Time
+	health := newHealth(nil, slog.New(slog.DiscardHandler), d.metrics, func() time.Time { return played })
 	err = Replay(ctx, options.Timelines, ReplayOptions{
 		Config: story, Settle: options.Settle, demo: true,
 		Output: func(batch model.Batch) error { return d.deliver(ctx, batch) },
+		observed: func(now time.Time, o model.Observation) {
+			played = now
+			health.note(o)
+		},
 	})
 	if err != nil {
 		return err
@@ -73,8 +80,8 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	if err != nil {
 		return err
 	}
-	options.Serving("http://" + listener.Addr().String())
-	return d.serve(ctx, listener, api.Options{WaitingFor: func() []string { return nil }})
+	options.Serving(d.url(listener))
+	return d.serve(ctx, listener, health, nil)
 }
 
 // deliver waits for each step to be sent, so that Slack shows an alert before it shows its end.

@@ -1,40 +1,55 @@
 package daemon
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
 )
 
 // mostRejectsRemembered bounds the memory that keeps a reject from being logged twice.
 const mostRejectsRemembered = 10_000
 
-// health follows what the sources say about themselves, for the log, the metrics and /readyz.
+// health follows what the sources say about themselves, for the log, the metrics and the API.
 type health struct {
 	logger  *slog.Logger
 	metrics *metrics
+	now     func() time.Time
 
-	mu sync.Mutex
-	// unheard are the scopes that have been neither listed nor found unreadable.
-	unheard  []string
-	readable map[string]bool
+	mu       sync.Mutex
+	sources  []api.SourceHealth
 	rejected map[string]bool
 }
 
-func newHealth(scopes []string, logger *slog.Logger, m *metrics) *health {
+func newHealth(scopes []string, logger *slog.Logger, m *metrics, now func() time.Time) *health {
+	h := &health{logger: logger, metrics: m, now: now, rejected: map[string]bool{}}
 	for _, scope := range scopes {
 		m.sourceUp.WithLabelValues(scope).Set(0)
+		h.sources = append(h.sources, api.SourceHealth{Scope: scope, State: api.Unknown, Since: now().UTC()})
 	}
-	return &health{logger: logger, metrics: m, unheard: slices.Clone(scopes), readable: map[string]bool{}, rejected: map[string]bool{}}
+	return h
 }
 
-// waitingFor returns the scopes that keep the daemon from being ready.
-func (h *health) waitingFor() []string {
+func (h *health) report() []api.SourceHealth {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.Clone(h.unheard)
+	return append([]api.SourceHealth{}, h.sources...)
+}
+
+// waitingFor returns the scopes that have been neither listed nor found unreadable.
+func (h *health) waitingFor() (scopes []string) {
+	for _, source := range h.report() {
+		if source.State == api.Unknown {
+			scopes = append(scopes, source.Scope)
+		}
+	}
+	return scopes
 }
 
 func (h *health) note(o model.Observation) {
@@ -44,15 +59,29 @@ func (h *health) note(o model.Observation) {
 	for _, reject := range o.Rejects {
 		h.noteReject(reject)
 	}
-	if !o.Synced && o.Unreadable == "" {
+	i := slices.IndexFunc(h.sources, func(s api.SourceHealth) bool { return s.Scope == o.Scope })
+	if i < 0 && (o.Synced || o.Unreadable != "") {
+		i, h.sources = len(h.sources), append(h.sources, api.SourceHealth{Scope: o.Scope})
+	}
+	if i >= 0 {
+		h.noteSource(&h.sources[i], o)
+	}
+}
+
+func (h *health) noteSource(source *api.SourceHealth, o model.Observation) {
+	now, was := h.now().UTC(), source.State
+	switch {
+	case o.Unreadable != "":
+		source.State, source.Error = api.Failing, o.Unreadable
+	case o.Synced:
+		source.State, source.Error, source.Unlisted, source.LastHeard = api.OK, "", o.Unlisted, now
+	default:
+		source.LastHeard = now
+	}
+	if source.State == was {
 		return
 	}
-	h.unheard = slices.DeleteFunc(h.unheard, func(scope string) bool { return scope == o.Scope })
-	readable := o.Unreadable == ""
-	if was, heard := h.readable[o.Scope]; heard && was == readable {
-		return
-	}
-	if h.readable[o.Scope] = readable; readable {
+	if source.Since = now; source.State == api.OK {
 		h.metrics.sourceUp.WithLabelValues(o.Scope).Set(1)
 		h.logger.Info("watching", "scope", o.Scope)
 	} else {
@@ -71,4 +100,43 @@ func (h *health) noteReject(reject model.Reject) {
 	h.rejected[reject.Where] = true
 	h.metrics.rejects.Inc()
 	h.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
+}
+
+// attempts remembers how each destination's last request ended. Its zero value is ready for use.
+type attempts struct {
+	mu   sync.Mutex
+	last map[string]api.DestinationHealth
+}
+
+// attempted is the dispatcher's OnAttempt.
+func (d *daemon) attempted(a notify.Attempt) {
+	d.metrics.deliveries.WithLabelValues(a.Destination, string(a.Outcome)).Inc()
+	d.attempts.mu.Lock()
+	defer d.attempts.mu.Unlock()
+	if d.attempts.last == nil {
+		d.attempts.last = map[string]api.DestinationHealth{}
+	}
+	last := d.attempts.last[a.Destination]
+	if a.Err == nil {
+		last = api.DestinationHealth{State: api.OK, LastSent: d.Now().UTC()}
+	} else {
+		last.State, last.Error = api.Failing, a.Err.Error()
+	}
+	d.attempts.last[a.Destination] = last
+}
+
+func (d *daemon) destinationHealth(ctx context.Context) ([]api.DestinationHealth, error) {
+	backlogs, err := d.store.Backlogs(ctx)
+	d.attempts.mu.Lock()
+	defer d.attempts.mu.Unlock()
+	destinations := []api.DestinationHealth{}
+	for _, backlog := range backlogs {
+		health := d.attempts.last[backlog.Destination]
+		health.Name, health.State, health.Waiting = backlog.Destination, cmp.Or(health.State, api.Unknown), backlog.Depth
+		if backlog.Depth > 0 {
+			health.WaitingFrom = d.Now().Add(-backlog.Age).UTC()
+		}
+		destinations = append(destinations, health)
+	}
+	return destinations, err
 }

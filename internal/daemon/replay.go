@@ -20,6 +20,8 @@ type ReplayOptions struct {
 	Output func(model.Batch) error
 
 	demo bool
+	// observed, if set, is shown what the engine is.
+	observed func(time.Time, model.Observation)
 }
 
 // Replay runs timelines through the translators and the engine, on a virtual clock.
@@ -35,9 +37,14 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 		return options.Output(batch)
 	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
-		Translator: translators(options.Config),
+		Translator: Translators(options.Config),
 		Observe: func(now time.Time, seen []model.Observation) error {
 			e.Observe(now, seen...)
+			for _, o := range seen {
+				if options.observed != nil {
+					options.observed(now, o)
+				}
+			}
 			return drain()
 		},
 	})

@@ -10,7 +10,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/watcherd/watcherd/internal/access"
 	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
 func listen(ctx context.Context, address string) (net.Listener, error) {
@@ -21,12 +24,37 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
+// reportFunc takes a deployment report.
+type reportFunc = func(context.Context, pipeline.Report, model.Observation) error
+
+// handler returns the API and the page. Event streams end with ctx.
+func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc) http.Handler {
+	guard := access.Guard{Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), Hosts: d.Config.API.Hosts, Now: d.Now}
+	health := func(ctx context.Context) (api.Health, error) {
+		destinations, err := d.destinationHealth(ctx)
+		return api.Health{Sources: sources.report(), Destinations: destinations}, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", api.New(api.Options{
+		Store: d.store, Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
+		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
+		Wrote:   d.dispatcher.Wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
+	}))
+	return mux
+}
+
+// url is where a listener's page is, as this machine reaches it.
+func (d *daemon) url(listener net.Listener) string {
+	if d.Config.API.TLS != nil {
+		return "https://" + listener.Addr().String()
+	}
+	return "http://" + listener.Addr().String()
+}
+
 // serve answers until ctx ends, and then gives requests in flight a moment to finish.
-func (d *daemon) serve(ctx context.Context, listener net.Listener, routes api.Options) error {
-	routes.Store, routes.Token, routes.Version, routes.Logger = d.store, string(d.Config.API.Token), d.Version, d.Logger
-	routes.Metrics = promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+func (d *daemon) serve(ctx context.Context, listener net.Listener, sources *health, report reportFunc) error {
 	server := &http.Server{
-		Handler:           api.New(routes),
+		Handler:           d.handler(ctx, sources, report),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      time.Minute,
@@ -35,7 +63,13 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener, routes api.Op
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() {
+		if certificate := d.Config.API.TLS; certificate != nil {
+			failed <- server.ServeTLS(listener, certificate.CertFile, certificate.KeyFile)
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
 	select {
 	case err := <-failed:
 		return fmt.Errorf("serving the API: %w", err)

@@ -1,0 +1,88 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Condition is how a source or destination stands.
+type Condition string
+
+const (
+	// Unknown is a source that is still being listed, or a destination that nothing was sent to yet.
+	Unknown Condition = "unknown"
+	// OK is a readable source, or a destination that took its last message.
+	OK Condition = "ok"
+	// Failing is an unreadable source, or a destination that refused its last message.
+	Failing Condition = "failing"
+)
+
+// Health is how the sources and destinations stand.
+type Health struct {
+	Sources      []SourceHealth      `json:"sources" nullable:"false"`
+	Destinations []DestinationHealth `json:"destinations" nullable:"false"`
+}
+
+// SourceHealth is how one cluster, subscription, account or project stands.
+type SourceHealth struct {
+	Scope     string    `json:"scope"`
+	State     Condition `json:"state" enum:"unknown,ok,failing"`
+	Since     time.Time `json:"since" doc:"When it entered this state."`
+	LastHeard time.Time `json:"last_heard,omitzero" required:"false" doc:"When it last had news. A quiet source may have none for long."`
+	Error     string    `json:"error,omitempty"`
+	Unlisted  []string  `json:"unlisted,omitempty" doc:"The kinds that it may not read."`
+}
+
+// DestinationHealth is how one destination stands.
+type DestinationHealth struct {
+	Name        string    `json:"name"`
+	State       Condition `json:"state" enum:"unknown,ok,failing"`
+	LastSent    time.Time `json:"last_sent,omitzero" required:"false"`
+	Error       string    `json:"error,omitempty"`
+	Waiting     int       `json:"waiting" doc:"Deliveries in its outbox."`
+	WaitingFrom time.Time `json:"waiting_since,omitzero" required:"false" doc:"When the oldest of them was queued."`
+}
+
+func (s server) addHealth(routes huma.API) {
+	huma.Register(routes, huma.Operation{
+		OperationID: "get-health", Method: http.MethodGet, Path: "/api/v1/health", Summary: "Get the health of each source and destination",
+	}, s.getHealth)
+	huma.Register(routes, huma.Operation{
+		OperationID: "list-rejects", Method: http.MethodGet, Path: "/api/v1/rejects", Summary: "List the malformed inputs that were set aside",
+	}, s.listRejects)
+}
+
+func (s server) getHealth(ctx context.Context, _ *struct{}) (*response[Health], error) {
+	health, err := s.Health(ctx)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return &response[Health]{health}, nil
+}
+
+func (s server) listRejects(ctx context.Context, r *limitRequest) (*response[List[model.StoredReject]], error) {
+	rejects, err := s.Store.Rejects(ctx, r.Limit)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return listOf(rejects), nil
+}
+
+func alive(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = w.Write([]byte("ok\n"))
+}
+
+func (s server) ready(w http.ResponseWriter, r *http.Request) {
+	if waiting := s.WaitingFor(); len(waiting) > 0 {
+		writeProblem(w, http.StatusServiceUnavailable, "still listing "+strings.Join(waiting, ", "))
+		return
+	}
+	alive(w, r)
+}

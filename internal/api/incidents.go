@@ -1,0 +1,67 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// OpenIncident is one fault, and who is handling it.
+type OpenIncident struct {
+	model.Incident
+	Summary         string                 `json:"summary" doc:"The root finding's summary."`
+	OpenSymptoms    int                    `json:"open_symptoms"`
+	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty"`
+	Silence         *model.Silence         `json:"silence,omitempty" doc:"Set while the whole incident is silenced."`
+}
+
+// NewAcknowledgement is the body that takes an incident on.
+type NewAcknowledgement struct {
+	By string `json:"by" minLength:"1" maxLength:"200" doc:"Who is looking at it."`
+}
+
+type acknowledgeRequest struct {
+	ID   string `path:"id" maxLength:"200"`
+	Body NewAcknowledgement
+}
+
+func (s server) addIncidents(routes huma.API) {
+	huma.Register(routes, huma.Operation{
+		OperationID: "list-incidents", Method: http.MethodGet, Path: "/api/v1/incidents", Summary: "List the open incidents, worst first",
+	}, s.listIncidents)
+	huma.Register(routes, huma.Operation{
+		OperationID: "acknowledge", Method: http.MethodPost, Path: "/api/v1/findings/{id}/acknowledgement", MaxBodyBytes: largestRequest,
+		Summary: "Acknowledge a finding's incident", Description: "The first acknowledgement stands, and is the one returned.",
+	}, s.acknowledge)
+}
+
+func (s server) listIncidents(ctx context.Context, r *limitRequest) (*response[List[OpenIncident]], error) {
+	alerts, err := s.Store.OpenAlerts(ctx, r.Limit)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	incidents := make([]OpenIncident, len(alerts))
+	for i, a := range alerts {
+		incidents[i] = OpenIncident{a.Incident, a.Root.Summary, a.OpenSymptoms, a.Acknowledgement, a.Silence}
+	}
+	return listOf(incidents), nil
+}
+
+func (s server) acknowledge(ctx context.Context, r *acknowledgeRequest) (*response[model.Acknowledgement], error) {
+	finding, err := s.Store.Finding(ctx, r.ID)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	if finding.Incident == "" {
+		return nil, huma.Error422UnprocessableEntity("the finding is pending, so there is no incident to acknowledge yet")
+	}
+	taken, err := s.Store.Acknowledge(ctx, finding.Incident, r.Body.By)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	s.Wrote()
+	return &response[model.Acknowledgement]{taken}, nil
+}

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/model"
+)
+
+// NewSilence is a request for a silence.
+type NewSilence struct {
+	Matchers model.Matcher `json:"matchers" doc:"A finding must fit them all. * stands for any text."`
+	Author   string        `json:"author"`
+	Reason   string        `json:"reason"`
+	Starts   time.Time     `json:"starts_at,omitzero" required:"false" doc:"Default: now."`
+	Expires  time.Time     `json:"expires_at,omitzero" required:"false" doc:"Give this or duration."`
+	Duration string        `json:"duration,omitempty" maxLength:"40" example:"2h" doc:"Counted from the start: 90m, 2h, 7d."`
+}
+
+// Silence returns what is asked for, for the store to check further. The error is [model.ErrInvalid].
+func (n NewSilence) Silence(now time.Time) (model.Silence, error) {
+	silence := model.Silence{Matchers: n.Matchers, Author: n.Author, Reason: n.Reason, Starts: n.Starts, Expires: n.Expires}
+	if (n.Duration == "") == n.Expires.IsZero() {
+		return silence, fmt.Errorf("%w: a silence needs either expires_at or duration", model.ErrInvalid)
+	}
+	if silence.Starts.IsZero() {
+		silence.Starts = now
+	}
+	if n.Duration != "" {
+		length, err := config.ParseDuration(n.Duration)
+		if err != nil || length <= 0 {
+			return silence, fmt.Errorf("%w: %q is not a duration such as 90m, 2h or 7d", model.ErrInvalid, model.Clip(n.Duration, 40))
+		}
+		silence.Expires = silence.Starts.Add(length)
+	}
+	return silence, CheckDetector(n.Matchers.Detector)
+}
+
+type silencesRequest struct {
+	Expired bool `query:"expired" doc:"Also list those that have expired."`
+}
+
+type silenceRequest struct{ Body NewSilence }
+
+func (s server) addSilences(routes huma.API) {
+	huma.Register(routes, huma.Operation{
+		OperationID: "list-silences", Method: http.MethodGet, Path: "/api/v1/silences", Summary: "List the silences that hold or will",
+	}, s.listSilences)
+	huma.Register(routes, huma.Operation{
+		OperationID: "add-silence", Method: http.MethodPost, Path: "/api/v1/silences", Summary: "Add a silence",
+		DefaultStatus: http.StatusCreated, MaxBodyBytes: largestRequest,
+	}, s.addSilence)
+	huma.Register(routes, huma.Operation{
+		OperationID: "expire-silence", Method: http.MethodDelete, Path: "/api/v1/silences/{id}", Summary: "End a silence now",
+		DefaultStatus: http.StatusNoContent,
+	}, s.expireSilence)
+}
+
+func (s server) listSilences(ctx context.Context, r *silencesRequest) (*response[List[model.Silence]], error) {
+	after := s.Now()
+	if r.Expired {
+		after = time.Time{}
+	}
+	silences, err := s.Store.Silences(ctx, after)
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	return listOf(silences), nil
+}
+
+func (s server) addSilence(ctx context.Context, r *silenceRequest) (*response[model.Silence], error) {
+	silence, err := r.Body.Silence(s.Now())
+	if err == nil {
+		silence, err = s.Store.AddSilence(ctx, silence)
+	}
+	if err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	s.Wrote()
+	return &response[model.Silence]{silence}, nil
+}
+
+func (s server) expireSilence(ctx context.Context, r *idRequest) (*struct{}, error) {
+	if err := s.Store.ExpireSilence(ctx, r.ID); err != nil {
+		return nil, s.failure(ctx, err)
+	}
+	s.Wrote()
+	return nil, nil
+}
