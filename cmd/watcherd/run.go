@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -54,23 +57,26 @@ func runCommand(c *common) *cobra.Command {
 		Use:   "run",
 		Short: "Watch, and report findings until stopped",
 		Long: `Runs the daemon. With no configuration file it watches the current Kubernetes context, or the
-cluster that it runs in, keeps its state in watcherd.db and prints findings on standard output.`,
+cluster that it runs in, keeps its state in watcherd.db and prints findings on standard output.
+SIGHUP reloads the configuration.`,
 		Example: `  watcherd run
   watcherd run --subscription "$(az account show --query id -o tsv)"
   watcherd run --config watcherd.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := sources.load()
+			load := func() (config.Config, error) {
+				cfg, err := sources.load()
+				if err != nil {
+					return cfg, err
+				}
+				cfg.Listen, cfg.Store = cmp.Or(listen, cfg.Listen), cmp.Or(config.Secret(store), cfg.Store)
+				return cfg, cfg.Check()
+			}
+			hangups := make(chan os.Signal, 1)
+			signal.Notify(hangups, syscall.SIGHUP)
+			defer signal.Stop(hangups)
+			cfg, err := load()
 			if err != nil {
-				return err
-			}
-			if listen != "" {
-				cfg.Listen = listen
-			}
-			if store != "" {
-				cfg.Store = store
-			}
-			if err := cfg.Check(); err != nil {
 				return err
 			}
 			options := daemon.Options{Config: cfg, Version: version().Version, Logger: c.logger, Now: time.Now, Told: c.printer(cmd).Transition}
@@ -83,7 +89,7 @@ cluster that it runs in, keeps its state in watcherd.db and prints findings on s
 				options.Recorder = timeline.NewRecorder(file, time.Now, c.logger)
 			}
 			kubernetes.RouteLibraryLogs(c.logger)
-			err = daemon.Run(cmd.Context(), options)
+			err = daemon.Supervise(cmd.Context(), options, daemon.Reloading{Load: load, Asked: hangups})
 			if errors.Is(err, kubernetes.ErrNoCluster) {
 				return fmt.Errorf("%w\nName one with --kubeconfig, watch Azure with --subscription, or try `watcherd demo`", err)
 			}
@@ -92,7 +98,7 @@ cluster that it runs in, keeps its state in watcherd.db and prints findings on s
 	}
 	sources.addTo(cmd)
 	cmd.Flags().StringVar(&listen, "listen", "", "the API's `address`, in place of the configured one")
-	cmd.Flags().StringVar(&store, "store", "", "the SQLite `file`, in place of the configured one")
+	cmd.Flags().StringVar(&store, "store", "", "the SQLite `file` or postgres:// URL, in place of the configured one")
 	cmd.Flags().StringVar(&record, "record", "", "also append a timeline to this `file`, for replay")
 	return cmd
 }

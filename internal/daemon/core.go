@@ -3,13 +3,14 @@ package daemon
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"fmt"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/store"
 )
 
 // mostPerCommit bounds how many waiting observations share one transaction.
@@ -24,7 +25,9 @@ type core struct {
 	// committed is told of what is safely stored.
 	committed func([]model.Observation, model.Batch)
 	now       func() time.Time
-	logger    *slog.Logger
+	// patience is how long the core may be held up, by the store or by a frozen
+	// process. After that its picture of the world is too old to act on.
+	patience time.Duration
 
 	requests chan request
 	stopped  chan struct{}
@@ -60,6 +63,7 @@ func (c *core) run(ctx context.Context) error {
 	defer close(c.stopped)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	wake := c.now()
 	for {
 		var requests []request
 		select {
@@ -69,14 +73,19 @@ func (c *core) run(ctx context.Context) error {
 		case r := <-c.requests:
 			requests = c.gather(r)
 		}
+		// The wall clock, because the monotonic one stops while a machine sleeps.
+		if late := c.now().Round(0).Sub(wake); late > c.patience {
+			return fmt.Errorf("the process stood still for %s", late.Round(time.Second))
+		}
 		if err := c.step(ctx, requests); err != nil && ctx.Err() == nil {
 			return err
 		}
-		wait := time.Minute
+		wait := c.patience
 		if due, ok := c.engine.NextDue(); ok {
 			wait = min(wait, due.Sub(c.now()))
 		}
 		timer.Reset(wait)
+		wake = c.now().Add(max(wait, 0))
 	}
 }
 
@@ -113,31 +122,18 @@ func (c *core) step(ctx context.Context, requests []request) error {
 	return nil
 }
 
-// store tries for as long as the daemon runs: the engine has moved on, so a
-// batch that was dropped would be a transition lost.
+// store tries for a while. The engine has moved on, so if the batch cannot be
+// stored the term ends, and the next starts again from what the store has.
 func (c *core) store(ctx context.Context, batch model.Batch) error {
 	if batch.Empty() {
 		return nil
 	}
-	pause := backoff.NewExponentialBackOff()
-	pause.MaxInterval = 10 * time.Second
-	for failures := 0; ; failures++ {
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		err := c.commit(ctx, batch)
-		switch {
-		case ctx.Err() != nil && err != nil:
-			return err
-		case err == nil && failures > 0:
-			c.logger.Info("the store works again")
-			return nil
-		case err == nil:
-			return nil
-		case failures == 0:
-			c.logger.Error("cannot write to the store; watching is paused until it works again", "error", err)
+		if errors.Is(err, store.ErrNotLeader) {
+			err = backoff.Permanent(err)
 		}
-		select {
-		case <-time.After(pause.NextBackOff()):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		return struct{}{}, err
+	}, backoff.WithMaxElapsedTime(c.patience))
+	return err
 }

@@ -1,23 +1,24 @@
 // Package daemon wires sources, engine, store, destinations and API together.
 //
 // Live data, a replay and the demo differ only in who feeds the translators and
-// which clock runs. A source or destination that is down stops nothing else. If
-// the store is down the sources wait, and nothing is sent or checkpointed that
-// was not stored.
+// which clock runs. Every replica serves the API and Slack's buttons; the one
+// that holds the store's lease also runs the sources, the engine and the
+// dispatcher, for as long as its term lasts. A source or destination that is
+// down stops nothing else. If the store is down the sources wait, and nothing is
+// sent or checkpointed that was not stored.
 package daemon
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/store"
@@ -41,13 +42,17 @@ type daemon struct {
 	metrics      *metrics
 	store        *store.Store
 	destinations destinations
-	dispatcher   *notify.Dispatcher
-	attempts     attempts
-	committed    api.Bell
+	// dispatcher is nil while another replica leads.
+	dispatcher atomic.Pointer[notify.Dispatcher]
+	// reported is nudged when a deployment report is left in the inbox.
+	reported  chan struct{}
+	storeDown atomic.Bool
+	attempts  attempts
+	committed api.Bell
 }
 
 func open(ctx context.Context, options Options) (_ *daemon, err error) {
-	d := &daemon{Options: options, metrics: newMetrics()}
+	d := &daemon{Options: options, metrics: newMetrics(), reported: make(chan struct{}, 1)}
 	defer func() {
 		if err != nil {
 			d.close()
@@ -64,11 +69,23 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 		return nil, err
 	}
 	d.metrics.watchOutbox(d.store.Backlogs)
-	d.dispatcher, err = notify.New(notify.Options{
-		Store: d.store, Destinations: d.destinations.all, Routes: d.destinations.routes, Windows: d.destinations.windows, Logger: options.Logger,
-		OnAttempt: d.attempted,
-	})
+	dispatcher, err := d.newDispatcher(d.store)
+	d.dispatcher.Store(dispatcher)
 	return d, err
+}
+
+func (d *daemon) newDispatcher(outbox *store.Store) (*notify.Dispatcher, error) {
+	return notify.New(notify.Options{
+		Store: outbox, Destinations: d.destinations.all, Routes: d.destinations.routes, Windows: d.destinations.windows,
+		Logger: d.Logger, OnAttempt: d.attempted,
+	})
+}
+
+// wake says that the outbox may have grown. A leader elsewhere finds out by looking.
+func (d *daemon) wake() {
+	if dispatcher := d.dispatcher.Load(); dispatcher != nil {
+		dispatcher.Wake()
+	}
 }
 
 func (d *daemon) close() {
@@ -83,7 +100,7 @@ func (d *daemon) close() {
 
 // Run watches until ctx ends. An error means that it could not start, or not go on.
 func Run(ctx context.Context, options Options) error {
-	// Sources come first, so that a mistake in one leaves no store behind.
+	// Each term makes its own sources. These show a mistake at once, before a store is left behind.
 	sources, err := newSources(options)
 	if err != nil {
 		return err
@@ -98,92 +115,50 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer d.close()
-	if err := sources.addEventHub(d); err != nil {
+	if err := sources.addEventHub(options, d.store); err != nil {
 		return err
 	}
-	return d.run(ctx, sources, listener)
-}
-
-func (d *daemon) run(ctx context.Context, sources *sources, listener net.Listener) error {
 	if len(sources.scopes) == 0 {
 		d.Logger.Warn("the configuration names no source, so nothing is watched")
 	}
-	health := newHealth(sources.scopes, d.Logger, d.metrics, d.Now)
-	core, err := d.newCore(ctx, sources.scopes, health)
+	return d.run(ctx, listener, sources.scopes)
+}
+
+func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string) error {
+	ops, err := d.listenForOps(ctx)
 	if err != nil {
 		return err
 	}
-	sweep, err := d.Config.Schedules.Sweep.Parse()
-	if err != nil {
-		return fmt.Errorf("schedules.sweep %w", err)
-	}
-	retention, err := d.Config.Schedules.Retention.Parse()
-	if err != nil {
-		return fmt.Errorf("schedules.retention %w", err)
-	}
+	health := newHealth(scopes, d.Logger, d.metrics, d.Now)
+	d.metrics.watchSources(health)
+	d.metrics.watchStore(&d.storeDown)
+	d.dispatcher.Store(nil)
 
 	group, ctx := errgroup.WithContext(ctx)
-	background := func(job func()) { group.Go(func() error { job(); return nil }) }
-	group.Go(func() error { return core.run(ctx) })
-	group.Go(func() error {
-		return d.serve(ctx, listener, health, sources.reportTo(core, d.Recorder))
-	})
-	for _, run := range sources.runs {
-		group.Go(func() error {
-			if err := run(ctx, core); ctx.Err() == nil {
-				return err
-			}
-			return nil
-		})
-	}
-	background(func() { d.dispatch(ctx) })
-	background(func() { runOnSchedule(ctx, sweep, d.Now, sources.sweep) })
-	background(func() { runOnSchedule(ctx, retention, d.Now, func() { d.prune(ctx) }) })
-	d.Logger.Info("started", "version", d.Version, "listen", listener.Addr().String(), "store", d.Config.Store)
+	group.Go(func() error { return d.serve(ctx, listener, health, d.postReport) })
+	group.Go(func() error { return d.serveOps(ctx, ops, health) })
+	group.Go(func() error { d.serveButtons(ctx); return nil })
+	group.Go(func() error { d.campaign(ctx, health); return nil })
+	d.Logger.Info("started", "version", d.Version, "listen", listener.Addr().String(), "store", store.Describe(string(d.Config.Store)))
 	return group.Wait()
-}
-
-func (d *daemon) newCore(ctx context.Context, scopes []string, health *health) (*core, error) {
-	snapshot, err := d.store.Snapshot(ctx, d.Now().Add(-d.Config.Graces.Event))
-	if err != nil {
-		return nil, err
-	}
-	e, err := engine.Restore(d.Config.Engine(), snapshot)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.Config.Store, err)
-	}
-	e.KeepScopes(d.Now(), scopes)
-	return &core{
-		engine: e, commit: d.store.Commit, now: d.Now, logger: d.Logger,
-		requests: make(chan request), stopped: make(chan struct{}),
-		committed: func(observations []model.Observation, batch model.Batch) {
-			d.announce(batch)
-			for _, o := range observations {
-				health.note(o)
-			}
-		},
-	}, nil
 }
 
 // announce passes on what has just been stored.
 func (d *daemon) announce(batch model.Batch) {
 	if len(batch.Transitions) > 0 {
-		d.dispatcher.Wake()
+		d.wake()
 		d.committed.Ring()
 	}
 	for _, t := range batch.Transitions {
 		d.metrics.transitions.WithLabelValues(string(t.Event), t.Finding.Detector).Inc()
+		if t.Event == model.EventFiring {
+			d.metrics.timeToDetect.Observe(t.Time.Sub(t.Finding.Since).Seconds())
+		}
 		if d.Told == nil {
 			continue
 		}
 		if err := d.Told(t); err != nil {
 			d.Logger.Warn("cannot print a finding", "error", err)
 		}
-	}
-}
-
-func (d *daemon) prune(ctx context.Context) {
-	if err := d.store.Prune(ctx, d.Now().Add(-d.Config.Retention)); err != nil && ctx.Err() == nil {
-		d.Logger.Warn("cannot delete old findings", "error", err)
 	}
 }

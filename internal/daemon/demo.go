@@ -43,7 +43,7 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	defer dispatching.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	dispatching.Go(func() { d.dispatcher.Run(ctx) })
+	dispatching.Go(func() { d.dispatcher.Load().Run(ctx) })
 
 	if len(d.destinations.all) > 0 {
 		d.Logger.Info("delivering the demo's findings, at the pace that the destinations allow")
@@ -92,7 +92,7 @@ func (d *daemon) deliver(ctx context.Context, batch model.Batch) error {
 	d.announce(batch)
 	ctx, cancel := context.WithTimeout(ctx, demoPatience)
 	defer cancel()
-	if err := d.dispatcher.Drain(ctx); err != nil {
+	if err := d.dispatcher.Load().Drain(ctx); err != nil {
 		return fmt.Errorf("delivering the demo: %w", err)
 	}
 	return nil

@@ -1,44 +1,133 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/alertmanager"
 	"github.com/watcherd/watcherd/notify/nats"
 	"github.com/watcherd/watcherd/notify/slack"
+	"github.com/watcherd/watcherd/notify/webhook"
 )
 
+// destinations is the notify section of the configuration, ready for the dispatcher.
 type destinations struct {
-	all  []notify.Destination
-	nats *nats.Sender
+	all     []notify.Destination
+	routes  []notify.Route
+	windows []notify.Window
+	nats    []*nats.Sender
+	// apps holds one sender for each Slack app with buttons.
+	apps map[config.Secret]*slack.Sender
 }
 
-// newDestinations gives the names that key each outbox in the store, so they must not change.
-func newDestinations(c config.Config) (d destinations, err error) {
-	if s := c.Notify.Slack; s != nil {
-		sender, err := slack.New(slack.Options{Token: string(s.Token), Channel: s.Channel, WebhookURL: string(s.WebhookURL), APIURL: s.APIURL})
-		if err != nil {
-			return d, fmt.Errorf("notify.slack: %w", err)
+// newDestinations returns what it has opened even with an error, to be closed.
+func newDestinations(o Options) (d destinations, err error) {
+	d.apps = map[config.Secret]*slack.Sender{}
+	for _, c := range o.Config.Notify.All() {
+		to := notify.Destination{Name: c.Name, OnlyRouted: c.Name != config.DefaultSlack && c.Name != config.DefaultNATS}
+		switch {
+		case c.Slack != nil:
+			err = d.openSlack(&to, *c.Slack, o)
+		case c.NATS != nil:
+			err = d.openNATS(&to, *c.NATS, o)
+		case c.Alertmanager != nil:
+			err = openAlertmanager(&to, *c.Alertmanager, o)
+		case c.Webhook != nil:
+			to.Kind = "webhook"
+			to.Transitions, err = webhook.New(webhook.Options{
+				URL: string(c.Webhook.URL), Secret: string(c.Webhook.Secret), CAFile: c.Webhook.CAFile, Installation: o.Config.Installation, Now: o.Now,
+			})
 		}
-		d.all = append(d.all, notify.Destination{Name: "slack", Alerts: sender})
+		if err != nil {
+			return d, fmt.Errorf("destination %s: %w", c.Name, err)
+		}
+		d.all = append(d.all, to)
 	}
-	if n := c.Notify.NATS; n != nil {
-		d.nats, err = nats.New(nats.Options{
-			URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix,
-			DuplicateWindow: n.DuplicateWindow, Installation: c.Installation, CAFile: n.CAFile,
-			CredentialsFile: n.CredentialsFile, Token: string(n.Token), User: n.User, Password: string(n.Password),
-		})
+	for _, route := range o.Config.Notify.Routes {
+		d.routes = append(d.routes, notify.Route(route))
+	}
+	for _, w := range o.Config.Notify.Maintenance {
+		schedule, err := w.Schedule.Parse()
 		if err != nil {
-			return d, fmt.Errorf("notify.nats: %w", err)
+			return d, fmt.Errorf("the schedule of maintenance window %s %w", w.Name, err)
 		}
-		d.all = append(d.all, notify.Destination{Name: "nats", Transitions: d.nats})
+		d.windows = append(d.windows, notify.Window{Name: w.Name, Schedule: schedule, Duration: w.Duration, Match: w.Match})
 	}
 	return d, nil
 }
 
-func (d destinations) close() {
-	if d.nats != nil {
-		d.nats.Close()
+func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Options) error {
+	n := o.Config.Notify
+	sender, err := slack.New(slack.Options{
+		Token: string(s.Token), AppToken: string(s.AppToken), Channel: s.Channel, WebhookURL: string(s.WebhookURL), APIURL: s.APIURL,
+		ExternalURL: o.Config.ExternalURL, Mentions: n.Mentions, NoLookup: !n.LookupByEmail, Logger: o.Logger.With("destination", to.Name), Now: o.Now,
+	})
+	if err != nil {
+		return err
 	}
+	if s.AppToken != "" && d.apps[s.AppToken] == nil {
+		d.apps[s.AppToken] = sender
+	}
+	to.Kind, to.Alerts, to.Summaries, to.RemindAfter = "slack", sender, sender, s.RemindAfter
+	to.Gathering = notify.Gathering{Wait: n.Gather, Threshold: n.StormThreshold}
+	if s.Digest != "" {
+		to.Digest, err = s.Digest.Parse()
+	}
+	return err
+}
+
+func (d *destinations) openNATS(to *notify.Destination, n config.NATS, o Options) error {
+	sender, err := nats.New(nats.Options{
+		URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix,
+		DuplicateWindow: n.DuplicateWindow, Installation: o.Config.Installation, CAFile: n.CAFile,
+		CredentialsFile: n.CredentialsFile, Token: string(n.Token), User: n.User, Password: string(n.Password),
+	})
+	if err == nil {
+		to.Kind, to.Transitions, d.nats = "nats", sender, append(d.nats, sender)
+	}
+	return err
+}
+
+func openAlertmanager(to *notify.Destination, a config.Alertmanager, o Options) error {
+	sender, err := alertmanager.New(alertmanager.Options{
+		URL: string(a.URL), Token: string(a.Token), CAFile: a.CAFile, Resend: a.Resend,
+		ExternalURL: o.Config.ExternalURL, Installation: o.Config.Installation, Now: o.Now,
+	})
+	to.Kind, to.Alerts, to.Refresher = "alertmanager", sender, sender
+	return err
+}
+
+func (d destinations) close() {
+	for _, sender := range d.nats {
+		sender.Close()
+	}
+}
+
+// serveButtons runs on every replica until ctx ends, since Slack may send a press to any of them.
+func (d *daemon) serveButtons(ctx context.Context) {
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	for _, app := range d.destinations.apps {
+		listening.Go(func() { app.Listen(ctx, d.store, func() { d.wake(); d.committed.Ring() }) })
+	}
+}
+
+// forDemo keeps the destinations and routes, and nothing that goes by the clock.
+// It drops the app tokens too: a demo that listened would take presses meant for the real daemon.
+func forDemo(n config.Notify) config.Notify {
+	plain := func(s *config.Slack) *config.Slack {
+		if s == nil {
+			return nil
+		}
+		return &config.Slack{Token: s.Token, WebhookURL: s.WebhookURL, Channel: s.Channel, APIURL: s.APIURL}
+	}
+	n.Gather, n.Maintenance, n.Slack, n.Destinations = 0, nil, plain(n.Slack), slices.Clone(n.Destinations)
+	for i := range n.Destinations {
+		n.Destinations[i].Slack = plain(n.Destinations[i].Slack)
+	}
+	return n
 }

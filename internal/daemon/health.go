@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/api"
@@ -22,6 +23,8 @@ type health struct {
 	metrics *metrics
 	now     func() time.Time
 
+	wasReady atomic.Bool
+
 	mu       sync.Mutex
 	sources  []api.SourceHealth
 	rejected map[string]bool
@@ -29,11 +32,18 @@ type health struct {
 
 func newHealth(scopes []string, logger *slog.Logger, m *metrics, now func() time.Time) *health {
 	h := &health{logger: logger, metrics: m, now: now, rejected: map[string]bool{}}
-	for _, scope := range scopes {
-		m.sourceUp.WithLabelValues(scope).Set(0)
-		h.sources = append(h.sources, api.SourceHealth{Scope: scope, State: api.Unknown, Since: now().UTC()})
-	}
+	h.begin(scopes)
 	return h
+}
+
+// begin starts a term with these scopes, or with none leaves them to another replica.
+func (h *health) begin(scopes []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sources = nil
+	for _, scope := range scopes {
+		h.sources = append(h.sources, api.SourceHealth{Scope: scope, State: api.Unknown, Since: h.now().UTC()})
+	}
 }
 
 func (h *health) report() []api.SourceHealth {
@@ -43,7 +53,12 @@ func (h *health) report() []api.SourceHealth {
 }
 
 // waitingFor returns the scopes that have been neither listed nor found unreadable.
+// A replica that was ready stays so while it takes over, since it goes on serving the API.
 func (h *health) waitingFor() (scopes []string) {
+	if h.wasReady.Load() {
+		return nil
+	}
+	defer func() { h.wasReady.Store(len(scopes) == 0) }()
 	for _, source := range h.report() {
 		if source.State == api.Unknown {
 			scopes = append(scopes, source.Scope)
@@ -53,6 +68,9 @@ func (h *health) waitingFor() (scopes []string) {
 }
 
 func (h *health) note(o model.Observation) {
+	if o.Destination {
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.metrics.changes.Add(float64(len(o.Changes)))
@@ -82,10 +100,8 @@ func (h *health) noteSource(source *api.SourceHealth, o model.Observation) {
 		return
 	}
 	if source.Since = now; source.State == api.OK {
-		h.metrics.sourceUp.WithLabelValues(o.Scope).Set(1)
 		h.logger.Info("watching", "scope", o.Scope)
 	} else {
-		h.metrics.sourceUp.WithLabelValues(o.Scope).Set(0)
 		h.logger.Warn("cannot read a source; its findings stay as they are", "scope", o.Scope, "error", o.Unreadable)
 	}
 }

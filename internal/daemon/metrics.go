@@ -2,22 +2,25 @@ package daemon
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
 )
 
 type metrics struct {
-	registry    *prometheus.Registry
-	sourceUp    *prometheus.GaugeVec
-	changes     prometheus.Counter
-	rejects     prometheus.Counter
-	transitions *prometheus.CounterVec
-	deliveries  *prometheus.CounterVec
+	registry     *prometheus.Registry
+	leader       prometheus.Gauge
+	timeToDetect prometheus.Histogram
+	changes      prometheus.Counter
+	rejects      prometheus.Counter
+	transitions  *prometheus.CounterVec
+	deliveries   *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -26,9 +29,13 @@ func newMetrics() *metrics {
 	with := promauto.With(registry)
 	return &metrics{
 		registry: registry,
-		sourceUp: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "watcherd_source_up", Help: "1 while the scope is listed and readable.",
-		}, []string{"scope"}),
+		leader: with.NewGauge(prometheus.GaugeOpts{
+			Name: "watcherd_leader", Help: "1 while this replica runs the sources and sends the messages.",
+		}),
+		timeToDetect: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "watcherd_time_to_detect_seconds", Help: "From the first evidence of a fault until its finding fires.",
+			Buckets: []float64{15, 30, 45, 60, 120, 300, 600, 900, 1800, 3600},
+		}),
 		changes: with.NewCounter(prometheus.CounterOpts{
 			Name: "watcherd_change_records_total", Help: "Activity records and reported failures that concern a watched type.",
 		}),
@@ -50,8 +57,11 @@ type gauges struct {
 	read func(ctx context.Context, report func(value float64, label string)) error
 }
 
-func (m *metrics) addGauges(name, help, label string, read func(context.Context, func(float64, string)) error) {
-	m.registry.MustRegister(gauges{desc: prometheus.NewDesc(name, help, []string{label}, nil), read: read})
+// addGauges returns the function that takes them away again.
+func (m *metrics) addGauges(name, help, label string, read func(context.Context, func(float64, string)) error) (remove func()) {
+	g := gauges{desc: prometheus.NewDesc(name, help, []string{label}, nil), read: read}
+	m.registry.MustRegister(g)
+	return func() { m.registry.Unregister(g) }
 }
 
 func (g gauges) Describe(descs chan<- *prometheus.Desc) { descs <- g.desc }
@@ -81,4 +91,47 @@ func (m *metrics) watchOutbox(backlogs func(context.Context) ([]model.Backlog, e
 		each(func(b model.Backlog) float64 { return float64(b.Depth) }))
 	m.addGauges("watcherd_outbox_age_seconds", "How long the oldest delivery has waited.", "destination",
 		each(func(b model.Backlog) float64 { return b.Age.Seconds() }))
+}
+
+func (m *metrics) watchSources(h *health) {
+	each := func(value func(api.SourceHealth) float64) func(context.Context, func(float64, string)) error {
+		return func(_ context.Context, report func(float64, string)) error {
+			for _, source := range h.report() {
+				report(value(source), source.Scope)
+			}
+			return nil
+		}
+	}
+	m.addGauges("watcherd_source_up", "1 while the scope is listed and readable. Only the leader has it.", "scope",
+		each(func(s api.SourceHealth) float64 { return one(s.State == api.OK) }))
+	// A quiet source has no news for hours, but says so when it cannot tell that it is merely quiet.
+	m.addGauges("watcherd_source_last_seen_timestamp_seconds", "When the scope was last known to be readable, or this term began.", "scope",
+		each(func(s api.SourceHealth) float64 {
+			if s.State == api.OK {
+				return float64(h.now().Unix())
+			}
+			return float64(s.Since.Unix())
+		}))
+}
+
+func (m *metrics) watchStore(down *atomic.Bool) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "watcherd_store_up", Help: "0 while the store refuses writes."},
+		func() float64 { return one(!down.Load()) })
+}
+
+func (m *metrics) watchLag(lag func() map[string]int64) (remove func()) {
+	return m.addGauges("watcherd_event_hub_lag", "Events in the partition that have not been handled.", "partition",
+		func(_ context.Context, report func(float64, string)) error {
+			for partition, events := range lag() {
+				report(float64(events), partition)
+			}
+			return nil
+		})
+}
+
+func one(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

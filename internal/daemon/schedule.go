@@ -20,3 +20,19 @@ func runOnSchedule(ctx context.Context, schedule cron.Schedule, now func() time.
 		}
 	}
 }
+
+// every runs a job now and then after each pause, until ctx ends.
+func every(ctx context.Context, interval time.Duration, job func()) {
+	for job(); pause(ctx, interval); {
+		job()
+	}
+}
+
+// pause reports whether ctx outlasted the wait.
+func pause(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

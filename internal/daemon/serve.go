@@ -12,6 +12,8 @@ import (
 
 	"github.com/watcherd/watcherd/internal/access"
 	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/web"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
@@ -31,15 +33,18 @@ type reportFunc = func(context.Context, pipeline.Report, model.Observation) erro
 func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc) http.Handler {
 	guard := access.Guard{Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), Hosts: d.Config.API.Hosts, Now: d.Now}
 	health := func(ctx context.Context) (api.Health, error) {
-		destinations, err := d.destinationHealth(ctx)
-		return api.Health{Sources: sources.report(), Destinations: destinations}, err
+		return d.health(ctx, sources)
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", api.New(api.Options{
 		Store: d.store, Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
-		Wrote:   d.dispatcher.Wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
+		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
 	}))
+	web.Add(mux, web.Options{
+		Store: d.store, Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: health,
+		Wrote: d.wake, Now: d.Now, Logger: d.Logger,
+	})
 	return mux
 }
 
@@ -51,10 +56,40 @@ func (d *daemon) url(listener net.Listener) string {
 	return "http://" + listener.Addr().String()
 }
 
-// serve answers until ctx ends, and then gives requests in flight a moment to finish.
+// serve answers at the API's address until ctx ends.
 func (d *daemon) serve(ctx context.Context, listener net.Listener, sources *health, report reportFunc) error {
+	return d.answer(ctx, listener, d.handler(ctx, sources, report), d.Config.API.TLS)
+}
+
+// listenForOps returns nil if there is no second address.
+func (d *daemon) listenForOps(ctx context.Context) (net.Listener, error) {
+	if d.Config.OpsListen == "" {
+		return nil, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.Config.OpsListen)
+	if err != nil {
+		return nil, fmt.Errorf("ops_listen: %w", err)
+	}
+	d.Logger.Info("serving probes and metrics", "ops_listen", listener.Addr().String())
+	return listener, nil
+}
+
+// serveOps answers the routes that need no token, and no others.
+func (d *daemon) serveOps(ctx context.Context, listener net.Listener, sources *health) error {
+	if listener == nil {
+		return nil
+	}
+	all, open := d.handler(ctx, sources, nil), http.NewServeMux()
+	for _, route := range []string{"GET /healthz", "GET /readyz", "GET /metrics"} {
+		open.Handle(route, all)
+	}
+	return d.answer(ctx, listener, open, nil)
+}
+
+// answer serves until ctx ends, and then gives requests in flight a moment to finish.
+func (d *daemon) answer(ctx context.Context, listener net.Listener, handler http.Handler, certificate *config.TLS) error {
 	server := &http.Server{
-		Handler:           d.handler(ctx, sources, report),
+		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      time.Minute,
@@ -64,7 +99,7 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener, sources *heal
 	}
 	failed := make(chan error, 1)
 	go func() {
-		if certificate := d.Config.API.TLS; certificate != nil {
+		if certificate != nil {
 			failed <- server.ServeTLS(listener, certificate.CertFile, certificate.KeyFile)
 		} else {
 			failed <- server.Serve(listener)

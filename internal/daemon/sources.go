@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/watcherd/watcherd/model"
@@ -12,7 +11,6 @@ import (
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 	"github.com/watcherd/watcherd/sources/azure/eventhub"
 	"github.com/watcherd/watcherd/sources/kubernetes"
-	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
 // sources are the configured fetchers.
@@ -20,6 +18,7 @@ type sources struct {
 	scopes []string
 	runs   []func(context.Context, model.Sink) error
 	azure  *azure.Source
+	hub    *eventhub.Consumer
 }
 
 func (s *sources) add(run func(context.Context, model.Sink) error, scopes ...string) {
@@ -72,14 +71,14 @@ func (s *sources) addAzure(o Options) (err error) {
 }
 
 // addEventHub comes after the other sources, since it keeps its checkpoints in the store.
-func (s *sources) addEventHub(d *daemon) error {
-	if s.azure == nil || d.Config.Sources.Azure.EventHub == nil {
+func (s *sources) addEventHub(o Options, checkpoints eventhub.Checkpoints) error {
+	if s.azure == nil || o.Config.Sources.Azure.EventHub == nil {
 		return nil
 	}
-	c := d.Config.Sources.Azure.EventHub
+	c := o.Config.Sources.Azure.EventHub
 	options := eventhub.Options{
 		Namespace: c.Namespace, ConnectionString: string(c.ConnectionString), Name: c.Name, ConsumerGroup: c.ConsumerGroup,
-		Checkpoints: d.store, Logger: d.Logger, Now: d.Now,
+		Checkpoints: checkpoints, Logger: o.Logger, Now: o.Now,
 	}
 	if c.Namespace != "" {
 		options.Credential = s.azure.Credential()
@@ -93,13 +92,7 @@ func (s *sources) addEventHub(d *daemon) error {
 			return s.azure.HandleRecords(ctx, sink, records, rejects)
 		})
 	}, consumer.Scope())
-	d.metrics.addGauges("watcherd_event_hub_lag", "Events in the partition that have not been handled.", "partition",
-		func(_ context.Context, report func(float64, string)) error {
-			for partition, lag := range consumer.Lag() {
-				report(float64(lag), partition)
-			}
-			return nil
-		})
+	s.hub = consumer
 	return nil
 }
 
@@ -140,30 +133,5 @@ func (s *sources) addAtlas(o Options) error {
 func (s *sources) sweep() {
 	if s.azure != nil {
 		s.azure.Sweep()
-	}
-}
-
-// reportTo returns the function that takes in a deployment report, and has what it names read again.
-func (s *sources) reportTo(sink model.Sink, recorder model.Recorder) func(context.Context, pipeline.Report, model.Observation) error {
-	return func(ctx context.Context, report pipeline.Report, o model.Observation) error {
-		if recorder != nil {
-			object, err := json.Marshal(pipeline.Redact(report))
-			if err != nil {
-				return err
-			}
-			recorder.Record(model.Line{Source: "pipeline", Object: object})
-		}
-		if err := sink.Observe(ctx, o); err != nil || s.azure == nil {
-			return err
-		}
-		var named []string
-		for _, change := range o.Changes {
-			named = append(named, change.Owner)
-		}
-		for _, deployment := range o.Deployments {
-			named = append(named, deployment.Resources...)
-		}
-		s.azure.Refresh(named)
-		return nil
 	}
 }

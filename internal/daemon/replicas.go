@@ -1,0 +1,53 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/api"
+)
+
+// replicaInterval is how long what another replica wrote may wait for the leader to see it.
+const replicaInterval = time.Second
+
+// serveOtherReplicas sends what their silences and acknowledgements made due, and shows them the leader's health.
+func (t *term) serveOtherReplicas(ctx context.Context) {
+	var savedAt time.Time
+	every(ctx, replicaInterval, func() {
+		t.wake()
+		if t.Now().Sub(savedAt) < t.Config.Lease/renewals {
+			return
+		}
+		// The lease's renewal reports a store that fails.
+		if health, err := t.health(ctx, t.sourceHealth); err == nil {
+			if status, err := json.Marshal(health); err == nil && t.store.SaveStatus(ctx, status) == nil {
+				savedAt = t.Now()
+			}
+		}
+	})
+}
+
+// health is the leader's own, or on another replica what the leader last said.
+func (d *daemon) health(ctx context.Context, sources *health) (api.Health, error) {
+	destinations, err := d.destinationHealth(ctx)
+	own := api.Health{Sources: sources.report(), Destinations: destinations}
+	if err != nil || !d.store.Shared() || d.dispatcher.Load() != nil {
+		return own, err
+	}
+	status, savedAt, err := d.store.Status(ctx)
+	if err != nil || status == nil {
+		return own, err
+	}
+	var said api.Health
+	if err := json.Unmarshal(status, &said); err != nil {
+		return own, err
+	}
+	if d.Now().Sub(savedAt) > 2*d.Config.Lease {
+		for i := range said.Sources {
+			source := &said.Sources[i]
+			source.State, source.Since, source.Error = api.Failing, savedAt, "no replica is leading"
+		}
+	}
+	return said, nil
+}

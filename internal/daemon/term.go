@@ -1,0 +1,110 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/store"
+)
+
+// term is one spell of leadership.
+type term struct {
+	*daemon
+	// store is fenced: it refuses every write once another replica has led.
+	store        *store.Store
+	sourceHealth *health
+	sources      *sources
+	core         *core
+}
+
+// run watches until ctx ends or the term does.
+func (t *term) run(ctx context.Context) error {
+	if err := t.prepare(ctx); err != nil {
+		return err
+	}
+	sweep, sweepErr := t.Config.Schedules.Sweep.Parse()
+	retention, retentionErr := t.Config.Schedules.Retention.Parse()
+	dispatcher, dispatcherErr := t.newDispatcher(t.store)
+	if err := errors.Join(sweepErr, retentionErr, dispatcherErr); err != nil {
+		return err
+	}
+	t.dispatcher.Store(dispatcher)
+	defer t.dispatcher.Store(nil)
+	if t.sources.hub != nil {
+		defer t.metrics.watchLag(t.sources.hub.Lag)()
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	background := func(job func()) { group.Go(func() error { job(); return nil }) }
+	group.Go(func() error { return t.core.run(ctx) })
+	for _, run := range t.sources.runs {
+		group.Go(func() error {
+			// A source that was cut off by the core's end must not hide the core's reason.
+			if err := run(ctx, t.core); ctx.Err() == nil && !errors.Is(err, errStopped) {
+				return err
+			}
+			return nil
+		})
+	}
+	if t.store.Shared() {
+		group.Go(func() error { return t.keepLease(ctx) })
+		background(func() { t.serveOtherReplicas(ctx) })
+	}
+	background(func() { dispatcher.Run(ctx) })
+	background(func() { t.takeReports(ctx) })
+	background(func() { t.watchDestinations(ctx) })
+	background(func() { t.beat(ctx) })
+	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.sweep) })
+	background(func() { runOnSchedule(ctx, retention, t.Now, func() { t.prune(ctx) }) })
+	return group.Wait()
+}
+
+func (t *term) prepare(ctx context.Context) (err error) {
+	if t.sources, err = newSources(t.Options); err != nil {
+		return err
+	}
+	if err := t.sources.addEventHub(t.Options, t.store); err != nil {
+		return err
+	}
+	snapshot, err := t.store.Snapshot(ctx, t.Now().Add(-t.Config.Graces.Event))
+	if err != nil {
+		return err
+	}
+	e, err := engine.Restore(t.Config.Engine(), snapshot)
+	if err != nil {
+		return fmt.Errorf("the store is damaged: %w", err)
+	}
+	e.KeepScopes(t.Now(), append(t.destinationScopes(), t.sources.scopes...))
+	t.sourceHealth.begin(t.sources.scopes)
+	t.core = &core{
+		engine: e, commit: t.commit, now: t.Now, patience: t.Config.Lease,
+		requests: make(chan request), stopped: make(chan struct{}),
+		committed: func(observations []model.Observation, batch model.Batch) {
+			t.announce(batch)
+			for _, o := range observations {
+				t.sourceHealth.note(o)
+			}
+		},
+	}
+	return nil
+}
+
+func (t *term) commit(ctx context.Context, batch model.Batch) error {
+	// A stop waits for the commit, so that what was stored is also printed. The store bounds the wait.
+	err := t.store.Commit(context.WithoutCancel(ctx), batch)
+	if !errors.Is(err, store.ErrNotLeader) {
+		t.noteStore(err)
+	}
+	return err
+}
+
+func (t *term) prune(ctx context.Context) {
+	if err := t.store.Prune(ctx, t.Now().Add(-t.Config.Retention)); err != nil && ctx.Err() == nil {
+		t.Logger.Warn("cannot delete old findings", "error", err)
+	}
+}
