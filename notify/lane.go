@@ -52,7 +52,6 @@ type lane struct {
 func newLane(o Options, to Destination) *lane {
 	to.Gathering.Threshold, to.Gathering.Calm = cmp.Or(to.Gathering.Threshold, 10), cmp.Or(to.Gathering.Calm, time.Minute)
 	l := &lane{
-		weather: weather{gathered: map[string]bool{}},
 		router:  router{o.Destinations, o.Routes},
 		Options: o,
 		to:      to,
@@ -60,7 +59,7 @@ func newLane(o Options, to Destination) *lane {
 		wake:    make(chan struct{}, 1),
 		held:    map[string]*hold{},
 	}
-	l.outage, l.chores = l.newBackoff(), l.newChores()
+	l.outage = l.newBackoff()
 	return l
 }
 
@@ -71,6 +70,8 @@ func (l *lane) newBackoff() *backoff.ExponentialBackOff {
 }
 
 func (l *lane) run(ctx context.Context) {
+	// Another process may have delivered since the last run, so only the store is trusted.
+	l.weather, l.chores = weather{gathered: map[string]bool{}}, l.newChores()
 	if l.to.Summaries != nil {
 		l.loadStorms(ctx)
 	}

@@ -53,6 +53,7 @@ notify:
 	}
 	want := config.Default()
 	want.Listen, want.Retention, want.API.Token = ":9000", 7*24*time.Hour, secret
+	want.Files = config.Files{"token"}
 	want.Graces.Definite, want.Graces.Recovery = 5*time.Second, 5*time.Second
 	want.Sources.Kubernetes = []config.Kubernetes{{Name: "prod", Helm: new(false)}}
 	want.Sources.AWS = []config.AWS{{Account: "012345678901", Regions: []string{"eu-west-1"}}}
@@ -92,7 +93,7 @@ func TestMistakesNameTheFileLineAndKey(t *testing.T) {
 		"api:\n  token: " + secret + "\n bad: [":                        "w.yaml:3: not valid YAML",
 		"store: a\nstore: b":                                            "w.yaml:2: not valid YAML",
 		"store: a\n---\nstore: b":                                       "w.yaml:3: a second YAML document",
-		"store: postgres://u:" + secret + "@db/w":                       "w.yaml:1: store: must be the path of a SQLite file",
+		"store: mysql://u:" + secret + "@db/w":                          "w.yaml:1: store: must be the path of a SQLite file",
 		"listen: 0.0.0.0:8080":                                          "w.yaml:1: listen: is not a loopback address, so api.token is required",
 		"listen: 8080":                                                  `w.yaml:1: listen: "8080" is not an address`,
 		"graces:\n  stalled: 10":                                        `w.yaml:2: graces.stalled: "10" is not a positive duration`,
@@ -148,6 +149,10 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 	for field := range section.Fields() {
 		key, inner := prefix+field.Tag.Get("yaml"), field.Type
 		switch {
+		case key == prefix:
+		case key == "notify.destinations[].slack", key == "notify.destinations[].nats", inner == reflect.TypeFor[model.Matcher]():
+			// Their own keys are described once, elsewhere.
+			keys = append(keys, key)
 		case inner == reflect.TypeFor[[]config.Filter]():
 			keys = append(append(keys, key), keysOf("", inner.Elem())...)
 		case inner.Kind() == reflect.Slice && inner.Elem().Kind() == reflect.Struct:

@@ -1,0 +1,284 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify/slack"
+)
+
+// The names of the destinations that notify.slack and notify.nats make.
+const (
+	DefaultSlack = "slack"
+	DefaultNATS  = "nats"
+)
+
+// Notify is where findings are sent.
+type Notify struct {
+	Slack        *Slack        `yaml:"slack"`
+	NATS         *NATS         `yaml:"nats"`
+	Destinations []Destination `yaml:"destinations"`
+	Routes       []Route       `yaml:"routes"`
+	Maintenance  []Window      `yaml:"maintenance"`
+
+	// The rest hold for every Slack destination.
+	Gather         time.Duration     `yaml:"gather"`
+	StormThreshold int               `yaml:"storm_threshold"`
+	Mentions       map[string]string `yaml:"mentions"`
+	LookupByEmail  bool              `yaml:"lookup_by_email"`
+}
+
+// Destination has a name and exactly one kind.
+type Destination struct {
+	Name         string        `yaml:"name"`
+	Slack        *Slack        `yaml:"slack"`
+	NATS         *NATS         `yaml:"nats"`
+	Alertmanager *Alertmanager `yaml:"alertmanager"`
+	Webhook      *Webhook      `yaml:"webhook"`
+}
+
+// Slack is a channel, reached by a bot or an incoming webhook.
+type Slack struct {
+	Token       Secret        `yaml:"token"`
+	AppToken    Secret        `yaml:"app_token"`
+	WebhookURL  Secret        `yaml:"webhook_url"`
+	Channel     string        `yaml:"channel"`
+	APIURL      string        `yaml:"api_url"`
+	Digest      Schedule      `yaml:"digest"`
+	RemindAfter time.Duration `yaml:"remind_after"`
+}
+
+// NATS is a JetStream server.
+type NATS struct {
+	// URL is a secret because it may hold a password.
+	URL             Secret        `yaml:"url"`
+	Stream          string        `yaml:"stream"`
+	CreateStream    bool          `yaml:"create_stream"`
+	SubjectPrefix   string        `yaml:"subject_prefix"`
+	DuplicateWindow time.Duration `yaml:"duplicate_window"`
+	CredentialsFile string        `yaml:"credentials_file"`
+	Token           Secret        `yaml:"token"`
+	User            string        `yaml:"user"`
+	Password        Secret        `yaml:"password"`
+	CAFile          string        `yaml:"ca_file"`
+}
+
+// Alertmanager is one Alertmanager, reached through its v2 API.
+type Alertmanager struct {
+	// URL is a secret because it may hold a password.
+	URL    Secret        `yaml:"url"`
+	Token  Secret        `yaml:"token"`
+	CAFile string        `yaml:"ca_file"`
+	Resend time.Duration `yaml:"resend"`
+}
+
+// Webhook is a receiver of CloudEvents.
+type Webhook struct {
+	URL    Secret `yaml:"url"`
+	Secret Secret `yaml:"secret"`
+	CAFile string `yaml:"ca_file"`
+}
+
+// Route is a notify.Route as it is spelt in the file.
+type Route struct {
+	Match model.Matcher `yaml:"match"`
+	To    []string      `yaml:"to"`
+}
+
+// Window is recurring maintenance.
+type Window struct {
+	Name     string        `yaml:"name"`
+	Schedule Schedule      `yaml:"schedule"`
+	Duration time.Duration `yaml:"duration"`
+	Match    model.Matcher `yaml:"match"`
+}
+
+func defaultNotify() Notify {
+	return Notify{Gather: 5 * time.Second, StormThreshold: 10, LookupByEmail: true}
+}
+
+// All returns the default destinations, and then the named ones.
+func (n Notify) All() []Destination {
+	var all []Destination
+	if n.Slack != nil {
+		all = append(all, Destination{Name: DefaultSlack, Slack: n.Slack})
+	}
+	if n.NATS != nil {
+		all = append(all, Destination{Name: DefaultNATS, NATS: n.NATS})
+	}
+	for _, d := range n.Destinations {
+		all = append(all, n.complete(d))
+	}
+	return all
+}
+
+// complete lets a channel with no credential of its own use the app of notify.slack.
+func (n Notify) complete(d Destination) Destination {
+	if d.Slack != nil && n.Slack != nil && d.Slack.Token == "" && d.Slack.WebhookURL == "" {
+		s := *d.Slack
+		s.Token, s.AppToken, s.APIURL = n.Slack.Token, cmp.Or(s.AppToken, n.Slack.AppToken), cmp.Or(s.APIURL, n.Slack.APIURL)
+		d.Slack = &s
+	}
+	return d
+}
+
+const (
+	namePattern     = `[a-z0-9][a-z0-9-]{0,62}`
+	nameDescription = "lower-case letters, digits and dashes"
+)
+
+func (n Notify) check(r *report) {
+	var names []string
+	if n.Slack != nil {
+		n.Slack.check(r, "notify.slack")
+		names = append(names, DefaultSlack)
+	}
+	if n.NATS != nil {
+		n.NATS.check(r, "notify.nats")
+		names = append(names, DefaultNATS)
+	}
+	for i, d := range n.Destinations {
+		key := fmt.Sprintf("notify.destinations[%d]", i)
+		if d.Name == DefaultSlack || d.Name == DefaultNATS {
+			r.add(key+".name", fmt.Sprintf("%q is kept for notify.%s", d.Name, d.Name))
+		} else if slices.Contains(names, d.Name) {
+			r.add(key+".name", fmt.Sprintf("%q names an earlier destination too", d.Name))
+		}
+		names = append(names, d.Name)
+		n.complete(d).check(r, key)
+	}
+	for i, route := range n.Routes {
+		route.check(r, fmt.Sprintf("notify.routes[%d]", i), names)
+	}
+	for i, w := range n.Maintenance {
+		key := fmt.Sprintf("notify.maintenance[%d]", i)
+		if slices.ContainsFunc(n.Maintenance[:i], func(other Window) bool { return other.Name == w.Name }) {
+			r.add(key+".name", fmt.Sprintf("%q names an earlier window too", w.Name))
+		}
+		w.check(r, key)
+	}
+	if n.Gather > time.Minute {
+		r.add("notify.gather", "must be at most 1m, since every alert waits this long")
+	}
+	for _, name := range slices.Sorted(maps.Keys(n.Mentions)) {
+		if name == "" || !slack.IsMention(n.Mentions[name]) {
+			r.add("notify.mentions."+name, "must be the id of a Slack member or user group, such as U024BE7LH, or an e-mail address")
+		}
+	}
+}
+
+func (d Destination) check(r *report, key string) {
+	r.match(key+".name", d.Name, namePattern, nameDescription)
+	kinds := 0
+	if d.Slack != nil {
+		kinds++
+		d.Slack.check(r, key+".slack")
+	}
+	if d.NATS != nil {
+		kinds++
+		d.NATS.check(r, key+".nats")
+	}
+	if a := d.Alertmanager; a != nil {
+		kinds++
+		r.endpoint(key+".alertmanager", a.URL, a.CAFile)
+		if a.Resend != 0 && (a.Resend < time.Second || a.Resend > time.Hour) {
+			r.add(key+".alertmanager.resend", "must be from 1s to 1h")
+		}
+	}
+	if w := d.Webhook; w != nil {
+		kinds++
+		r.endpoint(key+".webhook", w.URL, w.CAFile)
+	}
+	if kinds != 1 {
+		r.add(key, "needs exactly one of slack, nats, alertmanager and webhook")
+	}
+}
+
+func (r *report) endpoint(key string, url Secret, caFile string) {
+	if url == "" {
+		r.add(key+".url", "is required")
+	}
+	r.httpURL(key+".url", string(url))
+	r.fileExists(key+".ca_file", caFile)
+}
+
+func (s Slack) check(r *report, key string) {
+	switch {
+	case (s.Token == "") == (s.WebhookURL == ""):
+		r.add(key, "needs either token or webhook_url")
+	case s.Token != "" && s.Channel == "":
+		r.add(key+".channel", `is required with a token; quote a name that starts with #, as in "#deploys"`)
+	case s.Token == "" && s.AppToken != "":
+		r.add(key+".app_token", "needs token, since a webhook's messages cannot be edited")
+	}
+	r.httpURL(key+".webhook_url", string(s.WebhookURL))
+	r.httpURL(key+".api_url", s.APIURL)
+	if s.Digest != "" {
+		r.schedule(key+".digest", s.Digest)
+	}
+}
+
+func (n NATS) check(r *report, key string) {
+	if n.URL == "" {
+		r.add(key+".url", "is required")
+	}
+	if (n.User == "") != (n.Password == "") {
+		r.add(key, "user and password go together")
+	}
+	if n.Stream != "" {
+		r.match(key+".stream", n.Stream, `[\w-]+`, "letters, digits, dashes and underscores")
+	}
+	if n.SubjectPrefix != "" {
+		r.match(key+".subject_prefix", n.SubjectPrefix, `[\w-]+(\.[\w-]+)*`, "words joined by dots")
+	}
+	r.fileExists(key+".credentials_file", n.CredentialsFile)
+	r.fileExists(key+".ca_file", n.CAFile)
+}
+
+func (route Route) check(r *report, key string, destinations []string) {
+	r.matcher(key+".match", route.Match)
+	if len(route.To) == 0 {
+		r.add(key+".to", "must list at least one destination")
+	}
+	for i, name := range route.To {
+		if !slices.Contains(destinations, name) {
+			r.add(fmt.Sprintf("%s.to[%d]", key, i), fmt.Sprintf("%q is no destination (there are: %s)", name, cmp.Or(strings.Join(destinations, ", "), "none")))
+		}
+	}
+}
+
+func (w Window) check(r *report, key string) {
+	r.match(key+".name", w.Name, namePattern, nameDescription)
+	r.matcher(key+".match", w.Match)
+	if w.Duration == 0 || w.Duration > model.LongestSilence {
+		r.add(key+".duration", "is required, and at most a year")
+	}
+	schedule, err := w.Schedule.Parse()
+	if err != nil {
+		r.add(key+".schedule", err.Error())
+		return
+	}
+	if strings.Contains(string(w.Schedule), "@every") {
+		r.add(key+".schedule", "must name times; @every would move with each restart")
+		return
+	}
+	first := schedule.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC))
+	if schedule.Next(first).Sub(first) < w.Duration {
+		r.add(key+".duration", `is longer than the time between two starts; the schedule gives only the start, as in "0 2 * * 6"`)
+	}
+}
+
+func (r *report) matcher(key string, m model.Matcher) {
+	if err := m.Validate(); err != nil {
+		r.add(key, err.Error())
+	}
+	if m.Detector != "" && !slices.ContainsFunc(detectors.All(), func(d detectors.Detector) bool { return model.Glob(m.Detector, d.Name) }) {
+		r.add(key+".detector", fmt.Sprintf("%q matches no detector; `watcherd explain` lists them", m.Detector))
+	}
+}
