@@ -9,7 +9,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"watcherd": main, "status": status})
+	testscript.Main(m, map[string]func(){"watcherd": main, "status": status, "capped": capped})
 }
 
 // status runs watcherd and prints its exit status, which a script cannot otherwise see.

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/timeline"
 )
@@ -37,17 +34,18 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 			if settle < 0 {
 				return errors.New("--settle cannot be negative")
 			}
-			var files []timeline.File
+			var timelines []timeline.File
+			opener := &files{cmd: cmd}
 			for _, name := range args {
-				content, err := openTwice(name, cmd.InOrStdin())
+				content, err := opener.open(name, input.Options{Rewind: true})
 				if err != nil {
 					return err
 				}
 				defer content.Close()
-				files = append(files, timeline.File{Name: name, Content: content})
+				timelines = append(timelines, timeline.File{Name: content.Name(), Content: content})
 			}
 			printer, told := c.printer(cmd), 0
-			err = daemon.Replay(cmd.Context(), files, daemon.ReplayOptions{Config: cfg, Settle: settle, Output: func(batch model.Batch) error {
+			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Output: func(batch model.Batch) error {
 				for _, reject := range batch.Rejects {
 					c.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
 				}
@@ -68,31 +66,4 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, filters and cluster names from this `file`")
 	cmd.Flags().DurationVar(&settle, "settle", time.Hour, "how long the clock runs on after the last line")
 	return cmd
-}
-
-// largestPiped bounds a timeline that has to be held in memory to be read twice.
-const largestPiped = 1 << 30
-
-type inMemory struct{ *bytes.Reader }
-
-func (inMemory) Close() error { return nil }
-
-func openTwice(name string, stdin io.Reader) (io.ReadSeekCloser, error) {
-	from := stdin
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return file, nil
-		}
-		defer file.Close()
-		from = file
-	}
-	data, err := io.ReadAll(io.LimitReader(from, largestPiped+1))
-	if len(data) > largestPiped {
-		return nil, fmt.Errorf("%s: a piped timeline may be 1 GiB at most; save it to a file", name)
-	}
-	return inMemory{bytes.NewReader(data)}, err
 }

@@ -3,32 +3,34 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
+	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/model"
 )
-
-// largestFile bounds the configuration and each secret's file.
-const largestFile = 1 << 20
 
 // Environment looks up a variable, as [os.LookupEnv] does.
 type Environment func(name string) (string, bool)
 
 // Load reads and checks a configuration file. Its error lists every mistake.
 func Load(path string, env Environment) (Config, error) {
-	text, err := readBounded(path)
+	text, err := input.ReadFile(path, input.Options{Limit: largestFile})
 	if err != nil {
 		return Config{}, fmt.Errorf("reading the configuration: %w", err)
 	}
-	file, err := parser.ParseBytes([]byte(strings.TrimPrefix(text, "\ufeff")), 0)
+	// Text copied from a web page has no-break spaces, which YAML would take for part of a key.
+	tokens := lexer.Tokenize(strings.ReplaceAll(string(text), "\u00a0", " "))
+	if err := checkBounds(path, tokens); err != nil {
+		return Config{}, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return Config{}, syntaxError(path, err)
 	}
@@ -40,6 +42,10 @@ func Load(path string, env Environment) (Config, error) {
 	}
 	for _, document := range documents {
 		d.decode("", document.Body, reflect.ValueOf(&c).Elem())
+	}
+	c.Files = d.files
+	if d.values > maxValues {
+		return Config{}, fmt.Errorf("%s: %s", path, tooManyValues())
 	}
 	if azure := c.Sources.Azure; azure != nil {
 		azure.fillFrom(env)
@@ -55,19 +61,6 @@ func (c Config) Check() error {
 	r := &report{}
 	c.check(r)
 	return errors.Join(r.mistakes...)
-}
-
-func readBounded(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
-	if len(data) > largestFile {
-		return "", fmt.Errorf("%s is larger than 1 MiB", path)
-	}
-	return string(data), err
 }
 
 // syntaxError leaves out the library's excerpt of the file, which may show a secret.

@@ -13,8 +13,8 @@ import (
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
-// translators hands each timeline line to the source that would have read it live.
-func translators(c config.Config) func(source, scope string) (model.Translator, error) {
+// Translators hands each timeline line to the source that would have read it live.
+func Translators(c config.Config) func(source, scope string) (model.Translator, error) {
 	clusters := clusterNames(c)
 	return func(source, scope string) (model.Translator, error) {
 		var translator model.Translator

@@ -22,6 +22,7 @@ import (
 const longestLine = 64 << 20
 
 // File is one timeline. It is read twice: first for its listings, then to play it.
+// The errors of its Content must name it.
 type File struct {
 	Name    string
 	Content io.ReadSeeker
@@ -39,7 +40,7 @@ type reader struct {
 
 func newReader(file File) (*reader, error) {
 	if _, err := file.Content.Seek(0, io.SeekStart); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
+		return nil, err
 	}
 	r := &reader{name: file.Name, scanner: bufio.NewScanner(file.Content)}
 	r.scanner.Buffer(nil, longestLine)
@@ -49,7 +50,8 @@ func newReader(file File) (*reader, error) {
 func (r *reader) where() string { return fmt.Sprintf("%s:%d", r.name, r.number) }
 
 func (r *reader) next() error {
-	for r.scanner.Scan() {
+	// After a failed read the scanner still gives the piece of a line that it has.
+	for r.scanner.Scan() && r.scanner.Err() == nil {
 		r.number++
 		text := bytes.TrimSpace(bytes.TrimPrefix(r.scanner.Bytes(), []byte("\ufeff")))
 		if len(text) == 0 {
@@ -66,17 +68,20 @@ func (r *reader) next() error {
 	err := r.scanner.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
 		return fmt.Errorf("%s:%d: the line is longer than %d MiB", r.name, r.number+1, longestLine>>20)
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", r.name, err)
 	}
-	return nil
+	return err
 }
 
 func parseLine(text []byte, previous time.Time) (model.Line, error) {
-	var line model.Line
-	if err := json.Unmarshal(text, &line); err != nil {
-		return line, fmt.Errorf("not a timeline line (one JSON object with time, source and object): %w", err)
+	var written struct {
+		model.Line
+		Time moment `json:"time"`
 	}
+	if err := json.Unmarshal(text, &written); err != nil {
+		return model.Line{}, fmt.Errorf("not a timeline line (one JSON object with time, source and object): %w", err)
+	}
+	line := written.Line
+	line.Time = time.Time(written.Time)
 	if string(line.Object) == "null" {
 		line.Object = nil
 	}
@@ -91,4 +96,17 @@ func parseLine(text []byte, previous time.Time) (model.Line, error) {
 		return line, errors.New(`the line has none of "object", "error", "synced" and "readable"`)
 	}
 	return line, nil
+}
+
+// moment is a time as RFC 3339 has it, or as Python and strftime write that.
+type moment time.Time
+
+func (m *moment) UnmarshalText(text []byte) error {
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, string(bytes.Replace(text, []byte(" "), []byte("T"), 1))); err == nil {
+			*m = moment(t)
+			return nil
+		}
+	}
+	return fmt.Errorf("its time, %q, is not like 2026-03-02T10:00:00Z", model.Clip(string(text), 40))
 }
