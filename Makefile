@@ -17,7 +17,6 @@ build:
 
 test:
 	@scripts/install-tools $(TOOLS) control-plane
-	@scripts/install-tools $(TOOLS) helm
 	@scripts/install-tools $(TOOLS) terraform
 	@scripts/install-tools $(TOOLS) postgresql
 	$(TEST) -count=1 -timeout 15m ./...
