@@ -40,9 +40,10 @@ func incidentOf(root model.Finding) model.Incident {
 // sender, so every test also shows that a restart repeats nothing.
 type rig struct {
 	*slackstub.Server
-	t       *testing.T
-	store   *store.Store
-	options slack.Options
+	t         *testing.T
+	store     *store.Store
+	options   slack.Options
+	gathering notify.Gathering
 }
 
 func newRig(t *testing.T) *rig {
@@ -77,8 +78,9 @@ func (r *rig) commit(root model.Finding, symptoms ...model.Finding) {
 }
 
 func (r *rig) runUntil(done func(*notify.Dispatcher)) {
+	sender := r.sender()
 	d, err := notify.New(notify.Options{
-		Store: r.store, Destinations: []notify.Destination{{Name: "slack", Alerts: r.sender()}},
+		Store: r.store, Destinations: []notify.Destination{{Name: "slack", Alerts: sender, Summaries: sender, Gathering: r.gathering}},
 		MinBackoff: time.Millisecond, MaxBackoff: 10 * time.Millisecond,
 	})
 	r.must(err)
