@@ -65,6 +65,8 @@ type Finding struct {
 	Labels     map[string]string `json:"labels,omitempty"`
 	Tags       map[string]string `json:"tags,omitempty"`
 	Link       string            `json:"link,omitempty"`
+	// Installation is the one that found it. The store fills it in.
+	Installation string `json:"installation,omitempty"`
 	// Demo marks a finding that comes from the built-in timelines.
 	Demo bool `json:"demo,omitempty"`
 }

@@ -25,6 +25,7 @@ type Matcher struct {
 	Namespace     string `json:"namespace,omitempty" yaml:"namespace"`
 	Subscription  string `json:"subscription,omitempty" yaml:"subscription"`
 	ResourceGroup string `json:"resource_group,omitempty" yaml:"resource_group"`
+	Installation  string `json:"installation,omitempty" yaml:"installation"`
 	// Tags are Kubernetes labels or cloud tags.
 	Tags map[string]string `json:"tags,omitempty" yaml:"tags"`
 }
@@ -36,7 +37,7 @@ type criterion struct {
 	value   string
 }
 
-func (m *Matcher) criteria(f Finding) [8]criterion {
+func (m *Matcher) criteria(f Finding) [9]criterion {
 	return [...]criterion{
 		{"incident", &m.Incident, f.Incident},
 		{"detector", &m.Detector, f.Detector},
@@ -46,6 +47,7 @@ func (m *Matcher) criteria(f Finding) [8]criterion {
 		{LabelNamespace, &m.Namespace, f.Labels[LabelNamespace]},
 		{LabelSubscription, &m.Subscription, f.Labels[LabelSubscription]},
 		{LabelResourceGroup, &m.ResourceGroup, f.Labels[LabelResourceGroup]},
+		{"installation", &m.Installation, f.Installation},
 	}
 }
 

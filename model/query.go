@@ -33,6 +33,8 @@ type Query struct {
 	Since time.Time
 	// Text is looked for, as it is, in the summary, cause, fix, resource, detector and actor.
 	Text string
+	// Installation is the name of one that shares the database.
+	Installation string
 	// Limit is DefaultLimit if left out, and at most MaxLimit.
 	Limit int
 	// Cursor is the NextCursor of the page before.

@@ -42,7 +42,7 @@ func (s *Store) EndedAlerts(ctx context.Context, after time.Time, limit int) ([]
 
 // Members returns all of an incident's findings, oldest first.
 func (s *Store) Members(ctx context.Context, incident string) (members []model.Finding, err error) {
-	err = s.read(ctx, "read incident", func(t *txn) error {
+	err = s.readOwner(ctx, "read incident", "incidents", incident, func(t *txn) error {
 		members, err = membersOf(t, clean(incident))
 		return err
 	})
@@ -62,10 +62,14 @@ func (s *Store) Acknowledge(ctx context.Context, incident, by string) (model.Ack
 		return model.Acknowledgement{}, fmt.Errorf("%w: an acknowledgement needs a name", model.ErrInvalid)
 	}
 	incident = clean(incident)
-	err := s.write(ctx, "acknowledge", func(t *txn) error {
+	err := s.writeAcross(ctx, "acknowledge", func(t *txn) error {
+		t, err := t.locate("incidents", incident)
+		if err != nil {
+			return err
+		}
 		var ended bool
 		var body []byte
-		err := t.row(`SELECT resolved_at IS NOT NULL, taken FROM incidents WHERE installation = $1 AND id = $2`, incident).Scan(&ended, &body)
+		err = t.row(`SELECT resolved_at IS NOT NULL, taken FROM incidents WHERE installation = $1 AND id = $2`, incident).Scan(&ended, &body)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
 			return model.ErrNotFound
@@ -89,15 +93,18 @@ func (s *Store) Acknowledge(ctx context.Context, incident, by string) (model.Ack
 
 func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts []model.Alert, err error) {
 	err = s.read(ctx, "read alerts", func(t *txn) error {
-		silences, err := activeSilences(t, s.now())
-		if err != nil {
+		if alerts, err = collect(t, scanAlert, `SELECT installation, alerted, taken, body FROM incidents WHERE `+t.scope()+` AND `+where, args...); err != nil {
 			return err
 		}
-		if alerts, err = collect(t, scanAlert, `SELECT alerted, taken, body FROM incidents WHERE installation = $1 AND `+where, args...); err != nil {
-			return err
-		}
+		silences := map[string][]model.Silence{}
 		for i := range alerts {
-			if err := fillAlert(t, &alerts[i], silences); err != nil {
+			owner := t.as(alerts[i].Root.Installation)
+			if silences[owner.installation] == nil {
+				if silences[owner.installation], err = activeSilences(owner, s.now()); err != nil {
+					return err
+				}
+			}
+			if err := fillAlert(owner, &alerts[i], silences[owner.installation]); err != nil {
 				return err
 			}
 		}
@@ -108,7 +115,7 @@ func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts [
 
 func scanAlert(rows *sql.Rows, alert *model.Alert) error {
 	var taken, body []byte
-	if err := rows.Scan(&alert.Alerted, &taken, &body); err != nil {
+	if err := rows.Scan(&alert.Root.Installation, &alert.Alerted, &taken, &body); err != nil {
 		return err
 	}
 	if taken != nil {

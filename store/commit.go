@@ -65,7 +65,7 @@ func (c *commit) number() int64 {
 }
 
 func (c *commit) saveFinding(f model.Finding) error {
-	body, err := json.Marshal(f)
+	body, err := json.Marshal(c.signed(f))
 	if err != nil {
 		return err
 	}
@@ -96,6 +96,7 @@ func (c *commit) withdraw(id string) error {
 }
 
 func (c *commit) saveTransition(t model.Transition) error {
+	t.Finding = c.signed(t.Finding)
 	body, err := json.Marshal(t)
 	if err != nil {
 		return err

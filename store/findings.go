@@ -1,13 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/watcherd/watcherd/model"
@@ -18,39 +21,53 @@ const maxSearchText = 10000
 
 // Findings returns one page, newest first. A finding keeps its place however
 // it changes, so following the cursors skips and repeats none. A cursor that
-// no page gave is [model.ErrBadCursor].
+// no page gave is [model.ErrBadCursor], and an unknown installation [model.ErrInvalid].
 func (s *Store) Findings(ctx context.Context, q model.Query) (model.Page, error) {
-	query, args, err := findingsQuery(q)
-	if err != nil {
-		return model.Page{}, err
-	}
-	type placed struct {
-		since   int64
-		finding model.Finding
-	}
+	limit := pageSize(q.Limit)
 	var found []placed
-	err = s.read(ctx, "list findings", func(t *txn) error {
-		found, err = collect(t, func(rows *sql.Rows, p *placed) error {
-			var body []byte
-			if err := rows.Scan(&p.since, &body); err != nil {
+	err := s.read(ctx, "list findings", func(t *txn) error {
+		names, err := t.inView(q.Installation)
+		if err != nil {
+			return err
+		}
+		// Each installation's index gives its newest, and the newest of those stay.
+		for _, name := range names {
+			query, args, err := findingsQuery(q)
+			if err != nil {
 				return err
 			}
-			return json.Unmarshal(body, &p.finding)
-		}, query, args...)
-		return err
+			more, err := collect(t.as(name), func(rows *sql.Rows, p *placed) error { return rows.Scan(&p.since, &p.id, &p.body) }, query, args...)
+			if err != nil {
+				return err
+			}
+			found = append(found, more...)
+			slices.SortFunc(found, func(a, b placed) int { return cmp.Or(cmp.Compare(b.since, a.since), cmp.Compare(b.id, a.id)) })
+			if len(found) > limit {
+				found, q.Since = found[:limit+1], time.UnixMicro(found[limit].since)
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return model.Page{}, err
 	}
-	page := model.Page{Items: []model.Finding{}}
-	if limit := pageSize(q.Limit); len(found) > limit {
-		found = found[:limit]
-		page.NextCursor = encodeCursor(found[limit-1].since, found[limit-1].finding.ID)
+	page := model.Page{Items: make([]model.Finding, min(len(found), limit))}
+	if len(found) > limit {
+		page.NextCursor = encodeCursor(found[limit-1].since, found[limit-1].id)
 	}
-	for _, p := range found {
-		page.Items = append(page.Items, p.finding)
+	for i := range page.Items {
+		if err := json.Unmarshal(found[i].body, &page.Items[i]); err != nil {
+			return model.Page{}, fmt.Errorf("list findings: %w", err)
+		}
 	}
 	return page, nil
+}
+
+// placed is a finding with its place in the order of pages.
+type placed struct {
+	since int64
+	id    string
+	body  []byte
 }
 
 // findingsQuery asks for one row more than the page holds, to learn whether another follows.
@@ -101,7 +118,7 @@ func findingsQuery(q model.Query) (query string, args []any, err error) {
 		}
 		where += " AND (since, id) < (" + bind(since) + ", " + bind(id) + ")"
 	}
-	query = "SELECT since, body FROM findings WHERE " + where + " ORDER BY since DESC, id DESC LIMIT " + bind(pageSize(q.Limit)+1)
+	query = "SELECT since, id, body FROM findings WHERE " + where + " ORDER BY since DESC, id DESC LIMIT " + bind(pageSize(q.Limit)+1)
 	return query, args, nil
 }
 
@@ -133,7 +150,7 @@ func decodeCursor(cursor string) (since int64, id string, err error) {
 // Finding returns one finding with its history and the findings that it
 // causes, or [model.ErrNotFound].
 func (s *Store) Finding(ctx context.Context, id string) (detail model.FindingDetail, err error) {
-	err = s.read(ctx, "read finding", func(t *txn) error {
+	err = s.readOwner(ctx, "read finding", "findings", id, func(t *txn) error {
 		if detail.Finding, err = findingByID(t, clean(id)); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 func finding(id string, minute int) model.Finding {
 	return model.Finding{
 		ID: id, Incident: "i-" + id, Detector: "failed-rollout", Resource: "k8s://prod/shop/deployment/" + id,
-		State: model.Firing, Severity: model.Warning, Summary: id + " does not run", Since: at(minute), FiredAt: at(minute),
+		Installation: "default", State: model.Firing, Severity: model.Warning, Summary: id + " does not run", Since: at(minute), FiredAt: at(minute),
 	}
 }
 

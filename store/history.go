@@ -21,7 +21,7 @@ func (s *Store) Transitions(ctx context.Context, after int64, limit int) (entrie
 				return err
 			}
 			return json.Unmarshal(body, &e.Transition)
-		}, `SELECT seq, body FROM history WHERE installation = $1 AND seq > $2 ORDER BY seq LIMIT $3`, after, pageSize(limit))
+		}, `SELECT seq, body FROM history WHERE `+t.scope()+` AND seq > $2 ORDER BY seq LIMIT $3`, after, pageSize(limit))
 		return err
 	})
 	return entries, err
@@ -37,7 +37,7 @@ func (s *Store) Position(ctx context.Context) (position int64, err error) {
 
 // Earlier returns a finding's latest [model.MaxLimit] transitions before a position, newest first.
 func (s *Store) Earlier(ctx context.Context, finding string, position int64) (earlier []model.Transition, err error) {
-	err = s.read(ctx, "read history", func(t *txn) error {
+	err = s.readOwner(ctx, "read history", "findings", finding, func(t *txn) error {
 		earlier, err = bodies[model.Transition](t, `
 			SELECT body FROM history WHERE installation = $1 AND finding = $2 AND seq < $3
 			ORDER BY seq DESC LIMIT $4`, finding, position, model.MaxLimit)
@@ -56,11 +56,12 @@ func (s *Store) Changes(ctx context.Context, resource string, limit int) (change
 		whole = path.Dir(path.Dir(resource))
 	}
 	err = s.read(ctx, "list changes", func(t *txn) error {
+		// Installations that read the same activity log each have the change.
 		changes, err = bodies[model.Change](t, `
-			SELECT body FROM changes WHERE installation = $1 AND id IN (
-				SELECT id FROM changes WHERE installation = $1 AND owner = $2
-				UNION SELECT id FROM changes WHERE installation = $1 AND resource IN ($2, $3))
-			ORDER BY happened_at DESC, id LIMIT $4`, key(resource), key(whole), pageSize(limit))
+			SELECT max(body) FROM (
+				SELECT id, happened_at, body FROM changes WHERE `+t.scope()+` AND owner = $2
+				UNION ALL SELECT id, happened_at, body FROM changes WHERE `+t.scope()+` AND resource IN ($2, $3)) AS found
+			GROUP BY id ORDER BY max(happened_at) DESC, id LIMIT $4`, key(resource), key(whole), pageSize(limit))
 		return err
 	})
 	return changes, err
@@ -77,7 +78,7 @@ func (s *Store) Fired(ctx context.Context, since time.Time, step time.Duration) 
 			return err
 		}, `SELECT (fired_at - $2) / $6, count(*) FILTER (WHERE severity = $3),
 				count(*) FILTER (WHERE severity = $4), count(*) FILTER (WHERE severity = $5)
-			FROM findings WHERE installation = $1 AND fired_at >= $2 GROUP BY 1 ORDER BY 1`,
+			FROM findings WHERE `+t.scope()+` AND fired_at >= $2 GROUP BY 1 ORDER BY 1`,
 			since.UnixMicro(), model.Critical.Rank(), model.Warning.Rank(), model.Info.Rank(), max(step.Microseconds(), 1))
 		return err
 	})

@@ -35,14 +35,17 @@ func (s *Store) Lead(ctx context.Context, holder string, ttl time.Duration) (*St
 		return nil, err
 	}
 	view := *s
-	view.term = &term{token: rand.Text(), ttl: ttl}
+	view.view, view.term = true, &term{token: rand.Text(), ttl: ttl}
 	// Writers take turns, so the last leader has no write under way.
 	err := s.write(ctx, "take lease", func(t *txn) error {
 		taken, err := t.exec(`
 			INSERT INTO leases (installation, holder, token, expires_at) VALUES ($1, $2, $3, `+s.db.clock()+` + $4)
 			ON CONFLICT (installation) DO UPDATE SET holder = excluded.holder, token = excluded.token, expires_at = excluded.expires_at
 			WHERE NOT (`+s.leaseHolds()+`)`, holder, view.term.token, ttl.Microseconds())
-		return leading(taken, err)
+		if err := leading(taken, err); err != nil {
+			return err
+		}
+		return s.enrol(t, true)
 	})
 	if err != nil {
 		return nil, err

@@ -50,6 +50,11 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 			deletes: []string{`DELETE FROM silences WHERE installation = $1 AND id = $2`},
 		},
 		{
+			// In one order, since every installation's leader may be deleting these.
+			find:    `SELECT id FROM silences WHERE installation = '' AND $1 <> '' AND expires_at < $2 AND due_at IS NULL ORDER BY id`,
+			deletes: []string{`DELETE FROM silences WHERE installation = '' AND $1 <> '' AND id = $2`},
+		},
+		{
 			find:    `SELECT id FROM storms WHERE installation = $1 AND ended_at < $2`,
 			deletes: []string{`DELETE FROM storms WHERE installation = $1 AND id = $2`},
 		},

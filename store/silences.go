@@ -35,7 +35,8 @@ func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Si
 	if err := silence.Validate(); err != nil {
 		return model.Silence{}, fmt.Errorf("%w: %w", model.ErrInvalid, err)
 	}
-	err := s.write(ctx, "add silence", func(t *txn) error {
+	err := s.writeAcross(ctx, "add silence", func(t *txn) error {
+		t = t.silenceOwner()
 		if existing, err := silenceByID(t, silence.ID); !errors.Is(err, model.ErrNotFound) {
 			silence = existing
 			return err
@@ -54,9 +55,9 @@ func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Si
 
 // ExpireSilence ends a silence now, unless it has ended, or returns [model.ErrNotFound].
 func (s *Store) ExpireSilence(ctx context.Context, id string) error {
-	return s.write(ctx, "expire silence", func(t *txn) error {
+	return s.writeAcross(ctx, "expire silence", func(t *txn) error {
 		now := stored(s.now())
-		silence, err := silenceByID(t, clean(id))
+		t, silence, err := findSilence(t, clean(id))
 		if err != nil || !silence.Expires.After(now) {
 			return err
 		}
@@ -71,9 +72,7 @@ func (s *Store) ExpireSilence(ctx context.Context, id string) error {
 // the last to expire first. Now gives those that hold or will; the zero time, expired ones too.
 func (s *Store) Silences(ctx context.Context, expiringAfter time.Time) (silences []model.Silence, err error) {
 	err = s.read(ctx, "list silences", func(t *txn) error {
-		silences, err = bodies[model.Silence](t, `
-			SELECT body FROM silences WHERE installation = $1 AND expires_at > $2
-			ORDER BY expires_at DESC, id LIMIT $3`, expiringAfter.UnixMicro(), model.MaxLimit)
+		silences, err = listSilences(t, expiringAfter.UnixMicro())
 		return err
 	})
 	return silences, err
@@ -85,7 +84,7 @@ func (s *Store) Silences(ctx context.Context, expiringAfter time.Time) (silences
 func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error) {
 	findNext := func(t *txn) error {
 		var due sql.NullInt64
-		err := t.row(`SELECT min(due_at) FROM silences WHERE installation = $1`).Scan(&due)
+		err := t.row(`SELECT min(due_at) FROM silences WHERE ` + holdsHere).Scan(&due)
 		if next = (time.Time{}); due.Valid {
 			next = time.UnixMicro(due.Int64).UTC()
 		}
@@ -95,13 +94,15 @@ func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error)
 	if err := s.read(ctx, "read silences", findNext); err != nil || next.IsZero() || next.After(now) {
 		return next, err
 	}
-	err = s.write(ctx, "advance silences", func(t *txn) error {
-		due, err := bodies[model.Silence](t, `SELECT body FROM silences WHERE installation = $1 AND due_at <= $2`, now.UnixMicro())
-		if err != nil {
-			return err
-		}
-		if err := each(due, func(silence model.Silence) error { return s.saveSilence(t, silence, now) })(); err != nil {
-			return err
+	err = s.writeAcross(ctx, "advance silences", func(t *txn) error {
+		for _, owner := range []*txn{t, t.as(everyone)} {
+			due, err := bodies[model.Silence](owner, `SELECT body FROM silences WHERE installation = $1 AND due_at <= $2`, now.UnixMicro())
+			if err != nil {
+				return err
+			}
+			if err := each(due, func(silence model.Silence) error { return s.saveSilence(owner, silence, now) })(); err != nil {
+				return err
+			}
 		}
 		return findNext(t)
 	})
@@ -129,6 +130,14 @@ func (s *Store) saveSilence(t *txn, silence model.Silence, now time.Time) error 
 	if err != nil || now.Before(silence.Starts) {
 		return err
 	}
+	names, err := t.silenced()
+	if err != nil {
+		return err
+	}
+	return each(names, func(name string) error { return s.requeueMatching(t.as(name), silence) })()
+}
+
+func (s *Store) requeueMatching(t *txn, silence model.Silence) error {
 	firing, err := bodies[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND state = $2 ORDER BY since, id`, string(model.Firing))
 	if err != nil {
 		return err
@@ -149,7 +158,11 @@ func (s *Store) requeue(t *txn, incidents ...string) error {
 	if err != nil {
 		return err
 	}
-	c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first}
+	destinations, err := s.destinationsOf(t)
+	if err != nil {
+		return err
+	}
+	c := &commit{txn: t, destinations: destinations, now: s.now().UnixMicro(), next: first}
 	return each(incidents, func(id string) error { return c.enqueue(model.People, id, c.number()) })()
 }
 
@@ -159,7 +172,7 @@ func silenceByID(t *txn, id string) (model.Silence, error) {
 
 func activeSilences(t *txn, now time.Time) ([]model.Silence, error) {
 	return bodies[model.Silence](t,
-		`SELECT body FROM silences WHERE installation = $1 AND starts_at <= $2 AND expires_at > $2 ORDER BY id`, now.UnixMicro())
+		`SELECT body FROM silences WHERE `+holdsHere+` AND starts_at <= $2 AND expires_at > $2 ORDER BY id`, now.UnixMicro())
 }
 
 // stored is a time as a column would give it back.

@@ -4,10 +4,12 @@
 // A batch and the deliveries that it causes commit together or not at all, and
 // any write that fails may be tried again. [Open] refuses a file that another
 // daemon holds, that a newer version wrote or that is not a store, and leaves
-// it as it was. Each method sees only its own installation's rows.
+// it as it was. Each method sees only its own installation's rows, but see
+// [Store.Everywhere]. On PostgreSQL, [Store.Lead] chooses among replicas, and a
+// call to a server that has stopped answering fails after 12 s.
 //
-// Only sqlite.go, backup.go and postgres.go know the database; the SQL
-// elsewhere is what SQLite and PostgreSQL share.
+// Only sqlite.go, backup.go, postgres.go and installations.go know the database;
+// the SQL elsewhere is what SQLite and PostgreSQL share.
 package store
 
 import (
@@ -50,6 +52,8 @@ type Store struct {
 	now          func() time.Time
 	// term is set in a view from [Store.Lead].
 	term *term
+	// view is true if another Store owns the connections, and wide if it comes from [Store.Everywhere].
+	view, wide bool
 }
 
 // Open opens the store and brings its schema up to date.
@@ -71,12 +75,16 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open store %s: %w", Describe(o.Path), err)
 	}
-	return &Store{
+	s := &Store{
 		db:           db,
 		installation: cmp.Or(o.Installation, "default"),
 		destinations: slices.Clone(o.Destinations),
 		now:          o.Now,
-	}, nil
+	}
+	if err := s.join(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store %s: %w", Describe(o.Path), err), db.close())
+	}
+	return s, nil
 }
 
 func checkDestinations(destinations []model.Destination) error {
@@ -98,7 +106,7 @@ func checkDestinations(destinations []model.Destination) error {
 // Close lets go of the store, so that another daemon can open it. On a view
 // from [Store.Lead] it does nothing.
 func (s *Store) Close() error {
-	if s.term != nil {
+	if s.view {
 		return nil
 	}
 	return s.db.close()
@@ -152,7 +160,7 @@ func (s *Store) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptio
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	t := &txn{ctx: ctx, tx: tx, installation: s.installation, shared: s.db.shared, watch: watch, prepared: map[string]*sql.Stmt{}}
+	t := &txn{ctx: ctx, tx: tx, installation: s.installation, shared: s.db.shared, wide: s.wide, watch: watch, prepared: map[string]*sql.Stmt{}}
 	if err := work(t); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ type txn struct {
 	ctx          context.Context
 	tx           *sql.Tx
 	installation string
-	shared       bool
+	shared, wide bool
 	watch        *watchdog
 	// prepared saves parsing a statement again for each row of a batch.
 	prepared map[string]*sql.Stmt

@@ -33,6 +33,8 @@ type findingsRequest struct {
 	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string    `query:"cursor" maxLength:"500" doc:"The next_cursor of the page before."`
 
+	Installation string `query:"installation" maxLength:"100" doc:"One of the installations that share the database."`
+
 	states []model.State
 }
 
@@ -102,6 +104,7 @@ func (s server) listFindings(ctx context.Context, r *findingsRequest) (*response
 	page, err := s.Store.Findings(ctx, model.Query{
 		States: r.states, Detector: strings.ToLower(r.Detector), Severity: model.Severity(r.Severity),
 		Resource: r.Resource, Actor: r.Actor, Since: r.Since, Text: r.Text, Limit: r.Limit, Cursor: r.Cursor,
+		Installation: r.Installation,
 	})
 	if err != nil {
 		return nil, s.failure(ctx, err)

@@ -12,6 +12,7 @@ import (
 // OpenIncident is one fault, and who is handling it.
 type OpenIncident struct {
 	model.Incident
+	Installation    string                 `json:"installation,omitempty"`
 	Summary         string                 `json:"summary" doc:"The root finding's summary."`
 	OpenSymptoms    int                    `json:"open_symptoms"`
 	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty"`
@@ -45,7 +46,7 @@ func (s server) listIncidents(ctx context.Context, r *limitRequest) (*response[L
 	}
 	incidents := make([]OpenIncident, len(alerts))
 	for i, a := range alerts {
-		incidents[i] = OpenIncident{a.Incident, a.Root.Summary, a.OpenSymptoms, a.Acknowledgement, a.Silence}
+		incidents[i] = OpenIncident{a.Incident, a.Root.Installation, a.Root.Summary, a.OpenSymptoms, a.Acknowledgement, a.Silence}
 	}
 	return listOf(incidents), nil
 }

@@ -28,3 +28,10 @@ CREATE TABLE statuses (
 
 -- The key in Go's quoting, if it was too long or too odd to be the id.
 ALTER TABLE memories ADD COLUMN quoted TEXT;
+
+-- Those that share the database. The destinations are the leader's, as JSON,
+-- so that a silence or acknowledgement made elsewhere can be queued for them.
+CREATE TABLE installations (
+    installation TEXT NOT NULL PRIMARY KEY,
+    destinations TEXT NOT NULL
+);
