@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -51,7 +52,11 @@ func (r *reflector) run(ctx context.Context) error {
 	if r.endWatch() {
 		return errWatchHung
 	}
-	return cmp.Or(r.watchErr, err, errWatchEnded)
+	err = cmp.Or(r.watchErr, err, errWatchEnded)
+	if ctx.Err() == nil && (errors.Is(err, errWatchEnded) || apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
+		r.state.logger.Info("a watch broke off or is too old to resume; listing its kind again", "kind", r.selection.name)
+	}
+	return err
 }
 
 // IsWatchListSemanticsUnSupported turns streaming lists off: a Reflector would keep them whole until their end.
