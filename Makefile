@@ -10,7 +10,7 @@ else
 TEST := go test
 endif
 
-.PHONY: build test lint docs dist
+.PHONY: build test test-kills lint docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
@@ -19,7 +19,12 @@ test:
 	@scripts/install-tools $(TOOLS) control-plane
 	@scripts/install-tools $(TOOLS) terraform
 	@scripts/install-tools $(TOOLS) postgresql
-	$(TEST) -count=1 -timeout 15m ./...
+	@scripts/install-tools $(TOOLS) alertmanager
+	$(TEST) -count=1 -parallel 4 -timeout 15m ./...
+
+# The long form of the first promise in docs/operations.md. SEED varies it.
+test-kills:
+	KILLS=100 $(TEST) -count=1 -timeout 30m -v -run TestKills ./test/promises
 
 lint:
 	@scripts/install-tools $(TOOLS) golangci-lint
