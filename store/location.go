@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -45,6 +46,11 @@ func describe(path string) (string, error) {
 	place, _, _ := strings.Cut(rest, "?")
 	if strings.Contains(place, "password=") {
 		return "", errors.New("the URL's parameters must follow a ?")
+	}
+	// A URL that lacks its host has the password where the port should be.
+	hosts, _, _ := strings.Cut(place, "/")
+	if !regexp.MustCompile(`^((\[[^\]]*\]|[^:,]*)(:\d*)?(,|$))*$`).MatchString(hosts) {
+		return "", errors.New("the URL's port is not a number")
 	}
 	return scheme + "://" + place, nil
 }

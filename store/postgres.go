@@ -17,11 +17,13 @@ import (
 )
 
 const (
-	// sessionSettings have the server end the transaction of a client that has
+	// writerSettings have the server end the transaction of a client that has
 	// frozen or gone, whether it stopped sending or stopped reading, and so free its locks.
-	sessionSettings = `SET idle_in_transaction_session_timeout = '3s'; SET tcp_user_timeout = '3s';
+	writerSettings = `SET idle_in_transaction_session_timeout = '3s'; SET tcp_user_timeout = '3s';
 		SET statement_timeout = '10s'; SET default_transaction_isolation = 'read committed'; SET jit = off`
-	// patience is how long the server may take over one statement before its connection counts as dead.
+	// readerSettings allow for a large answer on a slow link. A reader holds nobody up.
+	readerSettings = `SET idle_in_transaction_session_timeout = '1min'; SET statement_timeout = '5min'; SET jit = off`
+	// patience is how long the server may take over one statement or row before its connection counts as dead.
 	patience       = 12 * time.Second
 	connectTimeout = 5 * time.Second
 	// migrationTimeout allows for building an index on a large table.
@@ -44,9 +46,9 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 		config.RuntimeParams["application_name"] = "watcherd"
 	}
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	pool := func(connections int) *sql.DB {
+	pool := func(connections int, settings string) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, sessionSettings)
+			_, err := conn.Exec(ctx, settings)
 			if err != nil {
 				_ = conn.Close(ctx)
 			}
@@ -58,7 +60,9 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 		pool.SetConnMaxLifetime(5 * time.Minute)
 		return pool
 	}
-	db := &database{shared: true, writer: pool(maxWriters), readers: pool(maxReaders), lease: pool(1)}
+	db := &database{
+		shared: true, writer: pool(maxWriters, writerSettings), readers: pool(maxReaders, readerSettings), lease: pool(1, writerSettings),
+	}
 	if err := migratePostgres(ctx, db.writer); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
@@ -68,7 +72,7 @@ func openPostgres(ctx context.Context, url string) (*database, error) {
 // urlError keeps the reason and drops the rest, in which the driver quotes the URL or a part of it.
 func urlError(err error) error {
 	text := err.Error()
-	reason := regexp.MustCompile("^`: ([a-zA-Z_ ]+)").FindStringSubmatch(text[max(strings.LastIndex(text, "`: "), 0):])
+	reason := regexp.MustCompile("^`: ([a-zA-Z_ ]+(\\(sslmode is invalid\\))?)").FindStringSubmatch(text[max(strings.LastIndex(text, "`: "), 0):])
 	if reason == nil {
 		return errors.New("the URL is not valid")
 	}

@@ -33,7 +33,7 @@ func (s *Store) Storms(ctx context.Context, destination string) (storms []model.
 
 // Storm returns one storm, or [model.ErrNotFound].
 func (s *Store) Storm(ctx context.Context, id string) (storm model.Storm, err error) {
-	err = s.read(ctx, "read storm", func(t *txn) error {
+	err = s.readOwner(ctx, "read storm", "storms", id, func(t *txn) error {
 		storm, err = oneBody[model.Storm](t, `SELECT body FROM storms WHERE installation = $1 AND id = $2`, clean(id))
 		return err
 	})

@@ -85,6 +85,7 @@ func collect[T any](t *txn, scan func(*sql.Rows, *T) error, query string, args .
 	defer rows.Close()
 	items := []T{}
 	for rows.Next() {
+		t.watch.allow(patience)
 		var item T
 		if err := scan(rows, &item); err != nil {
 			return nil, err

@@ -37,12 +37,12 @@ func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", api.New(api.Options{
-		Store: d.store, Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
+		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
 	}))
 	web.Add(mux, web.Options{
-		Store: d.store, Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: health,
+		Store: d.store.Everywhere(), Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: health,
 		Wrote: d.wake, Now: d.Now, Logger: d.Logger,
 	})
 	return mux
