@@ -124,6 +124,19 @@ func TestRateLimitIsWaitedOut(t *testing.T) {
 	r.expect(r.Messages(), "Warning")
 }
 
+func TestRevokedTokenLosesNothing(t *testing.T) {
+	r := newRig(t)
+	r.tell(rollback(model.Warning))
+	r.Fail(slackstub.Fault{Code: "token_revoked"})
+	r.commit(mended(rollback(model.Warning), 5))
+	r.runUntil(func(*notify.Dispatcher) {
+		r.Wait("several refusals", func() bool { return r.Calls(slackstub.Update) > 3 })
+	})
+	r.Heal()
+	r.drain()
+	r.expect(r.Replies(r.expect(r.Posts(), "Resolved")[0].TS), "Resolved")
+}
+
 func TestWebhookPostsOnlyNews(t *testing.T) {
 	r := newRig(t)
 	r.useWebhook()

@@ -1,0 +1,107 @@
+package daemon_test
+
+import (
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/demo"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/timeline"
+	"github.com/watcherd/watcherd/test/natstest"
+	"github.com/watcherd/watcherd/test/slackstub"
+)
+
+// manualExamples saves each of a page's code blocks in a language as a file.
+func manualExamples(t *testing.T, page, language string) (paths []string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(text, -1) {
+		paths = append(paths, filepath.Join(t.TempDir(), "example."+language))
+		if err := os.WriteFile(paths[len(paths)-1], block[1], 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(paths) == 0 {
+		t.Fatalf("%s has no %s example", page, language)
+	}
+	return paths
+}
+
+func manualConfigs(t *testing.T, page string) (configs []config.Config) {
+	t.Helper()
+	env := map[string]string{"SLACK_BOT_TOKEN": slackstub.Token, "SLACK_APP_TOKEN": slackstub.AppToken, "WEBHOOK_SECRET": "secret"}
+	for _, path := range manualExamples(t, page, "yaml") {
+		c, err := config.Load(path, func(name string) (string, bool) { return env[name], env[name] != "" })
+		if err != nil {
+			t.Fatalf("%s: %v", page, err)
+		}
+		configs = append(configs, c)
+	}
+	return configs
+}
+
+// deliverRollout plays one of the demo's stories, to keep Slack's pace from slowing the test.
+func deliverRollout(t *testing.T, c config.Config) (root model.Finding) {
+	t.Helper()
+	timelines, err := demo.Timelines(time.Now())
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = daemon.Demo(t.Context(), daemon.DemoOptions{
+		Options:   daemon.Options{Config: c, Logger: slog.New(slog.DiscardHandler), Now: time.Now},
+		Timelines: slices.DeleteFunc(timelines, func(f timeline.File) bool { return !strings.Contains(f.Name, "rollout-crashes") }),
+		Settle:    demo.Settle,
+		Found:     func(findings []model.Finding) error { root = findings[0]; return nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+func TestTheSlackPagesExampleRuns(t *testing.T) {
+	t.Parallel()
+	slack, c := slackstub.Start(t), manualConfigs(t, "slack.md")[0]
+	c.Notify.Slack.APIURL = slack.APIURL()
+	root := deliverRollout(t, c)
+	top := slack.WaitPost("[Demo] Resolved", root.Summary)
+	slack.WaitReply(top.TS, "Resolved after")
+	if !slices.Contains(top.Links, c.ExternalURL+"/findings/"+root.ID) || slack.Calls(slackstub.Connect) > 0 {
+		t.Errorf("links %q, after %d Socket Mode connections", top.Links, slack.Calls(slackstub.Connect))
+	}
+}
+
+func TestTheRoutingPagesExamplesLoadAndANamedChannelSharesTheApp(t *testing.T) {
+	t.Parallel()
+	slack, c := slackstub.Start(t), manualConfigs(t, "routing.md")[0]
+	c.Notify.Slack.APIURL = slack.APIURL()
+	c.Notify.Destinations, c.Notify.Routes = c.Notify.Destinations[:1], c.Notify.Routes[:1]
+	c.Notify.Routes[0].Match.Namespace = "*"
+	deliverRollout(t, c)
+	if posts := slack.Posts(); len(posts) != 1 || posts[0].Channel != slackstub.TeamChannelID {
+		t.Errorf("posts %+v", posts)
+	}
+}
+
+func TestTheNATSPagesExamplesRun(t *testing.T) {
+	t.Parallel()
+	server, c := natstest.Start(t), manualConfigs(t, "nats.md")[0]
+	c.Notify.NATS.URL = config.Secret(server.URL())
+	root := deliverRollout(t, c)
+	printed, err := exec.CommandContext(t.Context(), "go", "run", manualExamples(t, "nats.md", "go")[0], server.URL()).CombinedOutput()
+	if want := string(root.Severity) + ": " + root.Summary; err != nil || !strings.Contains(string(printed), want) {
+		t.Errorf("the consumer printed %q, want %q: %v", printed, want, err)
+	}
+}
