@@ -76,7 +76,14 @@ you once, with the cause, the change behind it and the fix. Start with: watcherd
 		runCommand(c),
 		demoCommand(c),
 		replayCommand(c),
+		checkCommand(c),
+		changesCommand(c),
+		verifyCommand(c),
+		doctorCommand(c),
+		findingsCommand(c),
+		silencesCommand(c),
 		explainCommand(c),
+		backupCommand(c),
 		versionCommand(c),
 	)
 	return root

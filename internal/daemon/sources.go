@@ -16,9 +16,12 @@ import (
 // sources are the configured fetchers.
 type sources struct {
 	scopes []string
-	runs   []func(context.Context, model.Sink) error
-	azure  *azure.Source
-	hub    *eventhub.Consumer
+	// occasional scopes are kept across a restart like the others, but readiness does not wait for them.
+	occasional []string
+	runs       []func(context.Context, model.Sink) error
+	probes     []Probe
+	azure      *azure.Source
+	hub        *eventhub.Consumer
 }
 
 func (s *sources) add(run func(context.Context, model.Sink) error, scopes ...string) {
@@ -38,13 +41,15 @@ func newSources(o Options) (*sources, error) {
 func (s *sources) addKubernetes(o Options) error {
 	for _, c := range o.Config.Sources.Kubernetes {
 		source, err := kubernetes.New(kubernetes.Options{
-			Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces,
+			Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip,
 			Helm: c.Helm == nil || *c.Helm, Recorder: o.Recorder, Logger: o.Logger,
 		})
 		if err != nil {
 			return err
 		}
 		s.add(source.Run, source.Scope())
+		s.occasional = append(s.occasional, source.KindsScope())
+		s.probes = append(s.probes, source.Probe)
 	}
 	return nil
 }
@@ -67,6 +72,7 @@ func (s *sources) addAzure(o Options) (err error) {
 		return fmt.Errorf("sources.azure: %w", err)
 	}
 	s.add(s.azure.Run, s.azure.Scopes()...)
+	s.probes = append(s.probes, s.azure.Probe)
 	return nil
 }
 
@@ -107,6 +113,7 @@ func (s *sources) addAWS(o Options) error {
 			return fmt.Errorf("sources.aws[%d]: %w", i, err)
 		}
 		s.add(source.Run, source.Scope())
+		s.probes = append(s.probes, source.Probe)
 	}
 	return nil
 }
@@ -126,6 +133,7 @@ func (s *sources) addAtlas(o Options) error {
 			return fmt.Errorf("sources.atlas: %w", err)
 		}
 		s.add(source.Run, source.Scope())
+		s.probes = append(s.probes, source.Probe)
 	}
 	return nil
 }

@@ -117,6 +117,7 @@ type Server struct {
 	interval time.Duration
 	lastCall map[string]time.Time
 	whispers []Message
+	scopes   string
 	// ticket is the one that may open the next connection.
 	ticket             string
 	tickets, envelopes int
@@ -130,6 +131,8 @@ func Start(t testing.TB) *Server {
 	s := &Server{t: t, calls: map[string]int{}, lastCall: map[string]time.Time{}, changed: make(chan struct{})}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/{method}", s.serveAPI)
+	mux.HandleFunc("POST /api/auth.test", s.serveIdentity)
+	mux.HandleFunc("POST /api/users.conversations", s.serveIdentity)
 	mux.HandleFunc("POST /services/", s.serveWebhook)
 	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
 	s.http = httptest.NewServer(mux)

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/internal/gate/report"
+)
+
+type verifyFlags struct {
+	*liveFlags
+	settle         time.Duration
+	ignoreExisting bool
+	server, junit  string
+}
+
+func verifyCommand(c *common) *cobra.Command {
+	var f verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify [flags] [-- COMMAND...]",
+		Short: "Run a deploy command, then wait until what it changed really works",
+		Long: `Notes the state, runs the command, and waits until all that it changed works or something
+definitely does not. What the flags name is judged too, changed or not: by default, the namespace
+of the command or else of the current context. With no command, only that is judged.
+
+Exit status: 0 it works; 1 it does not; 2 bad usage; 3 could not tell; or the command's own, if it fails.`,
+		Example: `  watcherd verify -- helm upgrade --install api ./chart -n shop
+  watcherd verify --subscription "$ARM_SUBSCRIPTION_ID" -g shop -- terraform apply -auto-approve
+  watcherd verify -n shop -l app=api`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return errors.New("put -- before the command, as in `watcherd verify -- kubectl apply -f app.yaml`")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.verify(cmd, c, args) },
+	}
+	f.liveFlags = addLiveFlags(cmd)
+	flags := cmd.Flags()
+	flags.Lookup("timeout").Usage = "how long to wait once the command has ended"
+	flags.DurationVar(&f.settle, "settle", time.Minute, "how long a pool may stay empty, or a source unreadable, before that is final")
+	flags.BoolVar(&f.ignoreExisting, "ignore-existing", false, "pass over what did not work before the command, unless the command changed it")
+	flags.BoolVar(&f.request.OnlyNamed, "only-named", false, "pass over what changed outside what the flags name, as in a cluster that others deploy to")
+	flags.StringVar(&f.server, "server", "", "also send a deployment report to the daemon at this `URL`, with $WATCHERD_TOKEN")
+	flags.StringVar(&f.junit, "junit", "", "also write a JUnit report to this `file`")
+	return cmd
+}
+
+// check finds every mistake that it can before anything is deployed.
+func (f *verifyFlags) check(args []string) (server *gate.Server, err error) {
+	switch {
+	case f.settle < 0:
+		return nil, errors.New("--settle cannot be negative")
+	case len(args) == 0 && f.ignoreExisting:
+		return nil, errors.New("--ignore-existing needs a command: without one, every fault is an existing one")
+	case len(args) == 0 && f.server != "":
+		return nil, errors.New("--server reports a command's run, so it needs a command")
+	case len(args) > 0:
+		if _, err := exec.LookPath(args[0]); err != nil {
+			return nil, fmt.Errorf("cannot run the command: %w", err)
+		}
+	}
+	if f.server != "" {
+		if server, err = gate.NewServer(f.server, os.Getenv("WATCHERD_TOKEN")); err != nil {
+			return nil, fmt.Errorf("--server %w", err)
+		}
+	}
+	// A report of an earlier run must not stand for this one if this one is killed.
+	if f.junit != "" {
+		if err := writeReport(f.junit, os.O_TRUNC, report.JUnit, gate.Result{Reason: "watcherd verify did not finish"}); err != nil {
+			return nil, fmt.Errorf("--junit: %w", err)
+		}
+	}
+	return server, nil
+}
+
+func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error {
+	server, err := f.check(args)
+	if err != nil {
+		return err
+	}
+	f.request.Command = args
+	options, notes, err := f.open(cmd, c)
+	if err != nil {
+		return err
+	}
+	size := terminalSize(cmd.ErrOrStderr())
+	if os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" || cmd.Flags().Changed("log-level") {
+		size = nil
+	}
+	progress := report.NewProgress(cmd.ErrOrStderr(), size, f.timeout)
+	options.Settle, options.IgnoreExisting, options.Progress = f.settle, f.ignoreExisting, progress.Show
+	if len(args) > 0 {
+		stdout := forPeople(cmd, c)
+		command := gate.Command{
+			Args: args, Stdin: cmd.InOrStdin(), Stdout: stdout, Stderr: cmd.ErrOrStderr(),
+			Interactive: size != nil && terminalSize(stdout) != nil, Origin: gate.Origin(os.Getenv), Now: time.Now,
+		}
+		progress.Say("noting the state before " + gate.Tool(args) + " runs")
+		options.Command = func() (gate.Run, error) {
+			run, err := command.Run()
+			if err == nil {
+				progress.Say(fmt.Sprintf("%s exited with status %d; reading what is there", run.Tool, run.Status))
+			}
+			return run, err
+		}
+	}
+	result, err := gate.Verify(cmd.Context(), options)
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	result.Notes = append(notes, result.Notes...)
+	// The deploy has happened, so a report that cannot be delivered does not change its verdict.
+	for _, err := range f.publish(cmd, c, server, result) {
+		progress.Say(err.Error())
+	}
+	return statusOf(result)
+}
+
+func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *gate.Server, result gate.Result) (failures []error) {
+	try := func(what string, err error) {
+		if err != nil {
+			failures = append(failures, fmt.Errorf("cannot %s: %w", what, err))
+		}
+	}
+	try("print the verdict", printResult(cmd, c, result))
+	if f.junit != "" {
+		try("write the JUnit report", writeReport(f.junit, os.O_TRUNC, report.JUnit, result))
+	}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		try("write the annotations", report.Annotations(forPeople(cmd, c), result))
+	}
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		try("write the step summary", writeReport(path, os.O_APPEND, report.Summary, result))
+	}
+	if server != nil && result.Run != nil {
+		try("send the deployment report", server.Send(context.WithoutCancel(cmd.Context()), result))
+	}
+	return failures
+}
+
+func writeReport(path string, mode int, write func(io.Writer, gate.Result) error, result gate.Result) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file, result), file.Close())
+}
+
+// terminalSize returns nil for a stream that is no terminal.
+func terminalSize(stream io.Writer) func() (width, height int) {
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil
+	}
+	return func() (int, int) {
+		if width, height, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return width, height
+		}
+		return 80, 24
+	}
+}

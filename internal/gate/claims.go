@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+)
+
+// clockSkew is how far a provider's clock may be behind this machine's.
+const clockSkew = 2 * time.Minute
+
+// claims works out which resources the command answers for. A second run changes
+// nothing, so it also goes by what the command says that it applied.
+type claims struct {
+	before  map[string]engine.Status
+	started time.Time
+	// ids are the ids and aliases in the command's output, and applied the "kind/name" that kubectl lists.
+	ids, applied map[string]bool
+	// changed and claimed only grow. All that changed is claimed.
+	changed, claimed map[string]bool
+}
+
+var (
+	armID       = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/[^/\s"']+/providers(?:/[\w.-]+){3,}`)
+	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(?:\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched)\b`)
+)
+
+func newClaims(before []engine.Status, run Run, failedOn []string) claims {
+	c := claims{
+		before: map[string]engine.Status{}, started: run.StartedAt,
+		ids: map[string]bool{}, applied: map[string]bool{}, changed: map[string]bool{}, claimed: map[string]bool{},
+	}
+	for _, s := range before {
+		c.before[s.Resource.ID] = s
+	}
+	for _, id := range slices.Concat(armID.FindAllString(run.Output, -1), failedOn) {
+		c.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
+	}
+	for _, match := range kubectlLine.FindAllStringSubmatch(run.Output, -1) {
+		c.applied[match[1]+match[2]] = true
+	}
+	return c
+}
+
+// unseen returns the ids in the output that no read has had.
+func (c claims) unseen() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.ids)), func(id string) bool { return c.claimed[id] || c.before[id].Resource != nil })
+}
+
+// unreadSubscriptions returns those that the output names resources in, and that are not among the scopes.
+func (c claims) unreadSubscriptions(scopes []string) []string {
+	unread := map[string]bool{}
+	for id := range c.ids {
+		if subscription, _, ok := strings.Cut(id, "/resourcegroups/"); ok && !slices.Contains(scopes, subscription) {
+			unread[subscription] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(unread))
+}
+
+// update looks for more. Once open is false, only what the flags or the output name can be added.
+func (c claims) update(statuses []engine.Status, selection Selection, open bool) {
+	if c.before == nil {
+		return
+	}
+	// touched holds the namespaces and resource groups in which something was written or deleted.
+	touched := c.placesOfDeleted(statuses)
+	placed := map[string]bool{}
+	var releases []engine.Status
+	for _, s := range statuses {
+		r, named := s.Resource, selection.names(s)
+		if (open || named) && c.written(r) {
+			c.changed[r.ID] = true
+		}
+		if c.changed[r.ID] {
+			touched[placeOf(s)] = true
+			if r.Kind == helmReleaseKind {
+				releases = append(releases, s)
+			}
+		}
+		placed[kindAndName(r)] = placed[kindAndName(r)] || named || c.changed[r.ID]
+	}
+	for _, s := range statuses {
+		r := s.Resource
+		// kubectl does not print the namespace. If nothing selected has the name, it may be any that has.
+		applied := c.applied[kindAndName(r)] && (selection.names(s) || !placed[kindAndName(r)])
+		released := slices.ContainsFunc(releases, func(release engine.Status) bool { return belongsTo(s, release) })
+		harmed := s.Standing == engine.Faulty && c.before[r.ID].Standing != engine.Faulty &&
+			(open && touched[placeOf(s)] || slices.ContainsFunc(r.DependsOn, func(id string) bool { return c.changed[id] }))
+		if c.changed[r.ID] || c.changed[r.Parent] || c.mentions(r) || applied || released || harmed {
+			c.claimed[r.ID] = true
+		}
+	}
+}
+
+func (c claims) mentions(r *model.Resource) bool {
+	return c.ids[r.ID] || c.ids[r.Parent] || slices.ContainsFunc(r.Aliases, func(alias string) bool { return c.ids[alias] })
+}
+
+// written tells a write from churn: pods that come and go, autoscaling and a changing status are none.
+func (c claims) written(now *model.Resource) bool {
+	was := c.before[now.ID].Resource
+	switch {
+	case was == nil, !now.Created.Equal(was.Created):
+		return true
+	case now.Rollout != nil && was.Rollout != nil && now.Rollout.Wanted.ID != was.Rollout.Wanted.ID:
+		return true
+	case now.Parts != nil && was.Parts != nil && (now.Parts.Settling && !was.Parts.Settling || !slices.Equal(now.Parts.Items, was.Parts.Items)):
+		return true
+	case now.LastWrite == nil || now.LastWrite.Time.Before(c.started.Add(-clockSkew)):
+		return false
+	}
+	return was.LastWrite == nil || now.LastWrite.Time.After(was.LastWrite.Time)
+}
+
+func (c claims) placesOfDeleted(statuses []engine.Status) map[string]bool {
+	places := map[string]bool{}
+	for id, was := range c.before {
+		if _, present := slices.BinarySearchFunc(statuses, id, func(s engine.Status, id string) int { return cmp.Compare(s.Resource.ID, id) }); !present {
+			places[placeOf(was)] = true
+		}
+	}
+	return places
+}
+
+func placeOf(s engine.Status) string {
+	return s.Scope + " " + s.Resource.Labels[model.LabelNamespace] + s.Resource.Labels[model.LabelResourceGroup]
+}
+
+func kindAndName(r *model.Resource) string { return strings.ToLower(r.Kind) + "/" + bareName(r) }
+
+func bareName(r *model.Resource) string { return r.ID[strings.LastIndexByte(r.ID, '/')+1:] }
+
+// Helm sets the first label on all that it installs. The second is only a convention of charts.
+const (
+	managedByLabel = "app.kubernetes.io/managed-by"
+	instanceLabel  = "app.kubernetes.io/instance"
+)
+
+func managedByHelm(r *model.Resource) bool { return r.Tags[managedByLabel] == "Helm" }
+
+func belongsTo(s, release engine.Status) bool {
+	instance := s.Resource.Tags[instanceLabel]
+	return managedByHelm(s.Resource) && placeOf(s) == placeOf(release) && (instance == "" || instance == bareName(release.Resource))
+}

@@ -1,0 +1,90 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/pipeline"
+)
+
+const (
+	// keptOfEach bounds what is kept of each stream. Both fit in a deployment report.
+	keptOfEach = 480 << 10
+	// strayWait is how long a process that the command left behind may hold its output open.
+	strayWait = 2 * time.Second
+)
+
+// Command is a deploy command, with the streams that it is to have.
+type Command struct {
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Interactive gives the command Stdout itself, so that it finds a terminal there. That stream is then not read.
+	Interactive bool
+	// Origin has the actor, the link and the pipeline's name, for the report.
+	Origin pipeline.Report
+	Now    func() time.Time
+}
+
+// Tool is the name of the program that a command line runs.
+func Tool(args []string) string {
+	return model.Clip(strings.TrimSuffix(strings.TrimSuffix(filepath.Base(args[0]), ".exe"), ".cmd"), 60)
+}
+
+// Run passes signals on and waits for the command, however long it takes to act
+// on them: a deploy tool that is killed may leave its state locked.
+func (c Command) Run() (Run, error) {
+	var stdout, stderr tail
+	cmd := exec.Command(c.Args[0], c.Args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(&stdout, c.Stdout), io.MultiWriter(&stderr, c.Stderr), strayWait
+	if c.Interactive {
+		cmd.Stdout = c.Stdout
+	}
+	forward := prepareSignals(cmd)
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, forwardedSignals()...)
+	defer signal.Stop(signals)
+
+	run := Run{Report: c.Origin}
+	run.Tool, run.Outcome, run.StartedAt = Tool(c.Args), model.Succeeded, c.Now()
+	if err := cmd.Start(); err != nil {
+		return run, fmt.Errorf("cannot run the command: %w", err)
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case s := <-signals:
+			forward(s)
+		case err := <-ended:
+			if cmd.ProcessState == nil {
+				return run, errors.Join(errors.New("lost track of the command"), err)
+			}
+			run.FinishedAt, run.Output = c.Now(), stdout.String()+"\n"+stderr.String()
+			if run.Status = exitStatus(cmd.ProcessState); run.Status != 0 {
+				run.Outcome = model.Failed
+			}
+			return run, nil
+		}
+	}
+}
+
+// tail keeps the end of a stream, where a tool's errors are.
+type tail struct{ data []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.data = append(t.data, p...); len(t.data) > 2*keptOfEach {
+		t.data = t.data[:copy(t.data, t.data[len(t.data)-keptOfEach:])]
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string { return string(t.data[max(len(t.data)-keptOfEach, 0):]) }

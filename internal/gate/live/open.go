@@ -1,0 +1,137 @@
+package live
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/sources/kubernetes"
+)
+
+const (
+	// probeTimeout bounds the question of what an account may read.
+	probeTimeout = 15 * time.Second
+	// readEvery is how often a source that cannot watch reads what is unsettled.
+	readEvery = 3 * time.Second
+)
+
+// Open returns a gate's sources, selection and filter, and notes on what it left unread.
+func Open(ctx context.Context, request Request, logger *slog.Logger) (options gate.Options, notes []string, err error) {
+	p, err := newPlan(request)
+	if err != nil {
+		return options, nil, err
+	}
+	sources := &p.Config.Sources
+	onlyContext := sources.Azure == nil && len(sources.AWS) == 0 && sources.Atlas == nil && p.hints == hints{}
+	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Guessed: p.byDefault() && onlyContext}
+	for i := range sources.Kubernetes {
+		note, err := p.openCluster(ctx, &options, &sources.Kubernetes[i], logger)
+		if err != nil {
+			return options, nil, err
+		} else if note != "" {
+			notes = append(notes, note)
+		}
+	}
+	hurry(sources)
+	direct, err := daemon.NewDirect(p.Config, logger)
+	if err != nil {
+		return options, nil, err
+	}
+	p.selectElsewhere(&options.Selection, direct.Scopes())
+	options.Sources, options.Watch = direct, p.Config.Engine().Watch
+	return options, notes, nil
+}
+
+// openCluster selects in a cluster, and sets the namespaces that are read of it.
+func (p *plan) openCluster(ctx context.Context, options *gate.Options, cluster *config.Kubernetes, logger *slog.Logger) (note string, err error) {
+	source, err := clusterSource(*cluster, cluster.Namespaces, logger)
+	if err != nil {
+		return "", err
+	}
+	needed, err := p.selectInCluster(&options.Selection, *cluster, source.Scope())
+	if err != nil {
+		return "", err
+	}
+	// With no command nothing changes, so only what is named needs reading.
+	onlyNamed := p.OnlyNamed || len(p.Command) == 0 && (!p.Everything || !p.byDefault())
+	if len(cluster.Namespaces) > 0 && len(needed) > 0 {
+		cluster.Namespaces = slices.Concat(cluster.Namespaces, needed)
+	} else if onlyNamed || len(needed) == 0 {
+		cluster.Namespaces = needed
+	}
+	if source, err = clusterSource(*cluster, cluster.Namespaces, logger); err != nil {
+		return "", err
+	}
+	denials := denialsOf(ctx, source)
+	if len(denials) > 0 && len(cluster.Namespaces) == 0 && len(needed) > 0 {
+		narrow, err := clusterSource(*cluster, needed, logger)
+		if err != nil {
+			return "", err
+		}
+		// If nothing is gained, the narrower grant is still the one to suggest.
+		if fewer := denialsOf(ctx, narrow); slices.ContainsFunc(denials, isNeeded) || len(fewer) == 0 {
+			cluster.Namespaces, denials = needed, fewer
+			note = "the account may not read all of " + source.Scope() + ", so only these namespaces were read: " + strings.Join(needed, ", ")
+		}
+	}
+	options.Forbidden = append(options.Forbidden, forbidden(source, denials)...)
+	return note, nil
+}
+
+func clusterSource(c config.Kubernetes, namespaces []string, logger *slog.Logger) (*kubernetes.Source, error) {
+	return kubernetes.New(kubernetes.Options{
+		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: namespaces, Skip: c.Skip, Helm: c.Helm == nil || *c.Helm, Logger: logger,
+	})
+}
+
+func isNeeded(d kubernetes.Denial) bool { return d.Needed }
+
+// denialsOf leaves out what only adds detail. It is nothing for a cluster that
+// does not answer: the read that follows finds that, and any kind that it cannot list.
+func denialsOf(ctx context.Context, source *kubernetes.Source) []kubernetes.Denial {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	denials, _ := source.Denials(ctx)
+	return slices.DeleteFunc(denials, func(d kubernetes.Denial) bool { return !d.Needed && !d.Helm })
+}
+
+func forbidden(source *kubernetes.Source, denials []kubernetes.Denial) []gate.Forbidden {
+	var all []gate.Forbidden
+	for _, helm := range []bool{false, true} {
+		some := slices.DeleteFunc(slices.Clone(denials), func(d kubernetes.Denial) bool { return d.Helm != helm })
+		if len(some) == 0 {
+			continue
+		}
+		remedy := "; grant that with: "
+		if helm {
+			remedy = ", where Helm keeps its releases; do without them with --no-helm, or grant that with: "
+		}
+		all = append(all, gate.Forbidden{Scope: source.Scope(), Reason: kubernetes.Describe(some) + remedy + source.Grant(some), OnlyHelm: helm})
+	}
+	return all
+}
+
+// hurry shortens the intervals of a daemon to those of someone who is waiting.
+func hurry(s *config.Sources) {
+	sooner := func(interval *time.Duration) {
+		if *interval == 0 || *interval > readEvery {
+			*interval = readEvery
+		}
+	}
+	if s.Azure != nil {
+		sooner(&s.Azure.UnsettledInterval)
+	}
+	s.AWS = slices.Clone(s.AWS)
+	for i := range s.AWS {
+		sooner(&s.AWS[i].Interval)
+	}
+	if s.Atlas != nil {
+		s.Atlas = new(*s.Atlas)
+		sooner(&s.Atlas.Interval)
+	}
+}

@@ -1,0 +1,124 @@
+package azure
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/arm"
+	"github.com/watcherd/watcherd/sources/azure/translate"
+)
+
+// Assignee signs in, and returns what `az role assignment create` calls the identity.
+func (s *Source) Assignee(ctx context.Context) (string, error) {
+	fallback := cmp.Or(s.options.ClientID, "PRINCIPAL_ID")
+	where, _, err := s.options.cloud()
+	if err != nil {
+		return fallback, err
+	}
+	token, err := s.credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{where.Services[cloud.ResourceManager].Audience + "/.default"}})
+	if err != nil {
+		return fallback, err
+	}
+	// A token is opaque by contract, so its claims are only a convenience.
+	var claims struct{ OID string }
+	if parts := strings.Split(token.Token, "."); len(parts) == 3 {
+		if payload, err := base64.RawURLEncoding.DecodeString(parts[1]); err == nil {
+			_ = json.Unmarshal(payload, &claims)
+		}
+	}
+	return cmp.Or(claims.OID, fallback), nil
+}
+
+// Probe says whether each subscription can be read, and how to grant what cannot.
+func (s *Source) Probe(ctx context.Context) []model.Check {
+	defer s.transport.CloseIdleConnections()
+	signIn := model.Check{Subject: "azure", What: "sign-in"}
+	assignee, err := s.Assignee(ctx)
+	if err != nil {
+		fix := "Check the tenant, the client id and the secret or federated credential under sources.azure."
+		if slices.Contains([]string{"", "default", "cli"}, s.options.Credential) {
+			fix = "az login"
+		}
+		return []model.Check{signIn.Failed(s.options.explain(err), fix)}
+	}
+	checks := []model.Check{signIn.Passed("signed in as " + assignee)}
+	for _, id := range s.options.Subscriptions {
+		grant := func(role string) string {
+			return model.Command("az", "role", "assignment", "create", "--assignee", assignee, "--role", role, "--scope", translate.Scope(id))
+		}
+		checks = append(checks, s.probeResources(ctx, id, grant("Reader")))
+		if s.options.PollActivity {
+			checks = append(checks, s.probeActivity(ctx, id, grant("Reader")))
+		}
+	}
+	return checks
+}
+
+func (s *Source) probeResources(ctx context.Context, id, grant string) model.Check {
+	check := model.Check{Subject: translate.Scope(id), What: "resources"}
+	r := reader{client: s.subscriptions[id].client, catalog: s.catalog, versions: s.options.APIVersions}
+	var forbidden []string
+	found := 0
+	for _, kind := range translate.Kinds() {
+		objects, _, err := r.list(ctx, kind, kind.ListPath(id), translate.Scope(id))
+		action := kind.Type + "/read"
+		// A custom role may have a type and lack its children.
+		if i := slices.IndexFunc(objects, func(o *translate.Object) bool { return len(o.ChildKinds()) > 0 }); err == nil && i >= 0 {
+			err, action = r.descend(ctx, objects[i], &reading{}), kind.Type+"/*/read"
+		}
+		switch found += len(objects); {
+		case arm.Forbidden(err):
+			forbidden = append(forbidden, action)
+		case err != nil && !arm.Unregistered(err) && !arm.NotFound(err):
+			return check.Failed(s.options.explain(err), adviceFor(err, grant))
+		}
+	}
+	switch {
+	case len(forbidden) > 0:
+		return check.Failed("the identity lacks the Reader role, or in a custom one "+strings.Join(forbidden, ", "), grant)
+	case found == 0:
+		return check.Warned("every listing is empty; Azure leaves out what the identity has no role for", grant)
+	}
+	return check.Passed(fmt.Sprintf("may read every type; resource groups and resources in sight: %d", found))
+}
+
+func adviceFor(err error, grant string) string {
+	switch answer, ok := errors.AsType[*arm.Error](err); {
+	case !ok:
+		return "Check the network path to Azure Resource Manager, and any proxy or ca_file."
+	case answer.Code == "SubscriptionNotFound":
+		// Azure says this too of a subscription in which the identity has no role at all.
+		return grant
+	case answer.Status == http.StatusUnauthorized:
+		return "Check that the identity and the subscription are in the same tenant and cloud."
+	case answer.Status == http.StatusBadRequest:
+		return "If this cloud lacks the api-version, give another in sources.azure.api_versions."
+	}
+	return ""
+}
+
+func (s *Source) probeActivity(ctx context.Context, id, grant string) model.Check {
+	check := model.Check{Subject: translate.Scope(id), What: "activity log"}
+	query := url.Values{"api-version": {"2015-04-01"}, "$filter": {"eventTimestamp ge '" + time.Now().Add(-time.Minute).UTC().Format(time.RFC3339) + "'"}}
+	_, err := s.subscriptions[id].client.Get(ctx, translate.Scope(id)+"/providers/Microsoft.Insights/eventtypes/management/values", query)
+	switch {
+	case arm.Forbidden(err):
+		return check.Failed("the identity lacks the Reader role, or in a custom one Microsoft.Insights/eventtypes/values/read", grant)
+	case err != nil:
+		return check.Failed(s.options.explain(err), adviceFor(err, grant))
+	}
+	return check.Passed("may be polled")
+}

@@ -1,0 +1,182 @@
+package kubernetes
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Denial is a kind that RBAC does not let the source list and watch.
+type Denial struct {
+	// Resource is as kubectl names it: "deployments.apps".
+	Resource string
+	// Namespace is empty if the kind was asked for in the whole cluster.
+	Namespace string
+	// Needed is set if a fault in a namespace can go unseen without the kind. The others
+	// add causes, or faults of the cluster itself. Helm is set for Helm's Secrets.
+	Needed, Helm bool
+
+	user string
+}
+
+// Denials tries each kind as [Source.Run] would read it. An error concerns the whole cluster.
+func (s *Source) Denials(ctx context.Context) ([]Denial, error) {
+	kinds, _ := s.options.kinds()
+	denials := make([][]Denial, len(kinds))
+	group, ctx := errgroup.WithContext(klog.NewContext(ctx, libraryLogger(s.options.Logger)))
+	for i, k := range kinds {
+		group.Go(func() (err error) {
+			denials[i], err = s.tryKind(ctx, k)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(denials...), err
+}
+
+var deniedUser = regexp.MustCompile(`User "([^"]+)" cannot`)
+
+func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
+	version, err := s.clients.servedVersion(ctx, k)
+	if errors.Is(err, errNotInstalled) || apierrors.IsForbidden(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var denials []Denial
+	for _, selection := range k.selections(version, s.options.Namespaces) {
+		err := s.try(ctx, selection)
+		if err != nil && !apierrors.IsForbidden(err) && !k.optional() {
+			return nil, err
+		}
+		if !apierrors.IsForbidden(err) {
+			continue
+		}
+		d := Denial{Resource: strings.TrimSuffix(k.resource+"."+k.group, "."), Namespace: selection.namespace, Helm: k.encoding == metadataOnly}
+		d.Needed = !k.clusterWide && !d.Helm && k.name != "Event"
+		if match := deniedUser.FindStringSubmatch(err.Error()); match != nil {
+			d.user = match[1]
+		}
+		denials = append(denials, d)
+	}
+	return slices.Compact(denials), nil
+}
+
+func (s *Source) try(ctx context.Context, selection selection) error {
+	page, err := s.clients.list(ctx, selection, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return err
+	}
+	position, err := meta.ListAccessor(page)
+	if err != nil {
+		return err
+	}
+	watch, err := s.clients.watch(ctx, selection, metav1.ListOptions{ResourceVersion: position.GetResourceVersion()})
+	if err == nil {
+		watch.Stop()
+	}
+	return err
+}
+
+// Probe says whether the cluster can be read, and how to grant what cannot.
+func (s *Source) Probe(ctx context.Context) []model.Check {
+	connection := model.Check{Subject: s.Scope(), What: "connection"}
+	denials, err := s.Denials(ctx)
+	switch {
+	case apierrors.IsUnauthorized(err):
+		return []model.Check{connection.Failed("the API server does not accept the credentials", "Sign in to the cluster again, or renew the kubeconfig's token or certificate.")}
+	case err != nil:
+		return []model.Check{connection.Failed(err.Error(), s.kubectl("cluster-info"))}
+	}
+	checks := []model.Check{connection.Passed("the API server answers")}
+	access := model.Check{Subject: s.Scope(), What: "RBAC"}
+	if len(denials) == 0 {
+		return append(checks, access.Passed("may list and watch every kind"))
+	}
+	if needed := where(denials, func(d Denial) bool { return d.Needed }); len(needed) > 0 {
+		checks = append(checks, access.Failed(Describe(needed), s.Grant(needed)))
+	}
+	if useful := where(denials, func(d Denial) bool { return !d.Needed && !d.Helm }); len(useful) > 0 {
+		checks = append(checks, access.Warned(Describe(useful)+", so some causes, and faults of the cluster itself, go unseen", s.Grant(useful)))
+	}
+	if helm := where(denials, func(d Denial) bool { return d.Helm }); len(helm) > 0 {
+		checks = append(checks, access.Warned(Describe(helm)+", so Helm's releases go unjudged. RBAC cannot limit "+
+			"the grant to their metadata; `helm: false` does without", s.Grant(helm)))
+	}
+	return checks
+}
+
+func where(denials []Denial, test func(Denial) bool) []Denial {
+	return slices.DeleteFunc(slices.Clone(denials), func(d Denial) bool { return !test(d) })
+}
+
+// byNamespace calls visit with the resources denied in each namespace.
+func byNamespace(denials []Denial, visit func(namespace string, resources []string)) {
+	resources := map[string][]string{}
+	for _, d := range denials {
+		resources[d.Namespace] = append(resources[d.Namespace], d.Resource)
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(resources)) {
+		visit(namespace, resources[namespace])
+	}
+}
+
+// Describe says in words what is denied.
+func Describe(denials []Denial) string {
+	var parts []string
+	byNamespace(denials, func(namespace string, resources []string) {
+		place := " in the whole cluster"
+		if namespace != "" {
+			place = " in namespace " + namespace
+		}
+		parts = append(parts, strings.Join(resources, ", ")+place)
+	})
+	return cmp.Or(denials[0].user, "the account") + " may not list and watch " + strings.Join(parts, ", nor ")
+}
+
+// Grant returns the command with which an administrator allows what is denied.
+func (s *Source) Grant(denials []Denial) string {
+	subject := "--user=" + cmp.Or(denials[0].user, "USER")
+	if account, ok := strings.CutPrefix(denials[0].user, "system:serviceaccount:"); ok {
+		subject = "--serviceaccount=" + account
+	}
+	var commands []string
+	byNamespace(denials, func(namespace string, resources []string) {
+		// The name differs with what is granted, so that a later grant does not collide with this one.
+		list := strings.Join(resources, ",")
+		sum := sha256.Sum256([]byte(subject + list))
+		name, role, create := fmt.Sprintf("watcherd-read-%x", sum[:3]), "clusterrole", []string{"kubectl", "create"}
+		if namespace != "" {
+			role, create = "role", []string{"kubectl", "-n", namespace, "create"}
+		}
+		commands = append(commands,
+			model.Command(slices.Concat(create, []string{role, name, "--verb=list,watch", "--resource=" + list})...),
+			model.Command(slices.Concat(create, []string{role + "binding", name, "--" + role + "=" + name, subject})...))
+	})
+	return strings.Join(commands, " && ")
+}
+
+func (s *Source) kubectl(verb string) string {
+	words := []string{"kubectl"}
+	if s.options.Kubeconfig != "" {
+		words = append(words, "--kubeconfig", s.options.Kubeconfig)
+	}
+	if s.options.Context != "" {
+		words = append(words, "--context", s.options.Context)
+	}
+	return model.Command(append(words, verb)...)
+}
