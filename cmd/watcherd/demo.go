@@ -16,7 +16,7 @@ func demoCommand(c *common) *cobra.Command {
 		Use:   "demo",
 		Short: "See it work, with no account and no cluster",
 		Long: `Plays built-in timelines through the real engine, store and API, and prints each alert.
-It then goes on serving the findings. With --config it also delivers them to the configured
+It then serves the page and the API. With --config it also delivers them to the configured
 Slack and NATS, marked as a demo. It reads no source, and leaves the configured store alone.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,7 +43,7 @@ Slack and NATS, marked as a demo. It reads no source, and leaves the configured 
 			}
 			if !once {
 				options.Serving = func(url string) {
-					cmd.PrintErrf("These findings are served at %s/api/v1/findings until you press Ctrl-C.\n", url)
+					cmd.PrintErrf("Open %s to see these findings, or try `watcherd findings --server %[1]s`. Ctrl-C ends the demo.\n", url)
 				}
 			}
 			return daemon.Demo(cmd.Context(), options)

@@ -41,7 +41,7 @@ type Store interface {
 	ExpireSilence(ctx context.Context, id string) error
 }
 
-// Options configure the routes. All but Report are required.
+// Options configure the routes. All are required.
 type Options struct {
 	Store   Store
 	Guard   access.Guard
@@ -52,7 +52,7 @@ type Options struct {
 	WaitingFor func() []string
 	Metrics    http.Handler
 	// Report takes a valid deployment report and what it means, and returns once
-	// that is stored. If nil, there is no route for reports.
+	// that is stored.
 	Report func(context.Context, pipeline.Report, model.Observation) error
 	// Wrote is called after a silence or an acknowledgement is stored.
 	Wrote func()
@@ -98,9 +98,7 @@ func New(options Options) http.Handler {
 	s.addEvents(routes)
 	s.addSilences(routes)
 	s.addHealth(routes)
-	if s.Report != nil {
-		s.addDeployments(routes)
-	}
+	s.addDeployments(routes)
 
 	mux := http.NewServeMux()
 	mux.Handle("/", s.guard(withProblems(guarded)))

@@ -24,7 +24,7 @@ type decoder struct {
 	anchors map[string]ast.Node
 	// values counts those decoded, since aliases can make a small file stand for any number.
 	values int
-	files   Files
+	files  Files
 }
 
 func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/pipeline"
 	"github.com/watcherd/watcherd/sources/timeline"
 )
 
@@ -81,7 +82,8 @@ func Demo(ctx context.Context, options DemoOptions) error {
 		return err
 	}
 	options.Serving(d.url(listener))
-	return d.serve(ctx, listener, health, nil)
+	// The story is over, so a deployment report is checked and answered, and changes nothing.
+	return d.serve(ctx, listener, health, func(context.Context, pipeline.Report, model.Observation) error { return nil })
 }
 
 // deliver waits for each step to be sent, so that Slack shows an alert before it shows its end.

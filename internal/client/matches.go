@@ -1,0 +1,24 @@
+package client
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Matches applies a query's filters as the daemon does to a list, since the event stream has none.
+func Matches(q model.Query, f model.Finding) bool {
+	var actor string
+	if f.Change != nil {
+		actor = f.Change.Actor
+	}
+	holdsText := func(field string) bool { return strings.Contains(strings.ToLower(field), strings.ToLower(q.Text)) }
+	return (len(q.States) == 0 || slices.Contains(q.States, f.State)) &&
+		(q.Detector == "" || strings.EqualFold(q.Detector, f.Detector)) &&
+		(q.Severity == "" || q.Severity == f.Severity) &&
+		(q.Actor == "" || strings.EqualFold(q.Actor, actor)) &&
+		strings.HasPrefix(strings.ToLower(f.Resource), strings.ToLower(q.Resource)) &&
+		!f.Since.Before(q.Since) &&
+		slices.ContainsFunc([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, holdsText)
+}

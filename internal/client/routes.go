@@ -1,0 +1,89 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/model"
+)
+
+// Findings follows the cursors until it has q.Limit findings, or all of them if that is 0.
+func (c *Client) Findings(ctx context.Context, q model.Query) (findings []model.Finding, err error) {
+	query := filters(q)
+	for {
+		size := model.MaxLimit
+		if q.Limit > 0 {
+			size = min(size, q.Limit-len(findings))
+		}
+		query.Set("limit", strconv.Itoa(size))
+		page, err := call[model.Page](ctx, c, http.MethodGet, "/findings?"+query.Encode(), nil)
+		switch {
+		case err != nil:
+			return nil, err
+		case page.Items == nil || page.NextCursor != "" && page.NextCursor == query.Get("cursor"):
+			// Any JSON at all must not read as "no findings".
+			return nil, c.unreachable(errors.New("what answered is not its API"))
+		}
+		findings = append(findings, page.Items...)
+		if page.NextCursor == "" || q.Limit > 0 && len(findings) >= q.Limit {
+			return findings, nil
+		}
+		query.Set("cursor", page.NextCursor)
+	}
+}
+
+func filters(q model.Query) url.Values {
+	query := url.Values{"detector": {q.Detector}, "severity": {string(q.Severity)}, "resource": {q.Resource}, "actor": {q.Actor}, "q": {q.Text}}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	for _, state := range q.States {
+		query.Add("state", string(state))
+	}
+	if !q.Since.IsZero() {
+		query.Set("since", q.Since.UTC().Format(time.RFC3339Nano))
+	}
+	return query
+}
+
+// Finding returns one finding with its history.
+func (c *Client) Finding(ctx context.Context, id string) (api.FindingReport, error) {
+	return call[api.FindingReport](ctx, c, http.MethodGet, "/findings/"+url.PathEscape(id), nil)
+}
+
+// Incidents returns the worst [model.MaxLimit] open incidents.
+func (c *Client) Incidents(ctx context.Context) ([]api.OpenIncident, error) {
+	list, err := call[api.List[api.OpenIncident]](ctx, c, http.MethodGet, "/incidents?limit="+strconv.Itoa(model.MaxLimit), nil)
+	return list.Items, err
+}
+
+// Health returns how the sources and destinations stand.
+func (c *Client) Health(ctx context.Context) (api.Health, error) {
+	return call[api.Health](ctx, c, http.MethodGet, "/health", nil)
+}
+
+// Acknowledge takes a finding's incident on, and returns the acknowledgement that stands.
+func (c *Client) Acknowledge(ctx context.Context, id, by string) (model.Acknowledgement, error) {
+	return post[model.Acknowledgement](ctx, c, "/findings/"+url.PathEscape(id)+"/acknowledgement", api.NewAcknowledgement{By: by})
+}
+
+// Silences returns those that hold or will, and if asked those that have expired.
+func (c *Client) Silences(ctx context.Context, expired bool) ([]model.Silence, error) {
+	list, err := call[api.List[model.Silence]](ctx, c, http.MethodGet, "/silences?expired="+strconv.FormatBool(expired), nil)
+	return list.Items, err
+}
+
+// AddSilence returns the silence as it was stored.
+func (c *Client) AddSilence(ctx context.Context, silence api.NewSilence) (model.Silence, error) {
+	return post[model.Silence](ctx, c, "/silences", silence)
+}
+
+// ExpireSilence ends a silence now.
+func (c *Client) ExpireSilence(ctx context.Context, id string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, "/silences/"+url.PathEscape(id), nil)
+	return err
+}

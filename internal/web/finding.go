@@ -1,0 +1,95 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/model"
+)
+
+const mostChanges = 8
+
+type findingPage struct {
+	frame
+	model.FindingDetail
+	Alert   model.Alert
+	Silence *model.Silence
+	// Means is what the detector looks for.
+	Means   string
+	Steps   []step
+	Chain   chain
+	Events  []event
+	Changes []model.Change
+	Form    url.Values
+}
+
+// CanAcknowledge reports whether there is an open incident that nobody has taken.
+func (p findingPage) CanAcknowledge() bool {
+	return p.CanWrite && p.Alert.Incident.ID != "" && p.Alert.Incident.ResolvedAt.IsZero() && p.Alert.Acknowledgement == nil
+}
+
+func (s site) finding(v *visit) (err error) {
+	ctx, now := v.Context(), s.Now()
+	page := findingPage{frame: v.frame, Form: v.PostForm}
+	if page.FindingDetail, err = s.Store.Finding(ctx, v.PathValue("id")); err != nil {
+		return err
+	}
+	if page.Alert, err = s.Store.Alert(ctx, page.Incident); err != nil && !errors.Is(err, model.ErrNotFound) {
+		return err
+	}
+	members, err := s.Store.Members(ctx, page.Incident)
+	if err != nil {
+		return err
+	}
+	if page.Changes, err = s.Store.Changes(ctx, page.Resource, mostChanges); err != nil {
+		return err
+	}
+	silences, err := s.Store.Silences(ctx, now)
+	if err != nil {
+		return err
+	}
+	page.Silence = model.Silencing(slices.DeleteFunc(silences, func(silence model.Silence) bool { return !silence.Active(now) }), page.Finding)
+	for _, detector := range detectors.All() {
+		if detector.Name == page.Detector {
+			page.Means = detector.Summary
+		}
+	}
+	page.Title, page.Section = model.Clip(page.Summary, 80), "faults"
+	page.Steps = timeline(page.Finding, page.Alert.Acknowledgement, now)
+	page.Chain = newChain(page.Finding, page.Alert.Incident.Root, members, now)
+	page.Events = events(page.History)
+	show(s, v.w, v.status(), "finding.html", page)
+	return nil
+}
+
+// respond takes the forms on a finding's page.
+func (s site) respond(v *visit) error {
+	finding, err := s.Store.Finding(v.Context(), v.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	switch form := v.PostForm; {
+	case form.Get("do") == "acknowledge":
+		_, err = s.Store.Acknowledge(v.Context(), finding.Incident, form.Get("author"))
+	case form.Get("do") == "silence" && form.Get("scope") == "incident":
+		err = s.addSilence(v, model.Matcher{Incident: finding.Incident})
+	case form.Get("do") == "silence":
+		err = s.addSilence(v, model.Matcher{Resource: finding.Resource})
+	default:
+		err = fmt.Errorf("%w: the form does not say what to do", model.ErrInvalid)
+	}
+	return s.submitted(v, err, s.finding)
+}
+
+func (s site) addSilence(v *visit, matchers model.Matcher) error {
+	form := v.PostForm
+	silence, err := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}.Silence(s.Now())
+	if err == nil {
+		_, err = s.Store.AddSilence(v.Context(), silence)
+	}
+	return err
+}

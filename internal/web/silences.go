@@ -1,0 +1,67 @@
+package web
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const mostExpired = 10
+
+type silencesPage struct {
+	frame
+	Current, Expired []silenceRow
+	Form             url.Values
+}
+
+type silenceRow struct {
+	model.Silence
+	Holds bool
+	// Matched counts the firing findings that it fits, so that a typo shows.
+	Matched int
+}
+
+func (s site) silences(v *visit) error {
+	silences, err := s.Store.Silences(v.Context(), time.Time{})
+	if err != nil {
+		return err
+	}
+	firing, err := s.Store.Findings(v.Context(), model.Query{States: []model.State{model.Firing}, Limit: model.MaxLimit})
+	if err != nil {
+		return err
+	}
+	page, now := silencesPage{frame: v.frame, Form: v.PostForm}, s.Now()
+	page.Title, page.Section = "Silences", "silences"
+	for _, silence := range silences {
+		r := silenceRow{Silence: silence, Holds: silence.Active(now)}
+		if !silence.Expires.After(now) {
+			page.Expired = append(page.Expired, r)
+			continue
+		}
+		for _, finding := range firing.Items {
+			if silence.Matchers.Matches(finding) {
+				r.Matched++
+			}
+		}
+		page.Current = append(page.Current, r)
+	}
+	slices.Reverse(page.Current)
+	page.Expired = page.Expired[:min(len(page.Expired), mostExpired)]
+	show(s, v.w, v.status(), "silences.html", page)
+	return nil
+}
+
+func (s site) changeSilences(v *visit) error {
+	if id := v.PostForm.Get("expire"); id != "" {
+		return s.submitted(v, s.Store.ExpireSilence(v.Context(), id), s.silences)
+	}
+	matchers, err := model.ParseMatcher(strings.Fields(v.PostForm.Get("matchers")))
+	if err != nil {
+		return s.submitted(v, fmt.Errorf("%w: %w", model.ErrInvalid, err), s.silences)
+	}
+	return s.submitted(v, s.addSilence(v, matchers), s.silences)
+}

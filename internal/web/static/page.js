@@ -1,0 +1,103 @@
+// Conveniences. Every view and form also works without them.
+import { keepLive } from "./live.js";
+
+const clock = new Intl.DateTimeFormat("en", {
+  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
+});
+
+if (document.body.dataset.address) {
+  personalise(document);
+  watchFilters(keepLive(personalise));
+  offerThemes();
+  document.addEventListener("keydown", useShortcut);
+  document.addEventListener("click", (event) => copy(event.target.closest("[data-copy]")));
+  document.addEventListener("submit", ({ target }) => target.author && remember("author", target.author.value));
+}
+
+// Shows times in the reader's zone, and fills in their name.
+function personalise(page) {
+  for (const time of page.querySelectorAll("time[data-clock]")) time.textContent = clock.format(new Date(time.dateTime));
+  for (const input of page.querySelectorAll("input[name=author]")) input.defaultValue ||= recall("author");
+}
+
+function watchFilters(refresh) {
+  const form = document.getElementById("filters");
+  let typing;
+  const apply = () => {
+    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
+    document.body.dataset.address = query ? `/?${query}` : "/";
+    history.replaceState(null, "", document.body.dataset.address);
+    refresh();
+  };
+  form?.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(apply, 200);
+  });
+  form?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    apply();
+  });
+}
+
+function offerThemes() {
+  const button = document.getElementById("theme");
+  const { dataset } = document.documentElement;
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const next = (dataset.theme || system) === "dark" ? "light" : "dark";
+    // Choosing the system's theme means following it again.
+    dataset.theme = next === system ? "" : next;
+    remember("theme", dataset.theme);
+  });
+}
+
+function useShortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select")) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  const stops = [...document.querySelectorAll("[data-stop]")];
+  const at = stops.indexOf(document.activeElement);
+  const next = { "/": document.querySelector("input[type=search]"), j: stops[at + 1], k: stops[Math.max(at - 1, 0)] }[event.key];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
+async function copy(button) {
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  const label = button.querySelector("span");
+  let copied = true;
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+  } catch {
+    // Plain HTTP has no clipboard API, except on localhost.
+    getSelection().selectAllChildren(source);
+    copied = document.execCommand("copy");
+  }
+  label.textContent = copied ? "Copied" : "Selected";
+  button.toggleAttribute("data-busy", true);
+  setTimeout(() => {
+    label.textContent = "Copy";
+    button.toggleAttribute("data-busy", false);
+  }, 2000);
+}
+
+function remember(key, value) {
+  try {
+    localStorage.setItem(key, value);
+  } catch {
+    // Storage is blocked, so it lasts until the next page.
+  }
+}
+
+function recall(key) {
+  try {
+    return localStorage.getItem(key) ?? "";
+  } catch {
+    return "";
+  }
+}

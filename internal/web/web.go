@@ -1,0 +1,196 @@
+// Package web serves the page: open faults, one finding, health and silences.
+//
+// Pages are rendered here, from the store, and work without script. The script
+// keeps them live by fetching the same address again. Every page is behind the
+// guard; only the sign-in form and the files that style it are open. A refused
+// form comes back with the reason and with what was typed, and a store that
+// fails is a 503 page with the cause in the log.
+package web
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/access"
+	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	securityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	largestForm = 64 << 10
+)
+
+//go:embed templates static
+var files embed.FS
+
+// Store is what the pages read and write.
+type Store interface {
+	api.Store
+	Members(ctx context.Context, incident string) ([]model.Finding, error)
+	Tally(ctx context.Context) (model.Tally, error)
+	Fired(ctx context.Context, since time.Time, step time.Duration) ([]model.FiredCount, error)
+}
+
+// Options configure the page. All are required.
+type Options struct {
+	Store                 Store
+	Guard                 access.Guard
+	Installation, Version string
+	Health                func(context.Context) (api.Health, error)
+	// Wrote is called after a silence or an acknowledgement is stored.
+	Wrote  func()
+	Now    func() time.Time
+	Logger *slog.Logger
+}
+
+type site struct {
+	Options
+	templates *template.Template
+}
+
+// Add puts the page's routes on a mux.
+func Add(mux *http.ServeMux, options Options) {
+	s := site{options, template.Must(template.New("").Funcs(functions(options.Now)).ParseFS(files, "templates/*.html"))}
+	for pattern, handler := range map[string]http.HandlerFunc{
+		"GET /{$}":            s.guarded(s.faults),
+		"GET /findings/{id}":  s.guarded(s.finding),
+		"POST /findings/{id}": s.guarded(s.respond),
+		"GET /health":         s.guarded(s.health),
+		"GET /silences":       s.guarded(s.silences),
+		"POST /silences":      s.guarded(s.changeSilences),
+		"POST /sign-in":       s.signIn,
+		"POST /sign-out":      s.signOut,
+		"GET /static/{name}":  static,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Security-Policy", securityPolicy)
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			w.Header().Set("Referrer-Policy", "same-origin")
+			w.Header().Set("Cache-Control", "no-store")
+			r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+			handler(w, r)
+		})
+	}
+}
+
+// visit is one request by someone who may make it.
+type visit struct {
+	*http.Request
+	w http.ResponseWriter
+	frame
+}
+
+// frame is what every template is given beside its own data.
+type frame struct {
+	Title, Section        string
+	Installation, Version string
+	// Address is where the script fetches the page again.
+	Address            string
+	CanWrite, SignedIn bool
+	Tally              model.Tally
+	Health             api.Health
+	// Problem is why a form was refused.
+	Problem string
+}
+
+// Alerts counts the open incidents that people are told of.
+func (f frame) Alerts() int { return f.Tally.Critical + f.Tally.Warning }
+
+func (s site) guarded(show func(*visit) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		role, refusal := s.Guard.Check(r)
+		if refusal != nil {
+			s.refuse(w, r, refusal)
+			return
+		}
+		v := &visit{Request: r, w: w, frame: frame{
+			Installation: s.Installation, Version: s.Version, Address: r.URL.RequestURI(),
+			CanWrite: role == access.Writer, SignedIn: s.Guard.Token != "",
+		}}
+		if r.ParseForm() != nil {
+			s.apologise(w, http.StatusBadRequest, "the address or the form is malformed, or too large")
+			return
+		}
+		var err error
+		if v.Tally, err = s.Store.Tally(r.Context()); err == nil {
+			v.Health, err = s.Health(r.Context())
+		}
+		if err == nil {
+			err = show(v)
+		}
+		if err == nil {
+			return
+		}
+		status, detail := api.Explain(err)
+		if status == http.StatusServiceUnavailable && r.Context().Err() == nil {
+			s.Logger.Error("a page failed", "error", err)
+		}
+		s.apologise(w, status, detail)
+	}
+}
+
+// submitted ends a form: on to the page if it was taken, and else the same page again with the reason.
+func (s site) submitted(v *visit, err error, show func(*visit) error) error {
+	if err == nil {
+		s.Wrote()
+		http.Redirect(v.w, v.Request, v.URL.EscapedPath(), http.StatusSeeOther)
+		return nil
+	}
+	status, detail := api.Explain(err)
+	if status != http.StatusUnprocessableEntity {
+		return err
+	}
+	v.Problem = detail
+	return show(v)
+}
+
+func (v *visit) status() int {
+	if v.Problem != "" {
+		return http.StatusUnprocessableEntity
+	}
+	return http.StatusOK
+}
+
+type apology struct {
+	frame
+	Status int
+}
+
+func (s site) apologise(w http.ResponseWriter, status int, reason string) {
+	show(s, w, status, "error.html", apology{frame{Title: http.StatusText(status), Problem: reason}, status})
+}
+
+// show renders the whole page before it sends any, so that half a page is never taken for all there is.
+func show[T any](s site, w http.ResponseWriter, status int, name string, data T) {
+	var page bytes.Buffer
+	if err := s.templates.ExecuteTemplate(&page, name, data); err != nil {
+		s.Logger.Error("cannot render a page", "error", err)
+		http.Error(w, "watcherd could not render this page; its log says why", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = page.WriteTo(w)
+}
+
+func static(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("name")
+	content, err := fs.ReadFile(files, "static/"+name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("ETag", fmt.Sprintf(`"%.8x"`, sha256.Sum256(content)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}

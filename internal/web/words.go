@@ -1,0 +1,67 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/watcherd/watcherd/internal/render"
+	"github.com/watcherd/watcherd/model"
+)
+
+// functions are what the templates may call.
+func functions(now func() time.Time) template.FuncMap {
+	return template.FuncMap{
+		"text":      model.Printable,
+		"capital":   capital,
+		"count":     count,
+		"place":     place,
+		"tone":      tone,
+		"isCommand": isCommand,
+		"duration":  render.Duration,
+		"relative":  func(t time.Time) string { return render.Relative(t, now()) },
+		"age":       func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
+		"rfc3339":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":     func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 MST") },
+	}
+}
+
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// place says in a word or two where a finding's resource is.
+func place(f model.Finding) string {
+	names := []string{f.Labels[model.LabelCluster], cmp.Or(f.Labels[model.LabelNamespace], f.Labels[model.LabelResourceGroup])}
+	return model.Printable(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " / "))
+}
+
+// tone names a finding's colour and icon.
+func tone(f model.Finding) string {
+	if f.State == model.Firing {
+		return string(f.Severity)
+	}
+	return string(f.State)
+}
+
+// isCommand tells a fix to paste from one that is a sentence. Programs' names are in lower case.
+func isCommand(fix string) bool {
+	first, _ := utf8.DecodeRuneInString(fix)
+	return unicode.IsLower(first)
+}
