@@ -55,6 +55,7 @@ func listFindingsCommand(c *common, server *serverFlags) *cobra.Command {
 	flags.StringVar(&l.query.Detector, "detector", "", "a detector's `name`")
 	flags.StringVar(&l.query.Resource, "resource", "", "a `prefix` of the resource's id")
 	flags.StringVar(&l.query.Actor, "actor", "", "the `name` of whoever made the change")
+	flags.StringVar(&l.query.Installation, "installation", "", "the `name` of one of the installations that share the database")
 	flags.StringVarP(&l.query.Text, "search", "q", "", "`text` in the summary, cause, fix, resource, detector or actor")
 	flags.StringVar(&l.since, "since", "", "began after this `time`, or within this long: 2h, 7d")
 	flags.IntVar(&l.query.Limit, "limit", 0, "list at most this many (default: no limit)")
@@ -74,7 +75,7 @@ func listFindingsCommand(c *common, server *serverFlags) *cobra.Command {
 }
 
 func (l *listing) run(cmd *cobra.Command, server *client.Client, _ []string) (err error) {
-	if l.query.Since, err = timeOrOffset("--since", l.since, -1); err != nil {
+	if l.query.Since, err = parseMoment("--since", l.since, time.Now(), time.Local); err != nil {
 		return err
 	}
 	if l.query.Limit < 0 {

@@ -17,6 +17,7 @@ func Matches(q model.Query, f model.Finding) bool {
 	return (len(q.States) == 0 || slices.Contains(q.States, f.State)) &&
 		(q.Detector == "" || strings.EqualFold(q.Detector, f.Detector)) &&
 		(q.Severity == "" || q.Severity == f.Severity) &&
+		(q.Installation == "" || q.Installation == f.Installation) &&
 		(q.Actor == "" || strings.EqualFold(q.Actor, actor)) &&
 		strings.HasPrefix(strings.ToLower(f.Resource), strings.ToLower(q.Resource)) &&
 		!f.Since.Before(q.Since) &&

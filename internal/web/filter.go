@@ -16,7 +16,7 @@ type filter struct{ url.Values }
 
 func newFilter(address *url.URL) filter {
 	f, given := filter{url.Values{}}, address.Query()
-	for _, key := range []string{"state", "q", "severity", "detector", "resource", "actor", "range", "cursor"} {
+	for _, key := range []string{"state", "q", "severity", "detector", "resource", "actor", "installation", "range", "cursor"} {
 		if value := strings.TrimSpace(given.Get(key)); value != "" {
 			f.Set(key, value)
 		}
@@ -41,7 +41,7 @@ func (f filter) check() error {
 func (f filter) query(state model.State, limit int) model.Query {
 	return model.Query{
 		States: []model.State{state}, Text: f.Get("q"), Severity: model.Severity(f.Get("severity")), Detector: f.Get("detector"),
-		Resource: f.Get("resource"), Actor: f.Get("actor"), Limit: limit,
+		Resource: f.Get("resource"), Actor: f.Get("actor"), Installation: f.Get("installation"), Limit: limit,
 	}
 }
 
@@ -50,7 +50,7 @@ func (f filter) Resolved() bool { return f.Get("state") == string(model.Resolved
 
 // Narrowed reports whether some findings may be left out.
 func (f filter) Narrowed() bool {
-	return slices.ContainsFunc([]string{"q", "severity", "detector", "resource", "actor"}, f.Has)
+	return slices.ContainsFunc([]string{"q", "severity", "detector", "resource", "actor", "installation"}, f.Has)
 }
 
 // With returns the address of the first page with one key changed. An empty value drops the key.
