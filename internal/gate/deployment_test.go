@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/pipeline"
+)
+
+func TestOrigin(t *testing.T) {
+	for name, c := range map[string]struct {
+		env  map[string]string
+		want pipeline.Report
+	}{
+		"GitHub Actions, run again by another": {
+			map[string]string{
+				"GITHUB_ACTIONS": "true", "GITHUB_ACTOR": "author", "GITHUB_TRIGGERING_ACTOR": "operator", "GITHUB_SERVER_URL": "https://git.example.com",
+				"GITHUB_REPOSITORY": "shop/api", "GITHUB_RUN_ID": "7", "GITHUB_WORKFLOW": "release", "GITHUB_JOB": "deploy",
+			},
+			pipeline.Report{Actor: "operator", URL: "https://git.example.com/shop/api/actions/runs/7", Pipeline: "shop/api/release/deploy"},
+		},
+		"GitLab": {
+			map[string]string{"GITLAB_CI": "true", "GITLAB_USER_LOGIN": "author", "CI_JOB_URL": "https://git.example.com/jobs/7", "CI_PROJECT_PATH": "shop/api", "CI_JOB_NAME": "deploy"},
+			pipeline.Report{Actor: "author", URL: "https://git.example.com/jobs/7", Pipeline: "shop/api/deploy"},
+		},
+		"Azure Pipelines": {
+			map[string]string{
+				"TF_BUILD": "True", "BUILD_REQUESTEDFOREMAIL": "author@example.com", "SYSTEM_COLLECTIONURI": "https://ci.example.com/org/",
+				"SYSTEM_TEAMPROJECT": "Web Shop", "BUILD_BUILDID": "7", "BUILD_DEFINITIONNAME": "release",
+			},
+			pipeline.Report{Actor: "author@example.com", URL: "https://ci.example.com/org/Web%20Shop/_build/results?buildId=7", Pipeline: "Web Shop/release"},
+		},
+		"a link that is none": {map[string]string{"GITLAB_CI": "true", "CI_JOB_URL": "jobs/7"}, pipeline.Report{}},
+		"a laptop":            {},
+	} {
+		if diff := cmp.Diff(c.want, Origin(func(key string) string { return c.env[key] })); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestSendRetriesAndKeepsSecretsHome(t *testing.T) {
+	bodies := make(chan string, sendTries)
+	daemon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if bodies <- string(body); r.Header.Get("Authorization") != "Bearer right" {
+			w.WriteHeader(http.StatusUnauthorized)
+		} else if len(bodies) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer daemon.Close()
+	send := func(token string) error {
+		server, err := NewServer(daemon.URL+"/", token)
+		if err != nil {
+			t.Fatal(err)
+		}
+		run := Run{Report: pipeline.Report{Tool: "terraform", Outcome: model.Failed, StartedAt: time.Now(), FinishedAt: time.Now(), Output: "password = hunter2"}}
+		return server.Send(t.Context(), Result{Run: &run, Items: []Item{{Resource: &model.Resource{ID: "changed"}, Changed: true}, {Resource: &model.Resource{ID: "bystander"}}}})
+	}
+	if err := send("right"); err != nil || len(bodies) != 2 {
+		t.Fatalf("%d tries: %v", len(bodies), err)
+	}
+	if body := <-bodies; strings.Contains(body, "hunter2") || !strings.Contains(body, `"resources":["changed"]`) {
+		t.Errorf("sent %s", body)
+	}
+	if err := send("wrong"); err == nil || !strings.Contains(err.Error(), "WATCHERD_TOKEN") || len(bodies) != 2 {
+		t.Errorf("with a wrong token: %v", err)
+	}
+}
+
+func TestTailIsBounded(t *testing.T) {
+	var kept tail
+	for range 300 {
+		_, _ = kept.Write(make([]byte, 32<<10))
+	}
+	_, _ = kept.Write([]byte("the error"))
+	if text := kept.String(); len(text) != keptOfEach || !strings.HasSuffix(text, "the error") || cap(kept.data) > 4*keptOfEach {
+		t.Errorf("kept %d bytes in room for %d", len(text), cap(kept.data))
+	}
+}
