@@ -22,7 +22,9 @@ type deployment struct {
 	workloadSpec
 	paused bool
 	// observed is set when the status describes the present spec.
-	observed             bool
+	observed bool
+	// behind is set when the status says that it describes an earlier one.
+	behind               bool
 	pods, updated, ready int
 	progressing          condition
 	// refusal is the message of the ReplicaFailure condition.
@@ -61,6 +63,7 @@ func readDeployment(d *appsv1.Deployment) record {
 		workloadSpec: readWorkload(&d.ObjectMeta, &d.Spec.Template, d.Spec.Replicas, d.Spec.MinReadySeconds),
 		paused:       d.Spec.Paused,
 		observed:     d.Status.ObservedGeneration >= d.Generation,
+		behind:       d.Status.ObservedGeneration > 0 && d.Status.ObservedGeneration < d.Generation,
 		pods:         int(d.Status.Replicas), updated: int(d.Status.UpdatedReplicas), ready: int(d.Status.ReadyReplicas),
 	}
 	for _, c := range d.Status.Conditions {
@@ -93,6 +96,11 @@ func (d *deployment) assess(v *view, at ref) assessment {
 	}
 	if d.paused {
 		a.deliberate, a.awaited = "paused", a.awaited && wanted >= 0
+	}
+
+	if d.behind && a.rollout.Complete {
+		// A write that keeps the images and labels is told from the last one only by its ReplicaSet.
+		a.unknown = "its controller has not yet seen the last write"
 	}
 
 	// The condition names its ReplicaSet, and lags behind a new one.
