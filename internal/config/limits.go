@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 )
 
@@ -13,6 +15,20 @@ const (
 	// maxValues counts those that aliases stand for too.
 	maxValues = 20_000
 )
+
+// boundedTokens refuses a text that would cost too much to parse.
+func boundedTokens(path, text string) (token.Tokens, error) {
+	marks := 0
+	for _, mark := range "[]{},:-?&*!|>#'\"" {
+		marks += strings.Count(text, string(mark))
+	}
+	if marks > 10*maxValues {
+		return nil, fmt.Errorf("%s: %s", path, tooManyValues())
+	}
+	// Text copied from a web page has no-break spaces, which YAML would take for part of a key.
+	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\u00a0", " "))
+	return tokens, checkBounds(path, tokens)
+}
 
 // checkBounds runs before the parser, whose time and memory grow with the square of the nesting.
 func checkBounds(path string, tokens token.Tokens) error {
@@ -42,7 +58,7 @@ func checkBounds(path string, tokens token.Tokens) error {
 		}
 		if brackets+len(columns) > maxDepth {
 			return fmt.Errorf("%s:%d: it is nested more than %d deep, the limit", path, t.Position.Line, maxDepth)
-		} else if values > maxValues || len(tokens) > 10*maxValues {
+		} else if values > maxValues {
 			return fmt.Errorf("%s: %s", path, tooManyValues())
 		}
 	}

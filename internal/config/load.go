@@ -9,7 +9,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/watcherd/watcherd/internal/input"
@@ -25,9 +24,8 @@ func Load(path string, env Environment) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("reading the configuration: %w", err)
 	}
-	// Text copied from a web page has no-break spaces, which YAML would take for part of a key.
-	tokens := lexer.Tokenize(strings.ReplaceAll(string(text), "\u00a0", " "))
-	if err := checkBounds(path, tokens); err != nil {
+	tokens, err := boundedTokens(path, string(text))
+	if err != nil {
 		return Config{}, err
 	}
 	file, err := parser.Parse(tokens, 0)

@@ -106,20 +106,7 @@ func (t *trial) azureLack(index armIndex, r *model.Resource) lack {
 	empty := r.Pool != nil && r.Pool.Usable == 0
 	switch {
 	case strings.Contains(r.ID, inApp):
-		missing := func(field string) string {
-			name := index[r.ID].state[field].str()
-			if _, known := index[r.ID+"/revisions/"+strings.ToLower(name)]; known {
-				return ""
-			}
-			return name
-		}
-		save := az("az containerapp revision list --all", "-n", r.Name)
-		if name := missing("latestrevisionname"); name != "" {
-			return lack{"the snapshot lacks its latest revision, " + name, save}
-		}
-		if name := missing("latestreadyrevisionname"); name != "" && r.Rollout != nil && !r.Rollout.Complete {
-			t.note("the snapshot lacks revision " + name + ", which may still serve; save it with: " + save)
-		}
+		return t.appLack(index, r, az("az containerapp revision list --all", "-n", r.Name))
 	case empty && strings.Contains(r.ID, inProfile):
 		profile, name, _ := strings.Cut(r.Name, "/")
 		if r.Pool.Members == 0 {
@@ -132,6 +119,31 @@ func (t *trial) azureLack(index armIndex, r *model.Resource) lack {
 		return lack{"AKS fills it, and the snapshot lacks the cluster, which may be stopped", model.Command("az", "aks", "list", "--subscription", id.Subscription(), "-o", "json")}
 	}
 	return lack{}
+}
+
+func (t *trial) appLack(index armIndex, r *model.Resource, save string) lack {
+	state := index[r.ID].state
+	missing := func(name value) bool {
+		_, known := index[r.ID+"/revisions/"+strings.ToLower(name.str())]
+		return !known && name.str() != ""
+	}
+	if latest := state["latestrevisionname"]; missing(latest) {
+		return lack{"the snapshot lacks its latest revision, " + latest.str(), save}
+	}
+	if r.Rollout == nil || r.Rollout.Complete {
+		return lack{}
+	}
+	var l lack
+	_ = state["configuration"].members()["ingress"].members()["traffic"].eachElement(func(share value) error {
+		if m := share.members(); missing(m["revisionname"]) && string(m["weight"].text) != "0" {
+			l = lack{"the snapshot lacks revision " + m["revisionname"].str() + ", which gets traffic", save}
+		}
+		return nil
+	})
+	if ready := state["latestreadyrevisionname"]; l.why == "" && missing(ready) {
+		t.note("the snapshot lacks revision " + ready.str() + ", which may still serve; save it with: " + save)
+	}
+	return l
 }
 
 // manages reports whether an AKS cluster in the snapshot keeps its machines in a group.

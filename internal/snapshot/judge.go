@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -108,6 +110,9 @@ func (t *trial) translate(from provider, scope string, objects []object) (model.
 func observe(translator model.Translator, objects []object) (model.Observation, error) {
 	for _, o := range objects {
 		if err := translator.Apply(o.body, false); err != nil {
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				err = fmt.Errorf("in the object that begins here, %s cannot be this %s", wrong.Field, wrong.Value)
+			}
 			return model.Observation{}, fmt.Errorf("%s: %s", o.where, model.Printable(err.Error()))
 		}
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// withholder is a translator that can be told that a kind was not read.
-type withholder interface{ Withhold(kind string) }
-
 func (t *trial) addCluster(objects []object) error {
 	if len(objects) == 0 {
 		return nil
@@ -28,8 +25,8 @@ func (t *trial) addCluster(objects []object) error {
 	v := newInventory(objects)
 	allNodes, awaited := v.hasAllNodes()
 	if allNodes = allNodes || t.Complete; !allNodes {
-		if w, ok := translator.(withholder); ok {
-			w.Withhold("Node")
+		if w, ok := translator.(model.Withholder); ok {
+			w.WithholdOnly([]string{"Node"})
 		}
 		if awaited || slices.Contains(hosted, name) || len(v.in("", "Node")) > 0 {
 			t.note("the snapshot lacks Nodes, so none is counted; save them with: kubectl get nodes -o json")

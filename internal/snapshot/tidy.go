@@ -2,38 +2,41 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-faster/jx"
+
+	"github.com/watcherd/watcherd/model"
 )
 
 // tidy returns an object as its provider's API would have spelled it, whatever
 // tools it has been through. For Azure it also joins keys such as provisioning_state.
-func tidy(object []byte, joinKeys bool) ([]byte, error) {
+func tidy(object []byte, inAzure bool) ([]byte, error) {
 	var t tidier
-	err := t.value(jx.DecodeBytes(object), "", joinKeys, 0)
-	if t.tooDeep {
-		return nil, errTooDeep
-	}
-	return t.out.Bytes(), err
+	err := t.value(jx.DecodeBytes(object), "", inAzure, 0)
+	return t.out.Bytes(), cmp.Or(t.refusal, err)
 }
 
 type tidier struct {
-	out     jx.Encoder
-	tooDeep bool
+	out jx.Encoder
+	// refusal is kept apart, since the decoder wraps it at every level.
+	refusal error
 }
 
-func (t *tidier) value(d *jx.Decoder, key string, joinKeys bool, depth int) error {
-	if t.tooDeep = depth > maxDepth; t.tooDeep {
-		return errTooDeep
+func (t *tidier) value(d *jx.Decoder, key string, inAzure bool, depth int) error {
+	if depth > maxDepth {
+		t.refusal = errTooDeep
+		return t.refusal
 	}
 	switch d.Next() {
 	case jx.Array:
 		t.out.ArrStart()
 		defer t.out.ArrEnd()
-		return d.Arr(func(d *jx.Decoder) error { return t.value(d, "", joinKeys, depth+1) })
+		return d.Arr(func(d *jx.Decoder) error { return t.value(d, "", inAzure, depth+1) })
 	case jx.Object:
 		t.out.ObjStart()
 		defer t.out.ObjEnd()
@@ -42,19 +45,24 @@ func (t *tidier) value(d *jx.Decoder, key string, joinKeys bool, depth int) erro
 			if d.Next() == jx.Null {
 				return d.Null()
 			}
-			if joinKeys {
+			if inAzure {
 				name = strings.ReplaceAll(name, "_", "")
 			}
 			t.out.FieldStart(name)
-			return t.value(d, name, joinKeys && !strings.EqualFold(name, "tags"), depth+1)
+			return t.value(d, name, inAzure && !strings.EqualFold(name, "tags"), depth+1)
 		})
 	}
 	raw, err := d.Raw()
 	if raw = bytes.TrimLeft(raw, space); raw.Type() == jx.Number {
 		raw = bytes.TrimSuffix(raw, []byte(".0"))
 	} else if moment, ok := respelledTime(key, value{text: raw}); ok {
-		t.out.Str(moment.Format(time.RFC3339Nano))
+		// Some Kubernetes fields take exactly six digits, and all others any number.
+		t.out.Str(moment.Format("2006-01-02T15:04:05.000000Z07:00"))
 		return nil
+	} else if inAzure && (key == "lastModifiedAt" || key == "createdAt" || key == "createdTime") && len(raw) > len(`""`) {
+		// The translator would do without it, and so misorder revisions or leave out the change.
+		t.refusal = fmt.Errorf("its %s, %s, is not a time like 2026-03-02T10:00:00Z", key, model.Clip(model.Printable(string(raw)), 40))
+		return t.refusal
 	}
 	t.out.Raw(raw)
 	return err
@@ -62,7 +70,7 @@ func (t *tidier) value(d *jx.Decoder, key string, joinKeys bool, depth int) erro
 
 // respelledTime reads a time as Python or Windows PowerShell writes it.
 func respelledTime(key string, v value) (time.Time, bool) {
-	if !strings.HasSuffix(key, "Time") && !strings.HasSuffix(key, "Timestamp") && !strings.HasSuffix(key, "At") {
+	if key != "time" && !strings.HasSuffix(key, "Time") && !strings.HasSuffix(key, "Timestamp") && !strings.HasSuffix(key, "At") {
 		return time.Time{}, false
 	}
 	text := v.str()

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // The limits of a saved log. Its length has none.
@@ -70,7 +73,8 @@ type stream struct {
 	dates   *dates
 	records int
 	// held are the changes from the first with an ambiguous date on.
-	held []heldChange
+	held         []heldChange
+	toldCategory bool
 }
 
 type heldChange struct {
@@ -93,8 +97,11 @@ func (s *stream) take(line int, e *entry) error {
 		s.reject(line, errNoOperation)
 		return nil
 	}
-	e.titled = e.titled || bytes.EqualFold(first(e.category), []byte("administrative"))
-	e.titled = e.titled && bytes.IndexByte(operation, ' ') >= 0
+	if !s.checkCategory(line, e) {
+		return nil
+	}
+	e.titled = (e.titled || bytes.EqualFold(e.category, []byte("administrative"))) &&
+		(bytes.IndexByte(operation, ' ') >= 0 || bytes.IndexByte(operation, '/') < 0)
 
 	when, timeError := s.dates.read(first(e.time, e.submitted))
 	if timeError == nil {
@@ -115,6 +122,31 @@ func (s *stream) take(line int, e *entry) error {
 		s.held = append(s.held, heldChange{record, line, when})
 	}
 	return s.release()
+}
+
+// checkCategory keeps a change from being dropped unseen for its category's
+// spelling. A table is all activity, while JSON may hold any resource's logs.
+func (s *stream) checkCategory(line int, e *entry) (readable bool) {
+	if administrative(e.category) {
+		return true
+	}
+	name := strings.ToLower(strings.Trim(strings.ReplaceAll(norm.NFKC.String(string(e.category)), " ", ""), "."))
+	switch name {
+	case "policy", "alert", "autoscale", "recommendation", "resourcehealth", "servicehealth", "security":
+		return true
+	}
+	shown := oneLine(string(e.category), maxName)
+	switch {
+	case administrative([]byte(name)):
+		e.category = []byte(name)
+	case e.titled:
+		s.reject(line, fmt.Errorf("the category %q is unknown; download the log with the portal in English", shown))
+		return false
+	case !s.toldCategory && changes(lowerCase(first(e.operationValue, e.operation))):
+		s.toldCategory = true
+		s.options.Note(s.at(line, fmt.Errorf("the category %q is not one of the activity log, so its records are passed over", shown)).Error())
+	}
+	return true
 }
 
 // release passes on the held changes once their dates can be read.

@@ -17,7 +17,7 @@ import (
 
 // streamed returns the changes, and each bad record's error and the final one.
 func streamed(text string, options activitylog.StreamOptions) (records []activitylog.Record, problems error) {
-	options.Name, options.Note = "log", func(string) {}
+	options.Name, options.Note = "log", func(note string) { problems = errors.Join(problems, errors.New(note)) }
 	options.Change = func(r activitylog.Record) error { records = append(records, r); return nil }
 	options.Bad = func(err error) { problems = errors.Join(problems, err) }
 	_, err := activitylog.Stream(iotest.HalfReader(strings.NewReader(text)), options)
@@ -54,6 +54,7 @@ func sameChange() map[string]string {
 		"empty rows":          portalHeader + "\n   \n" + portalRow + ",,,,,,,,,,\n",
 		"trailing separators": strings.ReplaceAll(portal, "\n", ",\n"),
 		"joined downloads":    portalHeader + portal,
+		"typed category":      strings.Replace(portal, "Administrative", "Ａdministrative.", 1),
 		"name for id":         strings.Replace(portal, id, "api", 1),
 		"space in time":       at("2026-03-02 15:30:00.1234567+05:30"),
 		"offset":              at("2026-03-02T11:00:00.1234567+0100"),
@@ -82,10 +83,12 @@ func TestSavedFormsGiveTheSameChange(t *testing.T) {
 }
 
 func TestThePortalsTitlesAreChangesUnlessOfAnotherCategory(t *testing.T) {
-	row := strings.Replace(portalRow, operation, "Delete Container App", 1)
-	got, err := streamed(portalHeader+row+strings.Replace(row, "Administrative", "Policy", 1), activitylog.StreamOptions{})
-	if len(got) != 1 || got[0].Operation != "delete container app" || err != nil {
-		t.Errorf("%+v, %v", got, err)
+	for title, want := range map[string]string{"Delete Container\u00a0App": "delete container app", "删除应用": "删除应用"} {
+		row := strings.Replace(portalRow, operation, title, 1)
+		got, err := streamed(portalHeader+row+strings.Replace(row, "Administrative", "Service Health", 1), activitylog.StreamOptions{})
+		if len(got) != 1 || got[0].Operation != want || err != nil {
+			t.Errorf("%+v, %v", got, err)
+		}
 	}
 }
 
@@ -137,6 +140,8 @@ func TestBadPartsNameTheirLineAndSpareTheRest(t *testing.T) {
 		{" \n", 0, "log: it holds no data"},
 		{portalHeader + "Total,2\n" + portalRow, 1, "log:2: the row has 2 cells, and the header 11"},
 		{"title\n" + portalHeader + "a\"b\n" + portalRow, 1, "log:3: invalid CSV"},
+		{portalHeader + strings.Replace(portalRow, "Administrative", "Verwaltung", 1), 0, `log:2: the category "Verwaltung" is unknown`},
+		{strings.Repeat(strings.Replace(good, "Administrative", "Audit", 1), 2), 0, `log:1: the category "Audit" is not one of`},
 		{"Time,Operation name,Resource\n", 0, "log:1: the table has no Status"},
 		{strings.Replace(portalHeader, "Time", "TimeGenerated [Local Time]", 1), 0, "log:1: the times are local"},
 		{portalHeader + strings.Repeat(strings.Replace(portalRow, when, "3/2/2026 9:00", 1), 10_002) + "never read", 0, "log:2: the date may have"},
