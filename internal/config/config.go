@@ -70,6 +70,7 @@ type Kubernetes struct {
 	Kubeconfig string   `yaml:"kubeconfig"`
 	Context    string   `yaml:"context"`
 	Namespaces []string `yaml:"namespaces"`
+	Skip       []string `yaml:"skip"`
 	// Helm is nil when left out, which means on.
 	Helm   *bool  `yaml:"helm"`
 	RunsOn string `yaml:"runs_on"`
