@@ -27,6 +27,10 @@ log:
 api:
   # The API's bearer token. Without one the API listens on loopback alone, for `kubectl port-forward`.
   tokenSecret: {name: "", key: token}
+  # A second token, which can only read.
+  readTokenSecret: {name: "", key: read-token}
+  # Where people reach the API's page, for links in alerts. The default is the Ingress's host, if it has TLS.
+  externalUrl: ""
 
 kubernetes:
   # Watch the cluster that watcherd runs in. When off, it gets no role and no token.
@@ -97,6 +101,8 @@ slack:
   channel: ""
   # An incoming webhook's URL in place of both. It can neither edit nor reply.
   webhookSecret: {name: "", key: url}
+  # An app-level token, for the buttons. They use Socket Mode, and so need no Ingress.
+  appTokenSecret: {name: "", key: app-token}
 
 nats:
   url: ""

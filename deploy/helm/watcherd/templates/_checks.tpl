@@ -7,11 +7,10 @@
 {{- $token := $v.api.tokenSecret.name -}}
 {{- $several := gt (int $v.replicas) 1 -}}
 {{- $access := include "watcherd.access" . | fromYaml -}}
-{{- include "watcherd.refuseCredentials" (dict "value" $v.config "key" "config" "path" "config") -}}
 {{- $config := include "watcherd.config" . | fromYaml -}}
 {{- $slack := dig "notify" "slack" dict $config | default dict -}}
 {{- $nats := dig "notify" "nats" dict $config | default dict -}}
-{{- $mistakes := list -}}
+{{- $mistakes := include "watcherd.credentials" (dict "value" $v.config "key" "config" "path" "config") | splitList "\n" | compact -}}
 {{- range $mistake, $made := dict
   "image.repository is required: no image is published, so build the Dockerfile and push it"
     (not $v.image.repository)
@@ -23,6 +22,8 @@
     (and $v.podDisruptionBudget.enabled (not $several))
   "ingress needs api.tokenSecret: without a token the API listens on loopback alone"
     (and $v.ingress.enabled (not $token))
+  "api.readTokenSecret needs api.tokenSecret"
+    (and $v.api.readTokenSecret.name (not $token))
   "ingress.host is required"
     (and $v.ingress.enabled (not $v.ingress.host))
   "service.type needs api.tokenSecret: without a token the API has no Service"
@@ -59,8 +60,8 @@
     (and $v.slack.tokenSecret.name $v.slack.webhookSecret.name)
   "slack.channel is required with slack.tokenSecret"
     (and $v.slack.tokenSecret.name (not $slack.channel))
-  "slack.channel needs slack.tokenSecret: a webhook has its own channel"
-    (and $v.slack.channel (not (or $slack.token_file $slack.token)))
+  "slack.channel and slack.appTokenSecret need slack.tokenSecret"
+    (and (or $v.slack.channel $v.slack.appTokenSecret.name) (not (or $slack.token_file $slack.token)))
   "nats takes url or urlSecret, not both"
     (and $v.nats.url $v.nats.urlSecret.name)
   "nats.url holds a credential: put it in a Secret, and name that in nats.urlSecret"
@@ -72,22 +73,22 @@
 {{- if $mistakes }}{{ fail (printf "\n- %s" (join "\n- " $mistakes)) }}{{ end -}}
 {{- end -}}
 
-{{/* Keeps credentials out of the ConfigMap and Helm's history. A ${VARIABLE} is none. */}}
-{{- define "watcherd.refuseCredentials" -}}
+{{/* A line for each credential, which would land in the ConfigMap and Helm's history. A ${VARIABLE} is none. */}}
+{{- define "watcherd.credentials" -}}
 {{- if kindIs "map" .value -}}
   {{- range $key, $value := .value -}}
-    {{- if not (has $key (list "tags" "labels")) -}}
-      {{- include "watcherd.refuseCredentials" (dict "value" $value "key" $key "path" (printf "%s.%s" $.path $key)) -}}
+    {{- if not (has $key (list "tags" "labels" "mentions")) -}}
+      {{- include "watcherd.credentials" (dict "value" $value "key" $key "path" (printf "%s.%s" $.path $key)) -}}
     {{- end -}}
   {{- end -}}
 {{- else if kindIs "slice" .value -}}
   {{- range $i, $value := .value -}}
-    {{- include "watcherd.refuseCredentials" (dict "value" $value "key" "" "path" (printf "%s[%d]" $.path $i)) -}}
+    {{- include "watcherd.credentials" (dict "value" $value "key" "" "path" (printf "%s[%d]" $.path $i)) -}}
   {{- end -}}
 {{- else if and .value (not (regexMatch `^\$\{\w+\}$` (toString .value))) -}}
   {{- $named := regexMatch `(^|_)(token|secret|password)$|^(webhook_url|connection_string|secret_access_key|private_key)$` .key -}}
-  {{- if or $named (eq .path "config.heartbeat.url") (regexMatch `://[^/\s]*@` (toString .value)) -}}
-    {{- fail (printf "%s is a credential: list its Secret in extraSecrets, and set %s_file to /etc/watcherd/extra/SECRET/KEY" .path .key) -}}
+  {{- if or $named (regexMatch `\.(heartbeat|webhook)\.url$` .path) (regexMatch `://[^/\s]*@` (toString .value)) -}}
+    {{- printf "%s is a credential: list its Secret in extraSecrets, and set %s_file to /etc/watcherd/extra/SECRET/KEY\n" .path .key -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}

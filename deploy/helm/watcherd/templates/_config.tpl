@@ -2,6 +2,7 @@
 {{- define "watcherd.secrets" -}}
 {{- $v := .Values -}}
 {{- range $file, $secret := dict
+  "api-read-token" $v.api.readTokenSecret
   "api-token" $v.api.tokenSecret
   "azure-client-secret" $v.azure.clientSecret
   "event-hub-connection-string" $v.azure.eventHub.connectionStringSecret
@@ -10,6 +11,7 @@
   "nats-token" $v.nats.tokenSecret
   "nats-url" $v.nats.urlSecret
   "postgres-url" $v.postgres.urlSecret
+  "slack-app-token" $v.slack.appTokenSecret
   "slack-token" $v.slack.tokenSecret
   "slack-webhook-url" $v.slack.webhookSecret -}}
 {{- if $secret.name }}
@@ -25,6 +27,7 @@
 {{- range $file, $_ := include "watcherd.secrets" . | fromYaml -}}
   {{- $_ := set $files $file (print "/etc/watcherd/secrets/" $file) -}}
 {{- end -}}
+{{- $ingressURL := and $v.ingress.enabled $v.ingress.tlsSecretName (print "https://" $v.ingress.host) -}}
 
 {{- $config := dict
   "listen" ($v.api.tokenSecret.name | empty | ternary "127.0.0.1:8080" ":8080")
@@ -32,12 +35,14 @@
   "installation" $v.installation
   "store" ($v.postgres.urlSecret.name | empty | ternary "/var/lib/watcherd/watcherd.db" "")
   "store_file" (get $files "postgres-url")
-  "api" (dict "token_file" (get $files "api-token"))
+  "api" (dict "token_file" (get $files "api-token") "read_token_file" (get $files "api-read-token"))
+  "external_url" ($v.api.externalUrl | default $ingressURL)
   "heartbeat" (dict "url_file" (get $files "heartbeat-url"))
   "sources" dict
   "notify" (dict
     "slack" (dict
       "token_file" (get $files "slack-token")
+      "app_token_file" (get $files "slack-app-token")
       "webhook_url_file" (get $files "slack-webhook-url")
       "channel" $v.slack.channel)
     "nats" (dict
