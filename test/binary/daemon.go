@@ -82,6 +82,13 @@ func (d *Daemon) Configure(config string) {
 func (d *Daemon) Start() {
 	d.t.Helper()
 	logged := len(d.Log())
+	d.Launch()
+	d.WaitReady(logged)
+}
+
+// Launch starts a daemon that was stopped, and returns at once.
+func (d *Daemon) Launch() {
+	d.t.Helper()
 	cmd, exited := exec.CommandContext(context.WithoutCancel(d.t.Context()), d.path, d.args...), make(chan struct{})
 	// With no environment it can find no account or cluster but the configured ones.
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.Dir, []string{"HOME=" + d.Dir}, &d.stdout, &d.stderr
@@ -93,6 +100,11 @@ func (d *Daemon) Start() {
 		_ = cmd.Wait()
 		close(exited)
 	}()
+}
+
+// WaitReady waits for a start or a reload that is logged after the given length of the log.
+func (d *Daemon) WaitReady(logged int) {
+	d.t.Helper()
 	listening := regexp.MustCompile(`msg=started .*listen=(\S+) `)
 	d.Wait("the daemon to be ready", func() bool {
 		match := listening.FindStringSubmatch(d.Log()[logged:])
@@ -126,6 +138,9 @@ func (d *Daemon) Signal(signal os.Signal) {
 		d.t.Fatal(err)
 	}
 }
+
+// PID is the running daemon's process id.
+func (d *Daemon) PID() int { return d.cmd.Process.Pid }
 
 // Kill ends the daemon with no warning.
 func (d *Daemon) Kill() {
@@ -186,6 +201,15 @@ func (d *Daemon) Findings(query string) []model.Finding {
 		d.t.Fatalf("findings?%s: %d %s", query, status, body)
 	}
 	return page.Items
+}
+
+// Metric returns the value of one series, such as `name{label="value"}`, or "" if there is none.
+func (d *Daemon) Metric(series string) string {
+	d.t.Helper()
+	_, metrics := d.Request(http.MethodGet, "/metrics", "")
+	_, after, _ := strings.Cut(metrics, "\n"+series+" ")
+	value, _, _ := strings.Cut(after, "\n")
+	return value
 }
 
 // Wait polls until done, and fails the test if that takes 90 s or the daemon ends.
