@@ -39,6 +39,8 @@ type Resource struct {
 	// cluster; one whose pods have no node does. It is followed through
 	// resources that have no fault of their own.
 	DependsOn []string
+	// Explains is the reverse, for a resource of another source that cannot know of this one.
+	Explains []string
 	// Hosts is the scope that runs on this resource, as k8s://prod does on its
 	// managed cluster. While this resource is deliberate, so is that scope.
 	Hosts string
@@ -56,6 +58,9 @@ type Resource struct {
 	// LastWrite is what the resource itself says about the last write to it.
 	// An activity record for the same write replaces it.
 	LastWrite *Attribution
+	// Applied is how the provider says that its last write stands, if it says:
+	// Accepted while it is being applied, and then a final status.
+	Applied Status
 
 	Rollout  *Rollout
 	Pool     *Pool
@@ -95,6 +100,8 @@ type Problem struct {
 	Message string
 	// Fix is a command to paste, built with [Command], or else one sentence.
 	Fix string
+	// Since is when the state began, if the provider says. It tells which of the faults found at a start began together.
+	Since time.Time
 }
 
 // Progress measures the way to a goal. A stall ends only when the goal changes

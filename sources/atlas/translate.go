@@ -52,6 +52,10 @@ func (e endpoint) resource(project string) model.Resource {
 		Link:     "https://cloud.mongodb.com/v2/" + url.PathEscape(project) + "#/security/network/privateEndpoint",
 		Endpoint: &model.Endpoint{State: status, Usable: status == "AVAILABLE"},
 	}
+	if e.AWSID != "" {
+		// Atlas's errors may give only this id, which by itself names the AWS side.
+		r.Aliases = []string{"atlas:" + strings.ToLower(e.AWSID)}
+	}
 	cloud, cloudID := e.cloudSide()
 	r.Inspect = model.Command("atlas", "privateEndpoints", cloud, "list", "--projectId", project)
 	switch {
@@ -62,8 +66,12 @@ func (e endpoint) resource(project string) model.Resource {
 	case !r.Endpoint.Usable:
 		r.Endpoint.Problem = e.problem(status)
 		r.Endpoint.Progress.Step = step(status)
-		// A failure is Atlas's own verdict, and must not wait on an endpoint that is pending because of it.
-		if cloudID != "" && status != "FAILED" {
+		switch {
+		case cloudID == "":
+		case r.Endpoint.Problem.Class == model.Definite:
+			// Atlas's own verdict must not wait on an endpoint that is pending because of it.
+			r.Explains = []string{cloudID}
+		default:
 			r.DependsOn = []string{cloudID}
 		}
 	}

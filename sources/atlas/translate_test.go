@@ -3,6 +3,7 @@ package atlas_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/watcherd/watcherd/model"
@@ -16,6 +17,9 @@ func verdict(r model.Resource) string {
 	case r.Endpoint.Usable:
 		return "usable"
 	}
+	if len(r.Explains) > 0 {
+		return fmt.Sprintf("%s definite=%t before %v", r.Endpoint.Problem.Code, r.Endpoint.Problem.Class == model.Definite, slices.Concat(r.Explains, r.DependsOn))
+	}
 	return fmt.Sprintf("%s definite=%t after %v", r.Endpoint.Problem.Code, r.Endpoint.Problem.Class == model.Definite, r.DependsOn)
 }
 
@@ -23,19 +27,19 @@ func TestStates(t *testing.T) {
 	for object, want := range map[string]string{
 		`{"interfaceEndpointId": "vpce-1", "connectionStatus": "AVAILABLE", "errorMessage": null}`:   "usable",
 		`{"interfaceEndpointId": "vpce-1", "connectionStatus": "PENDING_ACCEPTANCE"}`:                "PENDING_ACCEPTANCE definite=false after [aws://vpce-1]",
-		`{"interfaceEndpointId": "vpce-1", "connectionStatus": "REJECTED"}`:                          "REJECTED definite=true after [aws://vpce-1]",
+		`{"interfaceEndpointId": "vpce-1", "connectionStatus": "REJECTED"}`:                          "REJECTED definite=true before [aws://vpce-1]",
 		`{"interfaceEndpointId": "vpce-1", "connectionStatus": "REJECTED", "deleteRequested": true}`: "being deleted",
 		`{"interfaceEndpointId": "vpce-1"}`:                                                          "the endpoint has no status",
 		`{"privateEndpointResourceId": "/RG/PE", "status": "INITIATING"}`:                            "INITIATING definite=false after [/rg/pe]",
-		`{"privateEndpointResourceId": "/RG/PE", "status": "FAILED"}`:                                "FAILED definite=true after []",
+		`{"privateEndpointResourceId": "/RG/PE", "status": "FAILED"}`:                                "FAILED definite=true before [/rg/pe]",
 		`{"endpointGroupName": "search", "status": "DELETING"}`:                                      "being deleted",
 	} {
 		translator := atlas.NewTranslator("p")
 		if err := translator.Apply(json.RawMessage(object), false); err != nil {
 			t.Fatal(err)
 		}
-		if r := translator.Flush().Resources[0]; verdict(r) != want || len(r.Aliases) > 0 {
-			t.Errorf("%s: got %q with aliases %v, want %q and none", object, verdict(r), r.Aliases, want)
+		if r := translator.Flush().Resources[0]; verdict(r) != want || slices.Contains(r.Aliases, "vpce-1") {
+			t.Errorf("%s: got %q with aliases %v, want %q and none that is AWS's", object, verdict(r), r.Aliases, want)
 		}
 	}
 }

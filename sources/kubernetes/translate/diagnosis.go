@@ -39,9 +39,18 @@ func (v *view) ids(refs []ref) []string {
 func (v *view) diagnose(ps pods) diagnosis {
 	unready := ps.where((*pod).unready)
 	if len(unready) == 0 {
+		// Only its kubelet can end a pod, and a StatefulSet makes no other until then.
+		unready = ps.where(func(p *pod) bool { return p.terminating() && v.onDeadNode(p) })
+	}
+	if len(unready) == 0 {
 		return diagnosis{}
 	}
 	return v.diagnosePod(slices.MinFunc(unready, compareSuspects))
+}
+
+func (v *view) onDeadNode(p *pod) bool {
+	n := v.nodeOf(p)
+	return n != nil && !n.ready
 }
 
 func compareSuspects(a, b found[*pod]) int {
@@ -65,7 +74,7 @@ func setupFailures() []string {
 }
 
 func (v *view) diagnosePod(p found[*pod]) diagnosis {
-	problem := &model.Problem{Fix: v.describe(p.ref)}
+	problem := &model.Problem{Fix: v.describe(p.ref), Since: p.is.unreadySince.time()}
 	d := diagnosis{problem: problem}
 	switch n := v.nodeOf(p.is); {
 	case n != nil && !n.ready:

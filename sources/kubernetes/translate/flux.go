@@ -25,6 +25,7 @@ type fluxReleaseObject struct {
 	Status struct {
 		Conditions                []condition    `json:"conditions"`
 		History                   []fluxSnapshot `json:"history"`
+		LastAppliedRevision       string         `json:"lastAppliedRevision"`
 		LastAttemptedGeneration   int64          `json:"lastAttemptedGeneration"`
 		LastAttemptedRevision     string         `json:"lastAttemptedRevision"`
 		LastAttemptedConfigDigest string         `json:"lastAttemptedConfigDigest"`
@@ -57,7 +58,7 @@ func fluxReleaseKind() *kind {
 		name: kindHelmRelease, apiVersion: "helm.toolkit.fluxcd.io/v2",
 		fields: slices.Concat(conditionFields(),
 			under("spec", "suspend", "releaseName", "targetNamespace", "storageNamespace"),
-			under("status", "lastAttemptedGeneration", "lastAttemptedRevision", "lastAttemptedConfigDigest"),
+			under("status", "lastAppliedRevision", "lastAttemptedGeneration", "lastAttemptedRevision", "lastAttemptedConfigDigest"),
 			under("status.history", "name", "status", "chartVersion", "configDigest")),
 		reader: readerOf[fluxReleaseObject]{record: readFluxRelease},
 		judge:  judgeRelease,
@@ -84,6 +85,10 @@ func readFluxRelease(o *fluxReleaseObject) record {
 		return s.Status == helmFailed && s.ChartVersion == r.attempted.ChartVersion
 	}) {
 		r.serves = false
+	}
+	if len(status.History) == 0 {
+		// Before v2beta2 there is no history, and so no telling whether the values that serve are the ones asked for.
+		r.deployed.ChartVersion = status.LastAppliedRevision
 	}
 
 	name := o.Name
@@ -124,7 +129,8 @@ func (f *fluxRelease) judge(v *view, at ref) *model.Resource {
 		rollout.Complete, rollout.Ready = true, 1
 		return r
 	case f.failed():
-		rollout.RolledBack = f.remediated.Status == corev1.ConditionTrue && f.deployed.ChartVersion != ""
+		rollout.RolledBack = f.remediated.Status == corev1.ConditionTrue &&
+			(f.deployed.ChartVersion != "" || f.remediated.Reason == "RollbackSucceeded")
 		rollout.Problem = &model.Problem{
 			Class: model.Definite, Code: cmp.Or(f.released.Reason, f.ready.Reason, "ReleaseFailed"),
 			Message: cmp.Or(f.released.Message, f.ready.Message, "the release failed"),

@@ -263,7 +263,7 @@ func (v *view) whatBefell(set found[*replicaSet]) string {
 func (v *view) explainFailure(at ref, history []*helmRevision, r *model.Resource) {
 	latest, workloads := history[0], v.releasedBy(at)
 	unsettled := workloads.unsettled()
-	if unsettled == nil && workloads.changedSince(latest.created) {
+	if unsettled == nil && workloads.changedBy(latest) {
 		// Helm only stopped waiting: what it applied runs.
 		r.Rollout.Complete, r.Rollout.Ready = true, 1
 		return
@@ -294,7 +294,7 @@ func (v *view) explainPending(at ref, history []*helmRevision, r *model.Resource
 	switch {
 	case len(history) > 1 && history[1].failed || v.rolledBack(at, history[1:]):
 		r.Unknown = "a new revision is being tried"
-	case workloads.unsettled() != nil || workloads.changedSince(latest.created):
+	case workloads.unsettled() != nil || workloads.changedBy(latest):
 		r.Deliberate = "waiting for its workloads"
 	default:
 		r.Rollout.Problem = &model.Problem{

@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -25,7 +26,7 @@ type ingress struct {
 }
 
 func ingressKind() *kind {
-	backend := []string{"service.name", "service.port.name"}
+	backend := []string{"service.name", "service.port.name", "service.port.number"}
 	return &kind{
 		name: kindIngress, apiVersion: "networking.k8s.io/v1",
 		fields: slices.Concat(under("spec.defaultBackend", backend...), under("spec.rules.http.paths.backend", backend...),
@@ -50,6 +51,9 @@ func readIngress(in *networkingv1.Ingress) record {
 			return
 		}
 		route := route{service: ref{kindService, in.Namespace, backend.Service.Name}, need: needTraffic, name: "Ingress " + in.Name}
+		if route.port = backend.Service.Port.Name; backend.Service.Port.Number != 0 {
+			route.port = strconv.Itoa(int(backend.Service.Port.Number))
+		}
 		if !r.meta.ignored && !r.meta.deleting && !slices.Contains(r.router.routes, route) {
 			r.router.routes = append(r.router.routes, route)
 		}

@@ -13,11 +13,16 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const ignoreAnnotation = "watcherd.io/ignore"
+const (
+	ignoreAnnotation = "watcherd.io/ignore"
+	// destinationAnnotation is passed on as a tag, which routing reads.
+	destinationAnnotation = "watcherd.io/destination"
+)
 
 // meta is what is kept of the metadata of an object that becomes a resource.
 type meta struct {
 	labels            labelSet
+	destination       string
 	created           instant
 	write             write
 	ignored, deleting bool
@@ -25,16 +30,21 @@ type meta struct {
 
 func readMeta(m *metav1.ObjectMeta) meta {
 	return meta{
-		labels:   newLabelSet(m.Labels),
-		created:  instantOf(m.CreationTimestamp),
-		write:    lastWrite(m, ownsSpec),
-		ignored:  optedOut(m),
-		deleting: m.DeletionTimestamp != nil,
+		labels:      newLabelSet(m.Labels),
+		destination: destinationOf(m),
+		created:     instantOf(m.CreationTimestamp),
+		write:       lastWrite(m, ownsSpec),
+		ignored:     optedOut(m),
+		deleting:    m.DeletionTimestamp != nil,
 	}
 }
 
 func optedOut(m *metav1.ObjectMeta) bool {
 	return strings.EqualFold(m.Annotations[ignoreAnnotation], "true")
+}
+
+func destinationOf(m *metav1.ObjectMeta) string {
+	return shared(model.Clip(m.Annotations[destinationAnnotation], messageLimit))
 }
 
 // ownerOf returns the object's controller, or else its first owner.
@@ -83,6 +93,17 @@ func lastWrite(m *metav1.ObjectMeta, counts func(metav1.ManagedFieldsEntry) bool
 		}
 	}
 	return last
+}
+
+// specWrites returns when each field manager last wrote to the spec.
+func specWrites(m *metav1.ObjectMeta) []instant {
+	var times []instant
+	for _, field := range m.ManagedFields {
+		if field.Subresource == "" && field.Time != nil && ownsSpec(field) {
+			times = append(times, instantOf(*field.Time))
+		}
+	}
+	return times
 }
 
 func ownsSpec(field metav1.ManagedFieldsEntry) bool {

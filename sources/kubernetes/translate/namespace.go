@@ -5,7 +5,10 @@ import corev1 "k8s.io/api/core/v1"
 const kindNamespace = "Namespace"
 
 // namespace holds what the objects in a namespace inherit.
-type namespace struct{ ignored, deleting bool }
+type namespace struct {
+	destination       string
+	ignored, deleting bool
+}
 
 func namespaceKind() *kind {
 	return &kind{
@@ -13,8 +16,9 @@ func namespaceKind() *kind {
 		fields: []string{"status.phase"},
 		reader: readerOf[corev1.Namespace]{record: func(ns *corev1.Namespace) record {
 			return &namespace{
-				ignored:  optedOut(&ns.ObjectMeta),
-				deleting: ns.DeletionTimestamp != nil || ns.Status.Phase == corev1.NamespaceTerminating,
+				destination: destinationOf(&ns.ObjectMeta),
+				ignored:     optedOut(&ns.ObjectMeta),
+				deleting:    ns.DeletionTimestamp != nil || ns.Status.Phase == corev1.NamespaceTerminating,
 			}
 		}},
 	}

@@ -95,11 +95,12 @@ func (c *podCensus) replace(previous, next record) bool {
 func (c *podCensus) add(r record, n int) {
 	p, ok := r.(*pod)
 	switch {
-	case !ok || !p.active() || p.owner().kind == kindDaemonSet:
-	case p.stage == stageCreated:
-		c.unplaced += n
-	default:
+	case !ok || p.finished || p.owner().kind == kindDaemonSet:
+	case p.stage > stageCreated:
+		// Pods evicted from dead nodes stay terminating, and may be all that shows what should run.
 		c.placed += n
+	case !p.deleting:
+		c.unplaced += n
 	}
 }
 

@@ -1,7 +1,9 @@
 package translate
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,8 +36,10 @@ type pod struct {
 	// trouble is nil unless the pod's own status says why it is not ready.
 	trouble *trouble
 	created instant
-	stage   uint8
-	ready   bool
+	// unreadySince is zero on a ready pod, and where the status does not tell.
+	unreadySince instant
+	stage        uint8
+	ready        bool
 	// wasReady is set on a pod that is not ready now, and has been.
 	wasReady           bool
 	deleting, finished bool
@@ -74,6 +78,7 @@ func readPod(p *corev1.Pod) record {
 	if r.active() && !r.ready {
 		r.uid = string(p.UID)
 		r.wasReady = turnedUnready(p)
+		r.unreadySince = unreadySince(p)
 		r.trouble = readTrouble(p)
 	}
 	return r
@@ -129,6 +134,18 @@ func turnedUnready(p *corev1.Pod) bool {
 	return false
 }
 
+// unreadySince passes over the Ready condition of a pod that is ready between crashes, which dates only the last.
+func unreadySince(p *corev1.Pod) instant {
+	since := instantOf(podCondition(p, corev1.PodReady).LastTransitionTime)
+	for _, s := range p.Status.ContainerStatuses {
+		last := cmp.Or(s.State.Terminated, s.LastTerminationState.Terminated)
+		if s.RestartCount > 1 && s.State.Running == nil && last != nil && !ranWell(last) && since >= instantOf(last.StartedAt) {
+			return 0
+		}
+	}
+	return since
+}
+
 func stageOf(p *corev1.Pod) uint8 {
 	statuses := p.Status.ContainerStatuses
 	switch {
@@ -180,6 +197,8 @@ func (p *pod) starting() bool { return p.unready() && !p.wasReady }
 
 func (p *pod) terminating() bool { return p.deleting && !p.finished }
 
+func (p *pod) ofJob() bool { return strings.HasSuffix(p.owner().kind, "Job") }
+
 func (v *view) podsOf(owner ref) pods { return unsorted[*pod](v, topic{indexOwned, owner}) }
 
 func (ps pods) where(test func(*pod) bool) pods {
@@ -200,6 +219,19 @@ func (ps pods) count(test func(*pod) bool) int {
 		}
 	}
 	return n
+}
+
+// withoutStuck leaves out the pods that had long been failing to start when the
+// others stopped being ready. They neither replace those nor explain them.
+func (ps pods) withoutStuck() pods {
+	const longestStartSeconds = 10 * 60
+	var lost instant
+	for _, p := range ps {
+		if p.is.wasReady {
+			lost = max(lost, p.is.unreadySince)
+		}
+	}
+	return ps.where(func(p *pod) bool { return !p.starting() || p.created == 0 || lost-p.created <= longestStartSeconds })
 }
 
 // step rises with each pod that is ready, and in between as the furthest of the others gets on.

@@ -122,15 +122,12 @@ func (c container) crash() *trouble {
 	}
 	t := &trouble{
 		code: codeCrashLoop, container: c.status.Name, what: c.String() + " keeps crashing",
-		definite: c.status.RestartCount >= crashLoopRestarts,
+		definite: c.restarts() >= crashLoopRestarts,
 	}
 	if last == nil {
 		return t
 	}
-	// A container that could not start has the Unix epoch as its start.
-	if last.StartedAt.Unix() > 0 && last.FinishedAt.Sub(last.StartedAt.Time) >= goodRun {
-		t.definite = false
-	}
+	t.definite = t.definite && !ranWell(last)
 	switch {
 	case last.Reason == codeOOMKilled:
 		t.code, t.what = codeOOMKilled, c.String()+" crashes, killed for running out of memory (OOMKilled)"
@@ -144,6 +141,20 @@ func (c container) crash() *trouble {
 		t.signalled = slices.Contains([]int32{0, 2, 137, 143}, last.ExitCode)
 	}
 	return t
+}
+
+// restarts counts the one that is due too, if the pod is ready between its
+// crashes: the restart itself will look like a recovery.
+func (c container) restarts() int32 {
+	if c.status.State.Running == nil && turnedUnready(c.pod) {
+		return c.status.RestartCount + 1
+	}
+	return c.status.RestartCount
+}
+
+func ranWell(run *corev1.ContainerStateTerminated) bool {
+	// A container that could not start has the Unix epoch as its start.
+	return run.StartedAt.Unix() > 0 && run.FinishedAt.Sub(run.StartedAt.Time) >= goodRun
 }
 
 // readySinceStart reports whether the pod was ready during the container's present run.

@@ -53,7 +53,7 @@ func metadataFields() []string {
 		"uid", "generation", "creationTimestamp", "deletionTimestamp", "labels.*",
 		"ownerReferences.apiVersion", "ownerReferences.kind", "ownerReferences.name", "ownerReferences.controller",
 		"managedFields.manager", "managedFields.operation", "managedFields.time", "managedFields.subresource",
-		"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation)
+		"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation, "annotations."+destinationAnnotation)
 }
 
 // under puts a prefix before each path.

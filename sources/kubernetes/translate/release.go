@@ -62,8 +62,12 @@ func (ws released) unsettled() *backer {
 	return nil
 }
 
-func (ws released) changedSince(t instant) bool {
-	return t != 0 && slices.ContainsFunc(ws, func(w backer) bool { return max(w.spec.write.at, w.spec.created, w.asked) >= t })
+// changedBy reports whether a workload changed while the revision was under way. A later change is someone else's.
+func (ws released) changedBy(r *helmRevision) bool {
+	during := func(t instant) bool { return t >= r.created && (r.failedAt == 0 || t <= r.failedAt+atOnceSeconds) }
+	return r.created != 0 && slices.ContainsFunc(ws, func(w backer) bool {
+		return during(w.spec.created) || during(w.asked) || slices.ContainsFunc(w.spec.writes, during)
+	})
 }
 
 func (ws released) allIgnored() bool {

@@ -26,6 +26,8 @@ type route struct {
 	name string
 	// webhook is the name by which the API server's errors know it.
 	webhook string
+	// port is the name or number that an Ingress asks for.
+	port string
 }
 
 // router is an object that sends requests to Services.

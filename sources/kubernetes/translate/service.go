@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,8 @@ type servicePort struct {
 	number int32
 	// target is the container port's name. A number cannot be checked: pods need not declare it.
 	target string
+	// targetPort is the name or number, as it is written.
+	targetPort string
 }
 
 func (p servicePort) servedBy(t template) bool { return p.target == "" || t.hasPort(p.target) }
@@ -61,7 +64,7 @@ func readService(s *corev1.Service) record {
 		r.ownedByJob = r.ownedByJob || strings.HasSuffix(owner.Kind, "Job") || owner.Kind == "JobSet"
 	}
 	for _, port := range s.Spec.Ports {
-		p := servicePort{name: port.Name, number: port.Port}
+		p := servicePort{name: port.Name, number: port.Port, targetPort: shared(port.TargetPort.String())}
 		if _, err := strconv.Atoi(port.TargetPort.StrVal); port.TargetPort.Type == intstr.String && err != nil {
 			p.target = port.TargetPort.StrVal
 		}
@@ -102,8 +105,40 @@ func judgeService(v *view, at ref) *model.Resource {
 	if count.usable == 0 {
 		e := emptyService{view: v, at: at, service: s, port: port, use: use, resource: r}
 		e.explain()
+	} else {
+		s.checkRoutedPorts(v, at, r)
 	}
 	return r
+}
+
+// checkRoutedPorts empties the pool if an Ingress asks for a port that the Service lacks.
+func (s *service) checkRoutedPorts(v *view, at ref, r *model.Resource) {
+	for _, in := range list[*ingress](v, topic{indexMentions, at}) {
+		for _, route := range in.is.router.routes {
+			if route.service != at || s.answersTo(route.port) {
+				continue
+			}
+			var have []string
+			for _, port := range s.ports {
+				have = append(have, port.String())
+			}
+			r.Pool.Usable, r.Pool.Port, r.Pool.Routes = 0, route.port, []string{route.name}
+			r.Pool.Problem = &model.Problem{
+				Class: model.Definite, Code: "ServicePortNotFound",
+				Message: fmt.Sprintf("%s asks for port %s, but the Service has only %s", route.name, route.port, strings.Join(have, ", ")),
+				Fix:     v.kubectl(at.namespace, "edit", "ingress", in.name),
+			}
+			r.LastWrite = later(s.write, in.is.meta.write).attribution()
+			return
+		}
+	}
+}
+
+// answersTo also takes a target port, as some ingress controllers do.
+func (s *service) answersTo(port string) bool {
+	return port == "" || slices.ContainsFunc(s.ports, func(p servicePort) bool {
+		return p.number == 0 || port == p.name || port == strconv.Itoa(int(p.number)) || port == p.targetPort
+	})
 }
 
 // worstPort finds the port with the fewest usable members, and names it in the pool if others fare better.
@@ -155,7 +190,6 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Problem: problem}
 	if use.neediest.need == needTraffic {
 		problem.Class, problem.Fix = model.Stalled, v.kubectl(at.namespace, "edit", "ingress", use.owner.name)
-		r.Pool.Demand = model.Unclear
 	}
 	if use.neediest.need == needAlways {
 		r.Deliberate = ""

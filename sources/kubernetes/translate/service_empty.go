@@ -38,6 +38,10 @@ func (e *emptyService) explain() {
 	e.findBackers()
 	pool := e.resource.Pool
 	pool.Refill = e.kubectl(e.at.namespace, "get", "pods", "--show-labels")
+	if len(e.backers) > 0 {
+		// A chart's Jobs often carry its workload's labels, and are not meant to serve.
+		e.pods = e.pods.where(func(p *pod) bool { return !p.ofJob() })
+	}
 	active := e.pods.where((*pod).active)
 	if e.service.ownedByOperator && len(e.use.names)+len(e.backers)+len(active) == 0 {
 		pool.Demand = model.OnceFilled
@@ -48,7 +52,7 @@ func (e *emptyService) explain() {
 	}
 
 	switch {
-	case len(e.backers) == 0 && e.belongsToJob():
+	case len(e.backers) == 0 && e.belongsToJob() && (len(active) > 0 || !e.missesItsNamesake()):
 		e.meant("its pods run to completion", nil)
 	case len(active) == 0 && len(e.backers) > 0 && !slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == "" }):
 		e.explainIdle(e.backers[0])
@@ -59,7 +63,7 @@ func (e *emptyService) explain() {
 	case e.portIsMissing(active):
 		e.explainPort(active)
 	default:
-		e.explainUnready(active)
+		e.explainUnready(active.withoutStuck())
 	}
 }
 
@@ -120,7 +124,7 @@ func (e *emptyService) belongsToJob() bool {
 	if len(e.pods) > 0 {
 		// A ReplicaSet's pods also end, when they are evicted.
 		return len(e.pods) == e.pods.count(func(p *pod) bool {
-			return strings.HasSuffix(p.owner().kind, "Job") || p.finished && !p.deleting && p.owner().kind != kindReplicaSet
+			return p.ofJob() || p.finished && !p.deleting && p.owner().kind != kindReplicaSet
 		})
 	}
 	for key := range e.service.selector.all() {
@@ -182,6 +186,11 @@ func (e *emptyService) explainNoMatch() {
 	pool.Starting = e.pods.count(func(p *pod) bool {
 		return p.deleting && !slices.Contains([]string{"", kindReplicaSet, kindStatefulSet, kindDaemonSet}, p.owner().kind)
 	}) > 0
+
+	if e.use.neediest.need == needAlways && !pool.Starting {
+		// The rollouts that it blocks wait for this verdict.
+		pool.Problem.Class = model.Definite
+	}
 
 	miss := e.nearestMiss()
 	if miss != nil && miss.idle != "" && !miss.hasKey {
@@ -261,8 +270,9 @@ func (e *emptyService) explainUnready(active pods) {
 	pool.Starting = active.count(func(p *pod) bool { return !p.wasReady || e.onLeavingNode(p) }) > 0
 	pool.Progress.Step = active.step(0)
 
-	d := e.diagnose(active)
-	var blames []ref
+	d := e.diagnose(append(e.pods.where((*pod).terminating), active...))
+	// Dead nodes stay a cause when a firmer one, such as a webhook that they took down, gives the words.
+	blames := slices.Clone(d.blames)
 	for _, b := range e.backers {
 		if b.idle != "" {
 			continue

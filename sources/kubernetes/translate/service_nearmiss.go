@@ -12,6 +12,9 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
+// namesakeLikeness is what a shared name counts for. A slip of spelling counts for one.
+const namesakeLikeness = 2
+
 // nearMiss is a workload, or a pod with none, that has all the labels of a selector but one.
 type nearMiss struct {
 	ref
@@ -28,6 +31,8 @@ type nearMiss struct {
 	// telling is unset when the Service may just as well be for a role that no pod has now.
 	telling                    bool
 	stopped, running, starting bool
+	// taken is set when nothing shows a likeness, and another Service selects it.
+	taken bool
 }
 
 // nearestMiss returns what the Service was most likely meant to select, or nil.
@@ -61,10 +66,14 @@ func (e *emptyService) nearestMiss() *nearMiss {
 }
 
 func (m *nearMiss) rank() int {
-	if m.stopped {
-		return 2 * m.likeness
+	rank := 4 * m.likeness
+	if !m.stopped {
+		rank += 2
 	}
-	return 2*m.likeness + 1
+	if !m.taken {
+		rank++
+	}
+	return rank
 }
 
 // isRole reports whether the label that fails is one that pods are given as
@@ -90,7 +99,7 @@ func (e *emptyService) missedPods() []*nearMiss {
 	for _, t := range topics[:2] {
 		for _, p := range pods(unsorted[*pod](e.view, t)).where((*pod).serving) {
 			miss := e.compare(p.ref, p.is.labels())
-			if miss == nil || strings.HasSuffix(p.is.owner().kind, "Job") {
+			if miss == nil || p.is.ofJob() {
 				continue
 			}
 			miss.running = true
@@ -103,7 +112,7 @@ func (e *emptyService) missedPods() []*nearMiss {
 func (e *emptyService) compare(at ref, labels labelSet) *nearMiss {
 	selector := e.service.selector
 	keys := selector.misses(labels)
-	namesake := at.name == e.at.name
+	namesake := stem(at.name) == stem(e.at.name)
 	if len(keys) == 0 || len(keys) > 1 && !namesake {
 		return nil
 	}
@@ -118,19 +127,45 @@ func (e *emptyService) compare(at ref, labels labelSet) *nearMiss {
 		}
 	}
 	if namesake {
-		miss.likeness += 2
+		miss.likeness += namesakeLikeness
 	}
 	if hasKey && misspelt(want, got) || miss.otherKey != "" && (alone || misspelt(miss.key, miss.otherKey)) {
 		miss.likeness++
 	}
-	// Every workload fails a selector of one label on just that label.
-	if alone && miss.likeness == 0 {
-		akin := extends(at.name, e.at.name) || hasKey && extends(want, got)
-		if !akin || e.selectedByAnother(labels) {
-			return nil
-		}
+	if miss.likeness > 0 {
+		return miss
+	}
+	akin := extends(at.name, e.at.name) || hasKey && extends(want, got)
+	miss.taken = e.selectedByAnother(labels)
+	switch {
+	case alone && (!akin || miss.taken):
+		// Every workload fails a selector of one label on just that label.
+		return nil
+	case miss.taken && hasKey && namesTheApplication(miss.key) && !extends(want, got):
+		// The parts of one release share every label but this one.
+		return nil
 	}
 	return miss
+}
+
+func namesTheApplication(key string) bool {
+	return slices.Contains([]string{"app", "k8s-app", "name", "component", "service"}, key[strings.LastIndex(key, "/")+1:])
+}
+
+// stem drops an ending that only says what kind of object has the name.
+func stem(name string) string {
+	for _, ending := range []string{"-service", "-svc", "-deployment", "-deploy", "-statefulset", "-daemonset"} {
+		if rest, ok := strings.CutSuffix(name, ending); ok {
+			return rest
+		}
+	}
+	return name
+}
+
+// missesItsNamesake reports whether a running workload has the Service's name and not its labels.
+func (e *emptyService) missesItsNamesake() bool {
+	miss := e.nearestMiss()
+	return miss != nil && miss.likeness >= namesakeLikeness && miss.idle == ""
 }
 
 // extends reports whether one name is the other with a word added, as api-server is to api.

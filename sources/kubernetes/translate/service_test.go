@@ -105,7 +105,6 @@ func serviceStories() []story {
 		{
 			name:  "a Job finishes and is cleaned up",
 			steps: []objects{{node("a", true), service("batch"), pod("batch", 1, 0, ofJob)}, {pod("batch", 1, 0, ofJob, done)}, {gone{pod("batch", 1, 0)}}},
-			want:  empty("batch NoMatchingPods late info"),
 		},
 		{
 			name: "no selector, or an external name",

@@ -31,7 +31,8 @@ type story struct {
 }
 
 func allStories() []story {
-	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories())
+	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories(),
+		crashStories(), deadNodeStories(), lookAlikeStories())
 }
 
 func TestStories(t *testing.T) {

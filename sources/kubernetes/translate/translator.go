@@ -139,6 +139,13 @@ func (t *Translator) dropUnlisted(k *kind) []ref {
 // Withhold says that a kind cannot be read, until its next FinishKind.
 func (t *Translator) Withhold(kind string) { t.setWithheld(kind, true) }
 
+// WithholdOnly says that these kinds cannot be read, and that all others can.
+func (t *Translator) WithholdOnly(kinds []string) {
+	for _, k := range t.kinds {
+		t.setWithheld(k.name, slices.Contains(kinds, k.name))
+	}
+}
+
 func (t *Translator) setWithheld(kind string, withheld bool) {
 	if t.store.withheld[kind] == withheld {
 		return

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,10 +86,14 @@ func (v *view) resource(at ref, m meta) *model.Resource {
 		LastWrite: m.write.attribution(),
 	}
 	if ns, ok := get[*namespace](v, ref{kind: kindNamespace, name: at.namespace}); ok {
-		r.Ignored = r.Ignored || ns.ignored
+		r.Ignored, m.destination = r.Ignored || ns.ignored, cmp.Or(m.destination, ns.destination)
 		if ns.deleting {
 			r.Deliberate = "its namespace is being deleted"
 		}
+	}
+	if m.destination != "" {
+		r.Tags = maps.Collect(m.labels.all())
+		r.Tags[destinationAnnotation] = m.destination
 	}
 	if m.deleting {
 		r.Deliberate = "being deleted"

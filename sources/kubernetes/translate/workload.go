@@ -37,6 +37,8 @@ type workloadSpec struct {
 	replicas int
 	// release is the Helm release that installed it, if any.
 	release ref
+	// writes is kept only in a release. It is when each field manager last wrote to the spec.
+	writes []instant
 	// minReadySeconds is how long a ready pod holds up the rollout by design.
 	minReadySeconds int32
 }
@@ -66,6 +68,7 @@ func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int
 		replicas: replicasOrOne(replicas), minReadySeconds: minReadySeconds,
 	}
 	if name := m.Annotations[releaseNameAnnotation]; name != "" {
+		w.writes = specWrites(m)
 		w.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
 	}
 	return w
