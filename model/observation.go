@@ -62,6 +62,14 @@ type Translator interface {
 	Flush() Observation
 }
 
+// Withholder is a [Translator] that can do without some kinds of object.
+type Withholder interface {
+	// WithholdOnly says that these kinds cannot be read, and that all others can.
+	WithholdOnly(kinds []string)
+	// Unlisted is the value for [Observation.Unlisted].
+	Unlisted() []string
+}
+
 // Line is one line of a timeline: what a source saw, in the provider's format.
 type Line struct {
 	Time time.Time `json:"time"`
@@ -76,6 +84,9 @@ type Line struct {
 	// Readable ends an outage without a new listing.
 	Readable bool   `json:"readable,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// Withheld names all the kinds of object that cannot be read from now on. A
+	// Synced or Readable line without it says that there are none.
+	Withheld []string `json:"withheld,omitzero"`
 }
 
 // Recorder writes a timeline. It sets each line's time, and is safe for

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -79,7 +80,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("the store is damaged: %w", err)
 	}
-	e.KeepScopes(t.Now(), append(t.destinationScopes(), t.sources.scopes...))
+	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), t.sources.scopes, t.sources.occasional))
 	t.sourceHealth.begin(t.sources.scopes)
 	t.core = &core{
 		engine: e, commit: t.commit, now: t.Now, patience: t.Config.Lease,

@@ -33,6 +33,8 @@ type heard struct {
 	observations, syncs, outages int
 	unreadable                   string
 	unlisted                     []string
+	// kinds has an entry for each observation of the scope of kinds: its error, or nothing.
+	kinds []string
 	// atSync is the resources as they were at the last Synced.
 	atSync map[string]model.Resource
 	lines  []model.Line
@@ -74,6 +76,10 @@ func (w *watcher) Observe(_ context.Context, o model.Observation) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	h := &w.heard
+	if strings.HasSuffix(o.Scope, "/-/kinds") {
+		h.kinds = append(slices.Clip(h.kinds), o.Unreadable)
+		return nil
+	}
 	h.observations++
 	if len(o.Rejects) > 0 || len(o.Resources)+len(o.Gone) > 0 && !o.Synced && (h.syncs == 0 || h.unreadable != "") {
 		w.t.Errorf("rejects, or resources from an incomplete listing: %+v", o)

@@ -20,6 +20,8 @@ type kind struct {
 	// customVersions are the versions that a CRD may serve, best first. Built-in kinds have none, and are v1.
 	customVersions []string
 	clusterWide    bool
+	// essential kinds are those without which most faults go unseen.
+	essential      bool
 	encoding       encoding
 	fields, labels string
 }
@@ -29,12 +31,12 @@ func watchedKinds(helm bool) []kind {
 	kinds := []kind{
 		{name: "Namespace", resource: "namespaces", clusterWide: true},
 		{name: "Node", resource: "nodes", clusterWide: true},
-		{name: "Pod", resource: "pods"},
+		{name: "Pod", resource: "pods", essential: true},
 		{name: "Event", resource: "events", fields: "type=Warning"},
-		{name: "Service", resource: "services"},
-		{name: "EndpointSlice", group: "discovery.k8s.io", resource: "endpointslices"},
-		{name: "Deployment", group: "apps", resource: "deployments"},
-		{name: "ReplicaSet", group: "apps", resource: "replicasets"},
+		{name: "Service", resource: "services", essential: true},
+		{name: "EndpointSlice", group: "discovery.k8s.io", resource: "endpointslices", essential: true},
+		{name: "Deployment", group: "apps", resource: "deployments", essential: true},
+		{name: "ReplicaSet", group: "apps", resource: "replicasets", essential: true},
 		{name: "StatefulSet", group: "apps", resource: "statefulsets"},
 		{name: "DaemonSet", group: "apps", resource: "daemonsets"},
 		{name: "Ingress", group: "networking.k8s.io", resource: "ingresses"},

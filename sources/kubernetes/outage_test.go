@@ -1,16 +1,21 @@
 package kubernetes_test
 
 import (
+	"bytes"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
+	"github.com/watcherd/watcherd/sources/timeline"
 	"github.com/watcherd/watcherd/test/kubelab"
 )
 
@@ -21,16 +26,49 @@ func goesOnWithoutAForbiddenKind(c cluster) {
 		kubelab.Read("", "namespaces", "nodes", "pods", "events"),
 		kubelab.Read("apps", "*"), kubelab.Read("discovery.k8s.io", "*"), kubelab.Read("networking.k8s.io", "*"),
 		kubelab.Read("admissionregistration.k8s.io", "*"), kubelab.Read("apiregistration.k8s.io", "*"), kubelab.Read("argoproj.io", "*")))
-	h := w.until("the rest go on", c.rollout("api", complete))
+	h := w.until("the rest go on", func(h heard) bool { return c.rollout("api", complete)(h) && len(h.kinds) > 0 })
+	if !strings.HasSuffix(h.kinds[0], `{verbs: [list, watch], apiGroups: [""], resources: [services]}`) {
+		c.t.Errorf("the blind spot says %q", h.kinds)
+	}
+	if unlisted, blind := replayAccess(c.t, h.lines); !slices.Equal(unlisted, h.unlisted) || blind != h.kinds[0] {
+		c.t.Errorf("the recording has %v unlisted, and the blind spot %q", unlisted, blind)
+	}
 	// Flux's kind is forbidden too, but it is not installed, so nothing is missed.
 	if !slices.Contains(h.unlisted, "Service") || has(c.id("service/api"))(h) || strings.Contains(h.log, "HelmRelease") {
 		c.t.Errorf("unlisted %v, log:\n%s", h.unlisted, h.log)
 	}
 	c.lab.Grant(c.t, "partial", kubelab.Read("", "services"))
-	h = w.until("the kind allowed", func(h heard) bool { return len(h.unlisted) == 0 && has(c.id("service/api"))(h) })
+	h = w.until("the kind allowed", func(h heard) bool { return len(h.unlisted) == 0 && has(c.id("service/api"))(h) && len(h.kinds) == 2 })
+	if unlisted, blind := replayAccess(c.t, h.lines); h.kinds[1] != "" || len(unlisted) > 0 || blind != "" {
+		c.t.Errorf("the blind spot says %q; the recording has %v unlisted, and the blind spot %q", h.kinds, unlisted, blind)
+	}
 	if strings.Count(h.log, "services is forbidden") != 1 {
 		c.t.Errorf("want one warning in:\n%s", h.log)
 	}
+}
+
+// replayAccess plays a recording, and returns what it last says cannot be read.
+func replayAccess(t *testing.T, lines []model.Line) (unlisted []string, blind string) {
+	var file bytes.Buffer
+	recorder := timeline.NewRecorder(&file, time.Now, slog.New(slog.DiscardHandler))
+	for _, line := range lines {
+		recorder.Record(line)
+	}
+	_, err := timeline.Play(t.Context(), []timeline.File{{Content: bytes.NewReader(file.Bytes())}}, timeline.Options{
+		Translator: func(_, scope string) (model.Translator, error) { return kubernetes.NewTranslator(scope), nil },
+		Observe: func(_ time.Time, seen []model.Observation) error {
+			for _, o := range seen {
+				if o.Scope == "k8s://lab/-/kinds" && (o.Synced || o.Unreadable != "") {
+					blind = o.Unreadable
+				} else if o.Synced {
+					unlisted = o.Unlisted
+				}
+			}
+			return nil
+		},
+	})
+	must(t, err)
+	return unlisted, blind
 }
 
 func refusedCredentialsAreAnOutage(c cluster) {

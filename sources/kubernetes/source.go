@@ -10,6 +10,7 @@
 //     its kind listed again, and what that listing lacks is gone.
 //   - A kind that RBAC forbids is logged once, withheld and tried again, while
 //     the rest goes on. So is an optional kind that the server fails to serve.
+//     While an essential kind is withheld, [Source.KindsScope] is Unreadable.
 //   - An object that the translator cannot read is a reject, and is passed over.
 package kubernetes
 
@@ -46,6 +47,9 @@ type Options struct {
 	Namespaces []string
 	// Helm also reads the metadata of Helm's release Secrets.
 	Helm bool
+	// Skip names kinds that are never requested, as RBAC does: "nodes". What
+	// depends on one is not judged.
+	Skip []string
 	// Timeout is how long one request may take, and so how often a watch is
 	// renewed. The default is a minute. Longer notices a hung watch later;
 	// shorter makes more requests, and may cut off a slow page of a listing.
@@ -75,6 +79,9 @@ func New(options Options) (*Source, error) {
 			return nil, fmt.Errorf("%q is not the name of a namespace", namespace)
 		}
 	}
+	if err := options.checkSkip(); err != nil {
+		return nil, err
+	}
 	options.Context = contextName
 	options.Name = cmp.Or(options.Name, clusterName(contextName))
 	options.Namespaces = slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
@@ -89,6 +96,9 @@ func New(options Options) (*Source, error) {
 
 // NewTranslator returns the translator for a timeline's lines of one cluster.
 func NewTranslator(cluster string) model.Translator {
+	if strings.HasSuffix(cluster, kindsSuffix) {
+		return noObjects{"k8s://" + cluster}
+	}
 	return translate.New(translate.Options{Cluster: cluster})
 }
 
@@ -113,7 +123,9 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 // watch that seems well may have hung in the same outage, so none is trusted.
 func (s *Source) keepReading(ctx context.Context, state *state) error {
 	var feeds []*feed
-	for _, kind := range watchedKinds(s.options.Helm) {
+	kinds, skipped := s.options.kinds()
+	state.skip(skipped)
+	for _, kind := range kinds {
 		feeds = append(feeds, &feed{kind: kind, options: s.options, clients: s.clients, state: state})
 	}
 	retry := newRetry()

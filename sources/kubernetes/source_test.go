@@ -34,6 +34,7 @@ func TestOnARealControlPlane(t *testing.T) {
 			"forbidden": goesOnWithoutAForbiddenKind, "refused": refusedCredentialsAreAnOutage,
 			"too-old": relistsWhenAWatchIsTooOld, "hung": noticesAHungWatch, "dropped": noticesDroppedConnections,
 			"brief-refusal": believesARefusalOnlyTheSecondTime, "catching-up": staysUnreadableUntilEveryKindIsListed,
+			"skipped": leavesOutSkippedKinds,
 		}
 		for name, test := range cases {
 			// The cases mostly wait, so they all run at once, whatever -parallel says.

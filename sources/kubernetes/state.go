@@ -48,6 +48,7 @@ type state struct {
 	kinds     int
 	// warned holds the withheld kinds, each of which has been logged.
 	warned  map[string]bool
+	skipped []string
 	rejects []model.Reject
 	// outage is the last failure, until every kind has caught up again.
 	outage             string
@@ -56,7 +57,10 @@ type state struct {
 	untold bool
 	// recordedOutage is set while the timeline's last line is an error.
 	recordedOutage bool
-	closed         bool
+	// blindness is what the scope of kinds last stood at, and blindnessTold whether the sink has heard it.
+	blindness     string
+	blindnessTold bool
+	closed        bool
 }
 
 func newState(options Options) *state {
@@ -84,6 +88,11 @@ func (s *state) publish(ctx context.Context, sink model.Sink) error {
 				return err
 			}
 		}
+		if observation, news := s.kindsObservation(); news {
+			if err := sink.Observe(ctx, observation); err != nil {
+				return err
+			}
+		}
 	}
 }
 
@@ -100,7 +109,7 @@ func (s *state) observation() (o model.Observation, news bool) {
 	o = s.translator.Flush()
 	o.Rejects, s.rejects = append(o.Rejects, s.rejects...), nil
 	if untold {
-		o.Synced, o.Unlisted = true, s.translator.Unlisted()
+		o.Synced, o.Unlisted = true, s.unlisted()
 	}
 	return o, untold || len(o.Resources)+len(o.Gone)+len(o.Changes)+len(o.Rejects) > 0
 }
@@ -191,7 +200,7 @@ func (s *state) withhold(kind string, cause error) (nothingLeft bool) {
 		if !s.warned[kind] {
 			s.logger.Warn("cannot read a kind; going on without it", "kind", kind, "error", cause)
 			s.warned[kind] = true
-			s.untold = s.untold || s.synced
+			s.withheldChanged()
 		}
 		s.translator.Withhold(kind)
 		s.settle(kind, withheld, nil)
@@ -208,14 +217,15 @@ func (s *state) settle(kind string, now standing, gone []json.RawMessage) {
 	if now != withheld && s.warned[kind] {
 		s.logger.Info("can read a kind again", "kind", kind)
 		delete(s.warned, kind)
-		s.untold = s.untold || s.synced
+		s.withheldChanged()
 	}
 	s.standings[kind] = now
 	if s.synced || len(s.standings) < s.kinds || !s.anyListed() {
 		return
 	}
 	s.logger.Info("listed the cluster")
-	s.record(model.Line{Synced: !s.everSynced, Readable: s.everSynced})
+	s.record(model.Line{Synced: !s.everSynced, Readable: s.everSynced, Withheld: s.unread()})
+	s.noteBlindness()
 	s.synced, s.everSynced, s.untold, s.outage = true, true, true, ""
 }
 

@@ -153,6 +153,10 @@ func (p *player) play(c *cursor) {
 			s.rejects = append(s.rejects, model.Reject{Where: c.where(), Reason: err.Error()})
 		}
 	}
+	if w, ok := s.translator.(model.Withholder); ok && (line.Withheld != nil || line.Synced || line.Readable) {
+		w.WithholdOnly(line.Withheld)
+		s.announced = false
+	}
 	if line.Synced {
 		s.listingsLeft--
 		s.finishListing()
@@ -195,6 +199,9 @@ func (s *stream) observation() model.Observation {
 	o.Unreadable = s.unreadable
 	if s.unreadable == "" && s.complete && !s.announced {
 		o.Synced, s.announced = true, true
+		if w, ok := s.translator.(model.Withholder); ok {
+			o.Unlisted = w.Unlisted()
+		}
 	}
 	return o
 }
