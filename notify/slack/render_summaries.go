@@ -158,6 +158,13 @@ func (l look) stormPage(s model.Storm, members []model.StormMember) (message, in
 func isAlert(a model.Alert) bool { return a.Incident.Severity != model.Info }
 func isInfo(a model.Alert) bool  { return !isAlert(a) }
 
+// silencedLast returns the alerts, so that silenced ones do not take the few lines that there are.
+func silencedLast(open []model.Alert) []model.Alert {
+	return slices.Concat(
+		where(open, func(a model.Alert) bool { return isAlert(a) && a.Silence == nil }),
+		where(open, func(a model.Alert) bool { return isAlert(a) && a.Silence != nil }))
+}
+
 // openCount does not pass off a list that was cut as the whole.
 func openCount(open []model.Alert) string {
 	switch alerts := len(where(open, isAlert)); {
@@ -177,7 +184,7 @@ func (l look) digest(digest model.Digest) message {
 	d.bold(fmt.Sprintf("Digest: %s, %d resolved", openCount(digest.Open), len(ended)))
 	d.text(" since ")
 	d.date(digest.From)
-	list(d, "Open:", where(digest.Open, isAlert), lineOf)
+	list(d, "Open:", silencedLast(digest.Open), lineOf)
 	list(d, "Resolved:", ended, lineOf)
 	list(d, "May be deliberate:", where(digest.Open, isInfo), lineOf)
 	d.pageLink()
@@ -201,7 +208,7 @@ func (l look) reminder(unanswered []model.Alert) message {
 func (l look) status(open []model.Alert, silences int) message {
 	d := &draft{look: l}
 	d.bold(fmt.Sprintf("watcherd has %s, %s and %s", openCount(open), count(len(where(open, isInfo)), "info finding"), count(silences, "active silence")))
-	list(d, "Open:", where(open, isAlert), lineOf)
+	list(d, "Open:", silencedLast(open), lineOf)
 	d.pageLink()
 	return d.finish()
 }

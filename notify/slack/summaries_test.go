@@ -106,6 +106,7 @@ func TestDigestFitsAndStaysText(t *testing.T) {
 			}
 		}
 	}
+	digest.Open[0].Silence = &model.Silence{}
 	sender := r.sender()
 	r.must(sender.SendDigest(t.Context(), digest))
 	r.Fail(slackstub.Fault{Code: "invalid_blocks", Times: 1})
@@ -115,7 +116,7 @@ func TestDigestFitsAndStaysText(t *testing.T) {
 	r.must(sender.SendDigest(t.Context(), digest))
 	r.must(sender.SendDigest(t.Context(), model.Digest{From: at(0)}))
 	posts := r.expect(r.Posts(), "Digest: 30 open alerts, 30 resolved since 2 Mar", "Digest: 30", "Digest: no open alert, 0 resolved")
-	if !posts[0].Contains("Open:\n• critical:", "Resolved:\n• after 12 min:", "May be deliberate:\n• info:", "and 20 more") {
+	if !posts[0].Contains("Open:\n• critical:", "Resolved:\n• after 12 min:", "May be deliberate:\n• info:", "and 20 more") || posts[0].Contains("(silenced)") {
 		t.Error(posts[0].Shown)
 	}
 	if posts[1].Blocks > 0 || posts[2].Blocks == 0 || slices.ContainsFunc(posts, func(m slackstub.Message) bool { return len(m.Pings) > 0 }) {
