@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -57,7 +58,9 @@ func (f *liveFlags) open(cmd *cobra.Command, c *common) (gate.Options, []string,
 		logger = c.logger
 	}
 	kubernetes.RouteLibraryLogs(logger)
-	options, notes, err := live.Open(cmd.Context(), request, logger)
+	ctx, cancel := context.WithTimeout(cmd.Context(), f.timeout)
+	defer cancel()
+	options, notes, err := live.Open(ctx, request, logger)
 	if errors.Is(err, kubernetes.ErrNoCluster) {
 		err = fmt.Errorf("%w\nName one with --kubeconfig, or name an Azure subscription with --subscription", err)
 	}

@@ -28,7 +28,7 @@ type claims struct {
 
 var (
 	armID       = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/[^/\s"']+/providers(?:/[\w.-]+){3,}`)
-	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(?:\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched)\b`)
+	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(?:\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched|scaled|restarted|resumed|rolled back|\w+ updated)\b`)
 )
 
 func newClaims(before []engine.Status, run Run, failedOn []string) claims {

@@ -78,8 +78,7 @@ func (j *judge) describe(s engine.Status) (Item, []engine.Fault) {
 	case len(faults) > 0 && faults[0].Finding.Detector == falseFailure:
 		item.State, item.Detail = Verified, faults[0].Finding.Summary
 	case len(faults) > 0:
-		f := faults[0].Finding
-		item.State, item.Detail = Waiting, f.Summary+" ("+f.Cause.Message+")"
+		item.State, item.Detail = Waiting, shortOf(r, faults[0].Finding)
 	case len(notes) > 0 && r.Rollout != nil && r.Rollout.Pinned:
 		item.State, item.Detail = Verified, notes[0]
 	case len(notes) > 0:
@@ -104,6 +103,31 @@ func (j *judge) describe(s engine.Status) (Item, []engine.Fault) {
 	return item, faults
 }
 
+// shortOf says what is still missing. A finding's words are for a fault that has
+// lasted, and would alarm whoever watches a healthy rollout begin.
+func shortOf(r *model.Resource, f model.Finding) string {
+	if !unfinished(r) {
+		if r.Pool != nil && r.Pool.Problem == nil {
+			return f.Summary
+		}
+		return f.Summary + " (" + f.Cause.Message + ")"
+	}
+	text := readiness(r.Rollout)
+	if older := r.Rollout.Older; len(older) > 0 {
+		text += ", and " + label(older[0]) + " still serves"
+	}
+	if problem := r.Rollout.Problem; problem != nil {
+		text += " (" + problem.Message + ")"
+	}
+	return text
+}
+
+func label(v model.Version) string { return cmp.Or(v.Label, v.ID) }
+
+func readiness(rollout *model.Rollout) string {
+	return fmt.Sprintf("%s has %d of %d ready", label(rollout.Wanted), rollout.Ready, rollout.Desired)
+}
+
 func unfinished(r *model.Resource) bool {
 	return r.Rollout != nil && !r.Rollout.Complete && !r.Rollout.Pinned && !r.Rollout.RolledBack
 }
@@ -120,7 +144,7 @@ func (j *judge) shortfall(r *model.Resource) engine.Fault {
 	problem := cmp.Or(rollout.Problem, &model.Problem{Code: "NotReady", Message: "not every instance is ready"})
 	return engine.Fault{Class: problem.Class, Finding: model.Finding{
 		ID: findingID(r.ID), Detector: "failed-rollout", Resource: r.ID, State: model.Pending, Severity: model.Warning,
-		Summary: fmt.Sprintf("%s %s: %s has %d of %d ready", r.Kind, r.Name, cmp.Or(rollout.Wanted.Label, rollout.Wanted.ID), rollout.Ready, rollout.Desired),
+		Summary: r.Kind + " " + r.Name + ": " + readiness(rollout),
 		Cause:   model.Cause{Code: problem.Code, Message: problem.Message}, Fix: cmp.Or(problem.Fix, r.Inspect),
 		Change: r.LastWrite, Since: j.began.UTC(), Labels: r.Labels, Tags: r.Tags, Link: r.Link,
 	}}
@@ -170,7 +194,7 @@ func leftEmpty(r *model.Resource) bool {
 func evidence(r *model.Resource) (State, string) {
 	var seen []string
 	if rollout := r.Rollout; rollout != nil {
-		version := cmp.Or(rollout.Wanted.Label, rollout.Wanted.ID)
+		version := label(rollout.Wanted)
 		if r.Kind == helmReleaseKind {
 			seen = append(seen, version+" is deployed")
 		} else {

@@ -151,6 +151,10 @@ func TestVerify(t *testing.T) {
 			command: put(with(serving(api, "1"), func(r *model.Resource) { r.Deliberate = "scaled to zero" })), want: Unsure, at: 11, reason: "nothing was verified",
 		},
 
+		"nor does Helm's word alone": {
+			command: put(with(serving(api, "2"), func(r *model.Resource) { r.Kind = helmReleaseKind })), want: Unsure, at: 11, reason: "nothing was verified",
+		},
+
 		"a pool left empty is definite after settle": {command: put(service(api, empty)), want: Failed, at: 61},
 		"a pool that is filled in time":              {command: put(service(api, empty)), later: timeline{50: put(service(api, full))}, want: Passed, at: 55},
 		"a pool whose members are starting is not left empty": {

@@ -138,7 +138,7 @@ func (j *judge) decided(result Result) bool {
 		// A permission will not turn up by waiting, but a resource or an answer may.
 		forbidden := slices.ContainsFunc(j.Forbidden, func(f Forbidden) bool { return slices.Contains(result.Blind, f.String()) })
 		return forbidden || j.Now().Sub(j.readAt) >= patience
-	case result.Count(Verified) == 0:
+	case !result.verifiedSomething():
 		return j.Now().Sub(j.readAt) >= min(patience, lateArrivals)
 	}
 	return true
@@ -193,7 +193,7 @@ func (j *judge) conclude(result Result, cutShort string) Result {
 		doubt = resources(waiting, "does", "do") + " not work yet"
 	case result.Count(Unknown) > 0:
 		doubt = resources(result.Count(Unknown), "cannot", "cannot") + " be judged"
-	case verified == 0:
+	case !result.verifiedSomething():
 		doubt = "nothing was verified; name what to judge with --namespace, --subscription or --resource"
 	case cutShort != "":
 		doubt = "what works had not yet worked for long enough"

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -74,6 +75,11 @@ func (r Result) Count(state State) int {
 		}
 	}
 	return n
+}
+
+// verifiedSomething does not count a Helm release, whose status is only the tool's own word.
+func (r Result) verifiedSomething() bool {
+	return slices.ContainsFunc(r.Items, func(item Item) bool { return item.State == Verified && item.Resource.Kind != helmReleaseKind })
 }
 
 // CommandFailed reports whether a command was run and did not exit with 0.

@@ -228,7 +228,7 @@ func doctorGrants(c cluster) {
 	as := c.with("KUBECONFIG=" + c.lab.KubeconfigFor(c.t, "doctor", kubelab.Read("", "pods", "services")))
 	p := as.start("doctor -o json").exits(1, "system:serviceaccount:default:doctor may not list and watch endpointslices.discovery.k8s.io, deployments.apps")
 	for _, check := range lines[model.Check](p) {
-		if check.Fix != "" {
+		if check.What == "RBAC" {
 			c.must("sh -c", check.Fix)
 		}
 	}
