@@ -24,8 +24,8 @@ const (
 )
 
 // underWay reports whether the change could be the reason for what was first read at seen.
-func underWay(change model.Change, seen time.Time, lookback time.Duration) bool {
-	if change.Began.After(seen.Add(clockSkew)) {
+func underWay(in Input, change model.Change, seen time.Time, lookback time.Duration) bool {
+	if began(in, change).After(seen.Add(clockSkew)) {
 		return false
 	}
 	if !change.Reported.Final() {
@@ -54,7 +54,7 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 		}
 	}
 	for _, change := range slices.Backward(in.Changes) {
-		if change.Run != nil || !underWay(change, onset.Time, lookback) || onlyAdded(in, change, onset.Time) {
+		if change.Run != nil || !underWay(in, change, onset.Time, lookback) || innocent(in, change, onset) {
 			continue
 		}
 		if guess == nil || !endedBefore(change, guess.Time) {
@@ -72,13 +72,14 @@ func endedBefore(change model.Change, moment time.Time) bool {
 	return moment.Sub(change.Time) > readLag
 }
 
-// onlyAdded reports whether a change had ended, and been seen to add parts, before the fault began.
-func onlyAdded(in Input, change model.Change, onset time.Time) bool {
-	return change.Reported.Final() && slices.ContainsFunc(in.Memory.Parts, func(history PartHistory) bool {
-		seen := history.Appeared
-		return !history.Replaceable && !seen.AfterGap && seen.Time.Before(onset) &&
-			!seen.Time.Before(change.Time) && underWay(change, seen.Time, readLag)
-	})
+// innocent reports whether reads rule out a change that was close enough in time.
+func innocent(in Input, change model.Change, onset Sighting) bool {
+	r := in.Resource
+	if change.Reported == model.Failed && r.Applied == model.Succeeded && r.Nodes == nil {
+		return true
+	}
+	// Instances and machines can fail well after the write that asked for them has settled.
+	return r.Rollout == nil && r.Nodes == nil && !onset.AfterGap && cleared(in, change, onset.Time)
 }
 
 func attribute(change model.Change) *model.Attribution {

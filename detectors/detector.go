@@ -39,6 +39,8 @@ type Input struct {
 	Resource *model.Resource
 	// Changes are the operations on the resource and its parent, in the order that they began.
 	Changes []model.Change
+	// PartChanges are the operations on those of its parts that are resources too.
+	PartChanges []model.Change
 	// Deployments are all the recent deployment reports.
 	Deployments []model.Deployment
 	Memory      Memory
@@ -77,6 +79,10 @@ type Verdict struct {
 	Fix      string
 	// Began is when the fault began, if a record that came late says so.
 	Began time.Time
+	// Since is the provider's word for when it began, which counts only if watcherd did not see that.
+	Since time.Time
+	// Relapse is set when a finished rollout is at fault again. Its symptoms do not wait for it.
+	Relapse bool
 	// Expires is when the verdict changes with no new evidence.
 	Expires time.Time
 	// Lookback is how long before the fault a write may have ended and still be blamed.
@@ -91,7 +97,7 @@ func (v Verdict) because(problem *model.Problem) Verdict {
 	if problem == nil {
 		return v
 	}
-	v.Class = problem.Class
+	v.Class, v.Since = problem.Class, problem.Since
 	v.Cause.Code = cmp.Or(problem.Code, v.Cause.Code)
 	v.Cause.Message = cmp.Or(problem.Message, v.Cause.Message)
 	v.Fix = cmp.Or(problem.Fix, v.Fix)

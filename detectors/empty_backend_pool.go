@@ -34,7 +34,7 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		return Verdict{}
 	}
 	wasUsable := in.Memory.Filled || pool.WasUsable
-	if pool.Demand == model.OnceFilled && !wasUsable {
+	if !wasUsable && (pool.Demand == model.OnceFilled || pool.Demand == model.Unclear && in.Memory.Idled) {
 		return Verdict{}
 	}
 	verdict := Verdict{

@@ -30,7 +30,7 @@ func judgeFalseFailure(in Input) Verdict {
 	if failure == nil {
 		return Verdict{}
 	}
-	if in.Troubled || r.Parts != nil && r.Parts.Settling {
+	if in.Troubled || busy(r) || r.Applied == model.Failed {
 		return Verdict{Health: Unknown}
 	}
 	verdict := Verdict{
@@ -85,20 +85,37 @@ func createdBy(in Input, write model.Change) bool {
 		return false
 	}
 	if created := in.Resource.Created; !created.IsZero() {
-		return underWay(write, created, clockSkew)
+		return underWay(in, write, created, clockSkew)
 	}
 	writtenBefore := slices.ContainsFunc(in.Changes, func(earlier model.Change) bool {
 		return earlier.Verb == model.Write && earlier.Reported == model.Succeeded && earlier.Resource == write.Resource &&
-			earlier.Began.Before(write.Began) && underWay(earlier, in.Memory.FirstSeen, readLag)
+			earlier.Began.Before(write.Began) && underWay(in, earlier, in.Memory.FirstSeen, readLag)
 	})
-	return !in.Memory.Inherited && !writtenBefore && underWay(write, in.Memory.FirstSeen, readLag)
+	return !in.Memory.Inherited && !writtenBefore && underWay(in, write, in.Memory.FirstSeen, readLag)
 }
 
 func mended(in Input, failure model.Change) bool {
-	rewritten := slices.ContainsFunc(in.Changes, func(later model.Change) bool {
-		return later.Verb == model.Write && later.Reported == model.Succeeded && later.Resource == in.Resource.ID && later.Began.After(failure.Time)
+	return rewritten(in, failure) || rerun(in, failure) || slices.ContainsFunc(in.Changes, func(run model.Change) bool {
+		// The provider's record of a failure is mended with the run that met it.
+		return failure.Run == nil && run.Run != nil && underWay(in, run, failure.Time, clockSkew) && rerun(in, run)
 	})
-	return rewritten || slices.ContainsFunc(in.Deployments, func(run model.Deployment) bool {
+}
+
+// rewritten reports whether a later write worked. Reads may show that long before its record comes.
+func rewritten(in Input, failure model.Change) bool {
+	write, settled := in.Resource.LastWrite, failure.Time.Add(readLag)
+	if write != nil && write.Reported == model.Succeeded && write.Time.Sub(failure.Time) > clockSkew || in.Memory.MendedAt.After(settled) {
+		return true
+	}
+	return slices.ContainsFunc(in.Memory.Spells, func(spell Spell) bool {
+		return spell.From.After(settled) && spell.From.After(in.Memory.FirstSeen) && spell.To.After(spell.From)
+	}) || slices.ContainsFunc(in.Changes, func(later model.Change) bool {
+		return later.Verb == model.Write && later.Reported == model.Succeeded && later.Resource == in.Resource.ID && began(in, later).After(failure.Time)
+	})
+}
+
+func rerun(in Input, failure model.Change) bool {
+	return slices.ContainsFunc(in.Deployments, func(run model.Deployment) bool {
 		samePipeline := failure.Run != nil && run.Pipeline != "" && run.Pipeline == failure.Run.Pipeline
 		return run.Outcome == model.Succeeded && run.FinishedAt.After(failure.Time) && (samePipeline || touches(run, in.Resource))
 	})

@@ -38,15 +38,20 @@ func judgeLostWrite(in Input) Verdict {
 		return Verdict{Health: Unknown}
 	}
 	verdict := Verdict{Health: Faulty, Class: model.Definite, Severity: model.Warning}
-	write, missing := ignoredWrite(in)
-	if write != nil {
+	write, missing, setters := racingWrite(in)
+	if write == nil {
+		write, missing = ignoredWrite(in)
+	}
+	if write == nil {
+		write, missing, setters = erasingWrite(in)
+	}
+	switch {
+	case write == nil:
+		return Verdict{}
+	case setters == nil:
 		verdict.Summary = fmt.Sprintf("%s lacks %s, which a successful write asked for", title(r), listParts(missing))
 		verdict.Cause = ignoredCause(r, write, missing)
-	} else {
-		var setters []string
-		if write, missing, setters = erasingWrite(in); write == nil {
-			return Verdict{}
-		}
+	default:
 		verdict.Summary = fmt.Sprintf("%s lost %s to another caller's write", title(r), listParts(missing))
 		if r.Parts.Placeholder != "" {
 			verdict.Summary += ", and now runs " + r.Parts.Placeholder
@@ -91,21 +96,24 @@ func ignoredWrite(in Input) (*model.Change, []model.Part) {
 	return nil, nil
 }
 
-// tookEffect reports whether the provider applied the change, or may yet.
-func tookEffect(change model.Change) bool {
-	return change.Run == nil && change.Verb != model.Action && change.Reported != model.Failed && change.Reported != model.Canceled
-}
-
 func neverSeen(in Input, write model.Change) []model.Part {
 	asked := write.Asked[in.Resource.ID]
-	if len(asked) == 0 || write.Reported != model.Succeeded || in.Now.Sub(write.Time) >= in.EventLifetime {
+	if len(asked) == 0 || in.Now.Sub(write.Time) >= in.EventLifetime {
 		return nil
 	}
+	applied := tookPlace(in, write, Sighting{Time: in.Memory.FirstSeen, AfterGap: in.Memory.Inherited})
 	seen := map[model.Part]bool{}
 	for _, history := range in.Memory.Parts {
-		seen[history.Part] = history.Vanished.Time.IsZero() || history.Vanished.Time.After(write.Began)
+		if at := history.Appeared; !at.AfterGap && write.Reported.Final() && at.Time.Sub(write.Time) > readLag {
+			return nil // A later write has set the parts, and its record is still to come.
+		}
+		seen[history.Bare()] = history.Vanished.Time.IsZero() || history.Vanished.Time.After(write.Began)
+		applied = applied || tookPlace(in, write, history.Appeared) && holds(asked, history.Part)
 	}
-	return slices.DeleteFunc(slices.Clone(asked), func(part model.Part) bool { return seen[part] || part.Replaceable })
+	if !applied {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(asked), func(part model.Part) bool { return seen[part.Bare()] || part.Replaceable })
 }
 
 func ignoredCause(r *model.Resource, write *model.Change, missing []model.Part) model.Cause {
@@ -114,6 +122,32 @@ func ignoredCause(r *model.Resource, write *model.Change, missing []model.Part) 
 		why += ": " + r.Parts.IgnoredByParent
 	}
 	return model.Cause{Code: "WriteIgnored", Message: why}
+}
+
+// racingWrite finds a write that erased another caller's parts before any read could see them.
+func racingWrite(in Input) (eraser *model.Change, erased []model.Part, setters []string) {
+	r := in.Resource
+	writes := slices.DeleteFunc(slices.Clone(in.Changes), func(change model.Change) bool { return !tookEffect(change) })
+	if len(writes) < 2 {
+		return nil, nil, nil
+	}
+	first, second := writes[len(writes)-2], writes[len(writes)-1]
+	if first.Owner == r.Parent || second.Reported != model.Succeeded || second.Began.Sub(first.Time) > readLag || !overwrites(r, second, first.Actor) {
+		return nil, nil, nil
+	}
+	erased = slices.DeleteFunc(neverSeen(in, first), func(part model.Part) bool { return holds(second.Asked[r.ID], part) })
+	// A read between the two writes shows that the first was ignored, and not erased.
+	readBetween := slices.ContainsFunc(in.Memory.Spells, func(s Spell) bool { return !s.To.Before(first.Time) && s.To.Before(second.Began) })
+	if len(erased) == 0 || readBetween {
+		return nil, nil, nil
+	}
+	return &second, erased, []string{first.Actor}
+}
+
+// overwrites reports whether the change is a write of the whole resource by someone other than the setter.
+func overwrites(r *model.Resource, change model.Change, setter string) bool {
+	return change.Verb == model.Write && (change.Resource == r.ID || change.Resource == r.Parent) &&
+		change.Actor != "" && setter != "" && !strings.EqualFold(change.Actor, setter)
 }
 
 // erasingWrite finds the latest write that removed parts which other callers had set.
@@ -142,30 +176,24 @@ func eraserOf(in Input, history PartHistory) *model.Change {
 	if history.Replaceable && (r.Parts.Placeholder == "" || !slices.Contains(vanishedLast(in.Memory), history.Part)) {
 		return nil
 	}
-	lookback := readLag
-	if gone.AfterGap {
-		lookback = gone.Time.Sub(history.Appeared.Time)
+	changes := changesTo(in, history.Part)
+	i := removerOf(in, changes, history)
+	if i < 0 {
+		return nil
 	}
-	for i, change := range slices.Backward(in.Changes) {
-		if !tookEffect(change) || !underWay(change, gone.Time, lookback) {
-			continue
-		}
-		whole := change.Verb == model.Write && (change.Resource == r.ID || change.Resource == r.Parent)
-		byAnother := change.Actor != "" && !strings.EqualFold(change.Actor, history.Setter)
-		if !whole || !byAnother || change.Reported != model.Succeeded || in.Now.Sub(change.Time) >= in.EventLifetime ||
-			slices.Contains(change.Asked[r.ID], history.Part) {
-			return nil
-		}
-		// The eraser's own next write mends nothing: it is the same template again.
-		mended := slices.ContainsFunc(in.Changes[i+1:], func(later model.Change) bool {
-			return later.Verb == model.Write && later.Reported == model.Succeeded && later.Actor != change.Actor && !history.Replaceable
-		})
-		if mended {
-			return nil
-		}
-		return &change
+	change := changes[i]
+	if !overwrites(r, change, history.Setter) || !tookPlace(in, change, gone) ||
+		in.Now.Sub(change.Time) >= in.EventLifetime || holds(change.Asked[r.ID], history.Part) {
+		return nil
 	}
-	return nil
+	// The eraser's own next write mends nothing: it is the same template again.
+	mended := slices.ContainsFunc(changes[i+1:], func(later model.Change) bool {
+		return later.Verb == model.Write && later.Reported == model.Succeeded && later.Actor != change.Actor && !history.Replaceable
+	})
+	if mended {
+		return nil
+	}
+	return &change
 }
 
 func restore(r *model.Resource, missing []model.Part) string {

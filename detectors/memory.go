@@ -1,6 +1,7 @@
 package detectors
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,15 +17,24 @@ type Memory struct {
 	Created   time.Time `json:"created,omitzero"`
 	// Served is the wanted version, once it has served in full.
 	Served string `json:"served,omitempty"`
+	// Untried is the wanted version, if it was complete with no instances and has had no ready one since.
+	Untried string `json:"untried,omitempty"`
 	// Abandoned is the version that a tool rolled back by itself, at AbandonedAt.
 	Abandoned   string    `json:"abandoned,omitempty"`
 	AbandonedAt time.Time `json:"abandoned_at,omitzero"`
 	// Filled and Connected are set once the pool or the endpoint has been usable.
 	Filled    bool `json:"filled,omitempty"`
 	Connected bool `json:"connected,omitempty"`
+	// Idled is set once the pool has been empty on purpose.
+	Idled bool `json:"idled,omitempty"`
 	// Zones are where the endpoint's names were last published.
 	Zones []string      `json:"zones,omitempty"`
 	Parts []PartHistory `json:"parts,omitempty"`
+	// Spells are the latest writes, as reads showed them.
+	Spells []Spell `json:"spells,omitempty"`
+	// Broken is set while the provider calls the resource failed, and MendedAt is when that last ended.
+	Broken   bool      `json:"broken,omitempty"`
+	MendedAt time.Time `json:"mended_at,omitzero"`
 }
 
 // PartHistory is when a part came and went, as watcherd saw it.
@@ -50,11 +60,13 @@ func Remember(in Input) Memory {
 	if m.FirstSeen.IsZero() || recreated {
 		m = Memory{FirstSeen: in.Now, Inherited: in.AfterGap, Created: r.Created}
 	}
+	before := m
 	if r.Rollout != nil {
 		m.rememberRollout(in)
 	}
 	if pool := r.Pool; pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused
+		m.Idled = m.Idled || pool.Usable == 0 && pool.Demand == model.Unused
 	}
 	if endpoint := r.Endpoint; endpoint != nil {
 		m.Connected = m.Connected || endpoint.Usable
@@ -65,6 +77,17 @@ func Remember(in Input) Memory {
 	if r.Parts != nil {
 		m.Parts = rememberParts(in, m.Parts)
 	}
+	m.Spells = rememberSpells(in, m.Spells, m.differsFrom(before, in.Now))
+	in.Memory = m
+	for i, history := range m.Parts {
+		// A later record can correct the setter only while records are still arriving.
+		if history.Setter == "" || in.Now.Sub(history.Appeared.Time) < 2*longestOperation {
+			m.Parts[i].Setter = cmp.Or(setterOf(in, history), history.Setter)
+		}
+	}
+	if m.Broken = broken(r); before.Broken && !m.Broken {
+		m.MendedAt = in.Now
+	}
 	if r.Deliberate != "" {
 		// What comes back from a deliberate stop is starting, and has lost nothing.
 		m.Filled, m.Connected, m.Zones = false, false, nil
@@ -72,8 +95,26 @@ func Remember(in Input) Memory {
 	return m
 }
 
+// differsFrom reports whether something that only a write does has just been seen.
+func (m *Memory) differsFrom(before Memory, now time.Time) bool {
+	return m.Filled && !before.Filled || !slices.Equal(m.Zones, before.Zones) ||
+		slices.ContainsFunc(m.Parts, func(h PartHistory) bool { return h.Appeared.Time.Equal(now) || h.Vanished.Time.Equal(now) }) &&
+			!slices.Equal(m.Parts, before.Parts)
+}
+
+func broken(r *model.Resource) bool {
+	return r.Applied == model.Failed || r.Rollout != nil && definite(r.Rollout.Problem) ||
+		r.Endpoint != nil && definite(r.Endpoint.Problem) || r.Nodes != nil && definite(r.Nodes.Problem)
+}
+
 func (m *Memory) rememberRollout(in Input) {
 	rollout := in.Resource.Rollout
+	if rollout.Ready > 0 || m.Untried != rollout.Wanted.ID {
+		m.Untried = ""
+	}
+	if rollout.Complete && rollout.Desired == 0 && in.Resource.Deliberate != "" && m.Served != rollout.Wanted.ID {
+		m.Untried = rollout.Wanted.ID
+	}
 	if rollout.Complete {
 		m.Served = rollout.Wanted.ID
 	} else if m.Served != rollout.Wanted.ID {
@@ -91,25 +132,25 @@ func rememberParts(in Input, before []PartHistory) []PartHistory {
 	now := Sighting{Time: in.Now, AfterGap: in.AfterGap}
 	unaccounted := make(map[model.Part]bool, len(in.Resource.Parts.Items))
 	for _, part := range in.Resource.Parts.Items {
-		unaccounted[part] = true
+		unaccounted[part.Bare()] = true
 	}
 	var after []PartHistory
 	for _, history := range before {
-		present, vanished := unaccounted[history.Part], !history.Vanished.Time.IsZero()
+		present, vanished := unaccounted[history.Bare()], !history.Vanished.Time.IsZero()
 		if vanished && (present || in.Now.Sub(history.Vanished.Time) >= in.EventLifetime) {
 			continue
 		}
 		if !present && !vanished {
 			history.Vanished = now
 		}
-		delete(unaccounted, history.Part)
+		delete(unaccounted, history.Bare())
 		after = append(after, history)
 	}
 	for _, part := range in.Resource.Parts.Items {
-		if !unaccounted[part] {
+		if !unaccounted[part.Bare()] {
 			continue
 		}
-		delete(unaccounted, part)
+		delete(unaccounted, part.Bare())
 		history := PartHistory{Part: part, Appeared: now}
 		if write := in.Resource.LastWrite; part.Replaceable && in.AfterGap && write != nil {
 			// The release that is live at a start is older than any record to come.
@@ -117,31 +158,5 @@ func rememberParts(in Input, before []PartHistory) []PartHistory {
 		}
 		after = append(after, history)
 	}
-	for i := range after {
-		if setter := setterOf(in, after[i]); setter != "" {
-			after[i].Setter = setter
-		}
-	}
 	return after
-}
-
-// setterOf names the caller of the write that a part appeared with. The answer
-// is remembered, because the part may outlive the record by months.
-func setterOf(in Input, history PartHistory) string {
-	for _, change := range slices.Backward(in.Changes) {
-		if change.Run != nil || change.Verb != model.Write || change.Began.After(history.Appeared.Time.Add(clockSkew)) {
-			continue
-		}
-		asked, stated := change.Asked[in.Resource.ID]
-		if stated && !slices.Contains(asked, history.Part) {
-			continue
-		}
-		if history.Appeared.AfterGap && !stated {
-			continue
-		}
-		if history.Appeared.AfterGap || underWay(change, history.Appeared.Time, readLag) {
-			return change.Actor
-		}
-	}
-	return ""
 }

@@ -22,7 +22,7 @@ func unfinished(in Input) (Verdict, bool) {
 		if !definite(rollout.Problem) || rollout.Ready > 0 {
 			return Verdict{}, false
 		}
-		verdict.Lookback = effectLag
+		verdict.Lookback, verdict.Relapse = effectLag, true
 	}
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(rollout.Problem), true
@@ -41,6 +41,9 @@ func rolloutFault(in Input) Verdict {
 
 func served(in Input) bool {
 	rollout := in.Resource.Rollout
+	if in.Memory.Untried != "" {
+		return false
+	}
 	return rollout.Finished || in.Memory.Served != "" && in.Memory.Served == rollout.Wanted.ID
 }
 

@@ -35,6 +35,9 @@ type Change struct {
 	// Owner is the id or alias of the watched resource that this concerns: the
 	// same as Resource, or the resource that it is a part of.
 	Owner string `json:"owner"`
+	// Whole is the resource that lists the Owner as its Part, if one does.
+	Whole string `json:"whole,omitempty"`
+	Part  Part   `json:"part,omitzero"`
 	// Operation is the provider's name for it, in lower case.
 	Operation     string `json:"operation"`
 	Verb          Verb   `json:"verb"`

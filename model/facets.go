@@ -127,6 +127,15 @@ type Part struct {
 	// Replaceable parts give way to others in any ordinary release, so one is
 	// lost only when a placeholder takes its place.
 	Replaceable bool `json:"replaceable,omitempty"`
+	// Detail is what putting the part back needs, such as an address's network.
+	// It plays no role in telling parts apart.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Bare is the part without its Detail, for comparing.
+func (p Part) Bare() Part {
+	p.Detail = ""
+	return p
 }
 
 // Parts lists what a write of the whole resource can erase.

@@ -12,7 +12,7 @@ import (
 func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 	for _, cause := range e.possibleCauses(t) {
 		if !cause.firing() {
-			waiting = waiting || cause.faulty() && cause.verdict.Severity != model.Info
+			waiting = waiting || cause.faulty() && cause.verdict.Severity != model.Info && !cause.verdict.Relapse
 			continue
 		}
 		if cause.Finding.Severity == model.Info {
@@ -41,13 +41,24 @@ func (e *Engine) possibleCauses(t *track) []*track {
 	for _, s := range e.upstream(t.subject) {
 		for _, cause := range e.tracksOf(s) {
 			// A webhook that blocks its own pods depends on itself. The fault that began first is the cause.
-			if before(t, cause) && slices.Contains(e.upstream(s), t.subject) {
+			if !e.mayExplain(cause, t) || before(t, cause) && slices.Contains(e.upstream(s), t.subject) {
 				continue
 			}
 			causes = append(causes, cause)
 		}
 	}
 	return slices.DeleteFunc(causes, func(cause *track) bool { return !cause.causes })
+}
+
+// mayExplain keeps a finding about one write, which stays open for a day, from
+// swallowing faults that began long before or after that write.
+func (e *Engine) mayExplain(cause, t *track) bool {
+	written := cause.verdict.Began
+	if written.IsZero() || t.Onset.AfterGap {
+		return true
+	}
+	lag := t.Began.Sub(written)
+	return lag >= -e.options.Graces.Together && lag <= e.options.Graces.Recurrence
 }
 
 func before(a, b *track) bool { return byAge(a, b) < 0 }
@@ -107,13 +118,14 @@ func likenessOf(t *track) likeness {
 // lead offers a firing root as the first of its like.
 func (e *Engine) lead(t *track) {
 	key := likenessOf(t)
-	if t.Finding.CausedBy == "" && !slices.Contains(e.leaders[key], t) {
+	t.Led = t.Led || t.Finding.CausedBy == ""
+	if t.Led && !slices.Contains(e.leaders[key], t) {
 		e.leaders[key] = append(e.leaders[key], t)
 	}
 }
 
 func leads(t *track, key likeness) bool {
-	return t.firing() && t.Finding.CausedBy == "" && likenessOf(t) == key
+	return t.firing() && likenessOf(t) == key
 }
 
 // leaderFor returns the first of the like faults that began together with t's.
@@ -121,7 +133,22 @@ func (e *Engine) leaderFor(t *track) *track {
 	key := likenessOf(t)
 	for _, leader := range e.leaders[key] {
 		if leads(leader, key) && t.Began.Sub(leader.Began).Abs() <= e.options.Graces.Together {
-			return leader
+			return e.rootOf(leader)
+		}
+	}
+	return e.siblingFor(t)
+}
+
+// siblingFor returns the root of another fault that the same write made in the same parent.
+func (e *Engine) siblingFor(t *track) *track {
+	if !t.causes || t.Finding.Change == nil || t.Finding.Severity == model.Info {
+		return nil
+	}
+	for _, key := range e.graph.readers[t.subject.resource.Parent].sorted() {
+		for _, other := range e.tracksOf(e.subjects[key]) {
+			if other != t && other.causes && other.firing() && other.Finding.Severity != model.Info && sameChange(other.Finding.Change, t.Finding.Change) {
+				return e.rootOf(other)
+			}
 		}
 	}
 	return nil

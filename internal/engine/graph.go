@@ -10,6 +10,8 @@ import (
 type graph struct {
 	// dependents holds, by id, the resources that depend on it.
 	dependents index
+	// explainers holds, by id, the resources that say they explain it.
+	explainers index
 	// pools holds the node pools of each cluster.
 	pools index
 	// hosts holds the resources that each scope runs on.
@@ -21,7 +23,7 @@ type graph struct {
 type index map[string]set[string]
 
 func newGraph() graph {
-	return graph{dependents: index{}, pools: index{}, hosts: index{}, readers: index{}}
+	return graph{dependents: index{}, explainers: index{}, pools: index{}, hosts: index{}, readers: index{}}
 }
 
 // update moves a resource's entries, and reports whether what it depends on changed.
@@ -32,6 +34,7 @@ func (g graph) update(key string, before, after *model.Resource) bool {
 	if after == nil {
 		after = &model.Resource{}
 	}
+	g.explainers.move(key, before.Explains, after.Explains)
 	g.pools.move(key, clusterOf(before), clusterOf(after))
 	g.hosts.move(key, present(before.Hosts), present(after.Hosts))
 	g.readers.move(key, changeKeys(before), changeKeys(after))
@@ -79,7 +82,7 @@ func (e *Engine) upstream(s *subject) []*subject {
 		if s.resource == nil {
 			return nil
 		}
-		return append(dependencies(s.resource), e.graph.pools[s.key].sorted()...)
+		return slices.Concat(dependencies(s.resource), e.graph.pools[s.key].sorted(), e.graph.explainers[s.key].sorted())
 	})
 }
 
@@ -88,7 +91,7 @@ func (e *Engine) downstream(s *subject) []*subject {
 	return e.walk(s, func(s *subject) []string {
 		keys := e.graph.dependents[s.key].sorted()
 		if s.resource != nil {
-			keys = append(keys, clusterOf(s.resource)...)
+			keys = slices.Concat(keys, clusterOf(s.resource), s.resource.Explains)
 		}
 		return keys
 	})

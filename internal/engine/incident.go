@@ -16,6 +16,8 @@ type incident struct {
 	members map[*track]struct{}
 	// heir is where the last member to leave went.
 	heir string
+	// rootLeft is set once the root has gone to another incident, until the next review.
+	rootLeft bool
 }
 
 func (i *incident) sortedMembers() []*track {
@@ -29,9 +31,10 @@ func (e *Engine) admit(t *track, root *track) {
 	if root == nil {
 		home = cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t), recurred)
 	}
-	if root == nil && home == nil {
-		root = e.leaderFor(t)
-		t.Alike = root != nil
+	if root == nil {
+		if leader := e.leaderFor(t); leader != nil && (home == nil || home.ID == leader.Finding.Incident && !e.explains(t, leader)) {
+			root, t.Alike = leader, true
+		}
 	}
 	if root != nil {
 		t.Finding.CausedBy, home = root.Finding.ID, e.incidents[root.Finding.Incident]
@@ -46,6 +49,8 @@ func (e *Engine) admit(t *track, root *track) {
 	e.lead(t)
 }
 
+func (e *Engine) explains(cause, t *track) bool { return slices.Contains(e.possibleCauses(t), cause) }
+
 // incidentOfSymptoms returns the oldest incident that a root which shows up late can take over.
 func (e *Engine) incidentOfSymptoms(t *track) *incident {
 	if !t.causes || t.Finding.Severity == model.Info {
@@ -55,6 +60,9 @@ func (e *Engine) incidentOfSymptoms(t *track) *incident {
 	for _, s := range append(e.downstream(t.subject), t.subject) {
 		for _, symptom := range e.tracksOf(s) {
 			if symptom == t || !symptom.causes || !symptom.firing() || e.firing[symptom.Finding.CausedBy] != nil && !symptom.Alike {
+				continue
+			}
+			if s != t.subject && !e.mayExplain(t, symptom) {
 				continue
 			}
 			if home := e.incidents[symptom.Finding.Incident]; oldest == nil || home.OpenedAt.Before(oldest.OpenedAt) {
@@ -107,6 +115,7 @@ func (e *Engine) move(t *track, from, to string) {
 	}
 	delete(e.incidents[from].members, t)
 	e.incidents[from].heir = to
+	e.incidents[from].rootLeft = e.incidents[from].rootLeft || e.incidents[from].Root == t.Finding.ID
 	e.incidents[to].members[t] = struct{}{}
 	e.output.unreviewed.add(from)
 }
@@ -151,7 +160,10 @@ func (i *incident) review() {
 			root = member
 		}
 	}
-	if root != nil {
+	if root == nil && i.rootLeft {
+		root = i.sortedMembers()[0]
+	}
+	if i.rootLeft = false; root != nil {
 		i.Root = root.Finding.ID
 	}
 }

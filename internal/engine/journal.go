@@ -30,6 +30,9 @@ func (e *Engine) recordChange(record model.Change) {
 	}
 	e.output.changes[merged.Key()] = merged
 	e.stale.add(merged.Owner)
+	if merged.Whole != "" {
+		e.stale.add(merged.Whole)
+	}
 	for key := range e.graph.readers[merged.Owner] {
 		e.stale.add(key)
 	}
@@ -42,7 +45,17 @@ func (j *journal) add(record model.Change) (model.Change, bool) {
 	if record.Asked != nil && record.AskedAt.IsZero() {
 		record.AskedAt = record.Time
 	}
-	changes, key := j.changes[record.Owner], record.Key()
+	if record.Whole != "" {
+		j.file(partsKey(record.Whole), record)
+	}
+	return j.file(record.Owner, record)
+}
+
+// partsKey is where the changes to a resource's parts are filed a second time.
+func partsKey(whole string) string { return "parts of " + whole }
+
+func (j *journal) file(owner string, record model.Change) (model.Change, bool) {
+	changes, key := j.changes[owner], record.Key()
 	sameOperation := func(c model.Change) bool { return c.CorrelationID == record.CorrelationID && c.Key() == key }
 	if i := slices.IndexFunc(changes, sameOperation); i >= 0 {
 		if record = merge(changes[i], record); reflect.DeepEqual(record, changes[i]) {
@@ -52,7 +65,7 @@ func (j *journal) add(record model.Change) (model.Change, bool) {
 	}
 	i, _ := slices.BinarySearchFunc(changes, record, byBeginning)
 	changes = slices.Insert(changes, i, record)
-	j.changes[record.Owner] = changes[max(len(changes)-mostChanges, 0):]
+	j.changes[owner] = changes[max(len(changes)-mostChanges, 0):]
 	return record, true
 }
 

@@ -68,6 +68,7 @@ func (e *Engine) input(s *subject) detectors.Input {
 		return in
 	}
 	in.Changes, in.Deployments = e.journal.changesOf(s.resource), e.journal.deployments
+	in.PartChanges = e.journal.changes[partsKey(s.key)]
 	for _, id := range clusterOf(s.resource) {
 		if cluster := e.subjects[id]; cluster != nil && cluster.resource != nil && e.visible(cluster) {
 			in.Cluster = cluster.resource
@@ -90,6 +91,9 @@ func (e *Engine) detect(s *subject, in detectors.Input) {
 		t := s.Tracks[f.name]
 		if t == nil && verdict.Health == detectors.Faulty {
 			t = e.openTrack(s, f, in)
+			if in.AfterGap && !verdict.Since.IsZero() {
+				t.Began = verdict.Since
+			}
 		}
 		if t != nil {
 			e.hear(t, name, verdict)

@@ -34,6 +34,8 @@ type track struct {
 	// Alike is set if the finding is only grouped under its root, and does not depend on it.
 	Alike    bool `json:"alike,omitempty"`
 	Recurred bool `json:"recurred,omitempty"`
+	// Led is set once the finding has been a root. Its like still join it after its own root shows up.
+	Led bool `json:"led,omitempty"`
 	// Transitions counts the finding's transitions, and Rewordings those that changed only words.
 	Transitions int       `json:"transitions,omitempty"`
 	Rewordings  int       `json:"rewordings,omitempty"`
@@ -72,7 +74,7 @@ func (t *track) hear(now time.Time, detector string, verdict detectors.Verdict) 
 		// A short spell of health pauses the clock, so a flapping fault still fires.
 		t.ProgressAt, t.HealthySince = t.ProgressAt.Add(now.Sub(t.HealthySince)), time.Time{}
 		// The goal was reached, so the way back to it is progress again.
-		t.Progress.Step = verdict.Progress.Step
+		t.Progress.Step = min(t.Progress.Step, verdict.Progress.Step)
 	}
 	isDefinite := verdict.Class == model.Definite
 	newGoal := verdict.Progress.Goal != t.Progress.Goal || t.ProgressAt.IsZero()

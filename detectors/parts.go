@@ -1,0 +1,77 @@
+package detectors
+
+import (
+	"slices"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+func holds(parts []model.Part, part model.Part) bool {
+	return slices.ContainsFunc(parts, func(other model.Part) bool { return other.Bare() == part.Bare() })
+}
+
+// tookEffect reports whether the provider applied the change, or may yet.
+func tookEffect(change model.Change) bool {
+	return change.Run == nil && change.Verb != model.Action && change.Reported != model.Failed && change.Reported != model.Canceled
+}
+
+// changesTo returns what could have set or removed a part, in the order that it began.
+func changesTo(in Input, part model.Part) []model.Change {
+	changes := in.Changes
+	for _, change := range in.PartChanges {
+		if change.Part == part.Bare() {
+			at, _ := slices.BinarySearchFunc(changes, change, func(a, b model.Change) int { return a.Began.Compare(b.Began) })
+			changes = slices.Insert(slices.Clone(changes), at, change)
+		}
+	}
+	return changes
+}
+
+// setterOf names the caller of the write that a part appeared with. The answer
+// is remembered, because the part may outlive the record by months.
+func setterOf(in Input, history PartHistory) string {
+	changes, seen := changesTo(in, history.Part), history.Appeared
+	// One write does not both set and remove a part, however close two of them ran.
+	remover := removerOf(in, changes, history)
+	for i, change := range slices.Backward(changes) {
+		if !tookEffect(change) || change.Verb != model.Write || i == remover || began(in, change).After(seen.Time.Add(clockSkew)) {
+			continue
+		}
+		asked, stated := change.Asked[in.Resource.ID]
+		if stated && !holds(asked, history.Part) {
+			continue
+		}
+		if seen.AfterGap && (stated || change.Whole == in.Resource.ID) {
+			return change.Actor
+		}
+		watched := !seen.AfterGap || in.Memory.FirstSeen.Before(seen.Time)
+		if watched && underWay(in, change, seen.Time, readLag) && (stated || !cleared(in, change, seen.Time)) {
+			return change.Actor
+		}
+	}
+	return ""
+}
+
+// removerOf returns the index of the change that a part vanished with, or -1.
+func removerOf(in Input, changes []model.Change, history PartHistory) int {
+	gone, lookback := history.Vanished, readLag
+	if gone.Time.IsZero() {
+		return -1
+	}
+	if gone.AfterGap {
+		lookback = gone.Time.Sub(history.Appeared.Time)
+	}
+	for i, change := range slices.Backward(changes) {
+		if tookEffect(change) && underWay(in, change, gone.Time, lookback) && !cleared(in, change, gone.Time) {
+			return i
+		}
+	}
+	return -1
+}
+
+// tookPlace stands in for the last record of a write that was under way when a
+// read showed its effect. Azure does not always send one.
+func tookPlace(in Input, write model.Change, effect Sighting) bool {
+	return write.Reported == model.Succeeded ||
+		tookEffect(write) && !effect.AfterGap && effect.Time.Sub(write.Time) <= readLag && underWay(in, write, effect.Time, readLag)
+}
