@@ -78,10 +78,14 @@ func (s *sources) addAzure(o Options) (err error) {
 
 // addEventHub comes after the other sources, since it keeps its checkpoints in the store.
 func (s *sources) addEventHub(o Options, checkpoints eventhub.Checkpoints) error {
-	if s.azure == nil || o.Config.Sources.Azure.EventHub == nil {
+	if s.azure == nil {
 		return nil
 	}
 	c := o.Config.Sources.Azure.EventHub
+	if c == nil {
+		s.azure.ResumeFrom(checkpoints) // The activity log is polled instead.
+		return nil
+	}
 	options := eventhub.Options{
 		Namespace: c.Namespace, ConnectionString: string(c.ConnectionString), Name: c.Name, ConsumerGroup: c.ConsumerGroup,
 		Checkpoints: checkpoints, Logger: o.Logger, Now: o.Now,

@@ -17,12 +17,22 @@ import (
 const (
 	// overlap is how far each poll reaches behind the last: a record may show 20 minutes after its event.
 	overlap = 25 * time.Minute
-	// lookback is how far the first poll reaches. It stands in for a checkpoint,
-	// since the engine merges a record that it has had before a restart.
+	// lookback is how far the first poll reaches at least. The engine merges a
+	// record that it has had before a restart.
 	lookback = time.Hour
 	// maxWindow bounds the poll after a long outage.
 	maxWindow = 24 * time.Hour
 )
+
+// Checkpoints keeps when each activity log was last polled, as a Sequence in Unix seconds.
+type Checkpoints interface {
+	Checkpoints(ctx context.Context, source string) ([]model.Checkpoint, error)
+	SaveCheckpoint(ctx context.Context, checkpoint model.Checkpoint) error
+}
+
+// ResumeFrom makes polling cover the time that watcherd was stopped for, up to
+// a day. It must be called before Run.
+func (s *Source) ResumeFrom(checkpoints Checkpoints) { s.checkpoints = checkpoints }
 
 func activityScope(subscription string) string {
 	return translate.Scope(subscription) + "/providers/microsoft.insights/eventtypes/management"
@@ -38,6 +48,7 @@ type poller struct {
 	// seen holds when each record was last returned.
 	seen               map[[sha256.Size]byte]time.Time
 	synced, unreadable bool
+	resumed            bool
 }
 
 func newPoller(s *Source, sub subscription, sink model.Sink) *poller {
@@ -62,6 +73,9 @@ func (p *poller) run(ctx context.Context) {
 }
 
 func (p *poller) poll(ctx context.Context) error {
+	if err := p.resume(ctx); err != nil {
+		return err
+	}
 	began := time.Now()
 	from := later(p.from, began.Add(-maxWindow))
 	maps.DeleteFunc(p.seen, func(_ [sha256.Size]byte, at time.Time) bool { return at.Before(from.Add(-overlap)) })
@@ -71,10 +85,40 @@ func (p *poller) poll(ctx context.Context) error {
 	}
 	path := translate.Scope(p.id) + "/providers/Microsoft.Insights/eventtypes/management/values"
 	err := p.client.List(ctx, path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
-	if err == nil {
-		p.from = began.Add(-overlap)
+	if err != nil {
+		return err
 	}
-	return err
+	p.from = began.Add(-overlap)
+	p.save(ctx, began)
+	return nil
+}
+
+func (p *poller) resume(ctx context.Context) error {
+	if p.resumed || p.source.checkpoints == nil {
+		return nil
+	}
+	stored, err := p.source.checkpoints.Checkpoints(ctx, activityScope(p.id))
+	if err != nil {
+		return fmt.Errorf("reading where the last poll ended: %w", err)
+	}
+	for _, checkpoint := range stored {
+		if from := time.Unix(checkpoint.Sequence, 0).Add(-overlap); from.Before(p.from) {
+			p.from = from
+		}
+	}
+	p.resumed = true
+	return nil
+}
+
+// save only logs a failure: an older checkpoint repeats records, and loses none.
+func (p *poller) save(ctx context.Context, polled time.Time) {
+	if p.source.checkpoints == nil {
+		return
+	}
+	err := p.source.checkpoints.SaveCheckpoint(ctx, model.Checkpoint{Source: activityScope(p.id), Partition: "poll", Sequence: polled.Unix()})
+	if err != nil && ctx.Err() == nil {
+		p.source.options.Logger.Warn("cannot save how far the activity log has been read", "subscription", p.id, "error", err)
+	}
 }
 
 func (p *poller) handle(ctx context.Context, events []json.RawMessage, now time.Time) error {

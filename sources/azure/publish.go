@@ -3,6 +3,7 @@ package azure
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/arm"
@@ -21,10 +22,34 @@ type told struct {
 	// listed is set for good by the first listing; synced lasts until an outage.
 	listed, synced, unreadable bool
 	unlisted                   []string
-	// gapKnown is set once the scope of partial failures has been reported either way.
-	gapKnown, gap bool
-	forbidden     []string
-	rejects       map[model.Reject]bool
+	// gap is nil until the scope of partial failures has been reported either way.
+	gap       *gap
+	forbidden []string
+	rejects   map[model.Reject]bool
+}
+
+// gap is the part of a subscription that cannot be read.
+type gap struct {
+	// forbidden and failing are the types that a role, or anything else, keeps from being read in full.
+	forbidden, failing []string
+	// err is one of the errors, and not a refusal if there is another.
+	err error
+}
+
+func (g *gap) note(kind *translate.Kind, err error) {
+	if err == nil {
+		return
+	}
+	types := &g.failing
+	if arm.Forbidden(err) {
+		types = &g.forbidden
+	}
+	if at, found := slices.BinarySearch(*types, kind.Type); !found {
+		*types = slices.Insert(*types, at, kind.Type)
+	}
+	if g.err == nil || !arm.Forbidden(err) {
+		g.err = err
+	}
 }
 
 // publish hands on what has changed. Until the subscription has caught up after
@@ -39,7 +64,7 @@ func (w *watcher) publish(ctx context.Context) {
 	}
 	o := w.translator.Flush()
 	o.Rejects = w.newRejects()
-	unlisted, gap := w.failures()
+	unlisted, unread := w.failures()
 	if !w.told.synced || caughtUp && !slices.Equal(unlisted, w.told.unlisted) {
 		o.Synced, o.Unlisted = true, unlisted
 		w.told.listed, w.told.synced, w.told.unreadable, w.told.unlisted = true, true, false, unlisted
@@ -47,7 +72,7 @@ func (w *watcher) publish(ctx context.Context) {
 	if o.Synced || len(o.Resources)+len(o.Gone)+len(o.Rejects) > 0 {
 		w.observe(ctx, o)
 	}
-	w.tellGap(ctx, gap)
+	w.tellGap(ctx, unread)
 }
 
 func (w *watcher) recordChanges() {
@@ -63,30 +88,24 @@ func (w *watcher) recordChanges() {
 	}
 }
 
-// failures returns the kinds of which not every resource has been sent, and one
-// of the errors that a missing role does not explain.
-func (w *watcher) failures() (unlisted []string, gap error) {
-	note := func(err error) {
-		if err != nil && !arm.Forbidden(err) {
-			gap = err
-		}
-	}
+// failures returns the kinds of which not every resource has been sent, and why.
+func (w *watcher) failures() (unlisted []string, unread gap) {
 	incomplete := map[*translate.Kind]bool{}
 	for _, r := range w.roots {
 		if r.incomplete && !incomplete[r.kind] {
 			incomplete[r.kind] = true
 			unlisted = append(unlisted, r.kind.ChildNouns()...)
 		}
-		note(r.err)
+		unread.note(r.kind, r.err)
 	}
 	for _, l := range w.listings {
 		if l.err != nil {
 			unlisted = append(unlisted, l.kind.Nouns()...)
 		}
-		note(l.err)
+		unread.note(l.kind, l.err)
 	}
 	slices.Sort(unlisted)
-	return slices.Compact(unlisted), gap
+	return slices.Compact(unlisted), unread
 }
 
 func (w *watcher) newRejects() []model.Reject {
@@ -112,22 +131,26 @@ func (w *watcher) tellUnreadable(ctx context.Context, err error) {
 	text := w.options.explain(err)
 	w.options.record(resourceLines, w.id, model.Line{Error: text})
 	w.observe(ctx, model.Observation{Scope: translate.Scope(w.id), Unreadable: text})
-	w.tellGap(ctx, nil) // One outage is one blind spot.
+	w.tellGap(ctx, gap{}) // One outage is one blind spot.
 }
 
 // tellGap keeps a lasting failure of a few resources from going unnoticed.
-func (w *watcher) tellGap(ctx context.Context, err error) {
-	if w.told.gapKnown && w.told.gap == (err != nil) {
+func (w *watcher) tellGap(ctx context.Context, now gap) {
+	before := w.told.gap
+	if before != nil && slices.Equal(before.forbidden, now.forbidden) && slices.Equal(before.failing, now.failing) {
 		return
 	}
-	o := model.Observation{Scope: translate.Scope(w.id) + gapSuffix, Synced: err == nil}
-	if err != nil {
-		o.Unreadable = w.options.explain(err)
+	o := model.Observation{Scope: translate.Scope(w.id) + gapSuffix, Synced: now.err == nil}
+	if now.err != nil {
+		o.Unreadable = w.options.explain(now.err)
 	}
-	if err != nil || w.told.gap {
+	if len(now.forbidden) > 0 {
+		o.Unreadable = "no permission to read all of " + strings.Join(now.forbidden, ", ") + "; " + o.Unreadable
+	}
+	if now.err != nil || before != nil && before.err != nil {
 		w.options.record(resourceLines, w.id+gapSuffix, model.Line{Synced: o.Synced, Error: o.Unreadable})
 	}
-	w.told.gapKnown, w.told.gap = true, err != nil
+	w.told.gap = &now
 	w.observe(ctx, o)
 }
 

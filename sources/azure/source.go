@@ -5,8 +5,8 @@
 // there. Each subscription is read by itself, so one that is down stops no other.
 // A subscription that cannot be listed is unreadable until it can, and all that
 // fell due meanwhile has been read. A forbidden type is unlisted while the rest
-// goes on. Any other failure makes just those resources unknown, and is reported
-// under the scope "/subscriptions/ID/resources". No failure means healthy,
+// goes on, and any other failure makes just those resources unknown. Both are
+// reported under the scope "/subscriptions/ID/resources". No failure means healthy,
 // broken or gone. A body or record that does not decode is a reject.
 package azure
 
@@ -40,6 +40,8 @@ type Source struct {
 	transport  *http.Transport
 	catalog    translate.Catalog
 	portal     string
+	// checkpoints may be nil.
+	checkpoints Checkpoints
 	// subscriptions is by lower-case id.
 	subscriptions map[string]subscription
 }
@@ -161,7 +163,9 @@ func (s *Source) HandleRecords(ctx context.Context, sink model.Sink, records []a
 		return err
 	}
 	for _, activity := range activities {
-		s.subscriptions[activity.ID.Subscription()].inbox.add(s.hintOf(activity))
+		if s.catalog.Kind(activity.ID) != nil {
+			s.subscriptions[activity.ID.Subscription()].inbox.add(s.hintOf(activity))
+		}
 	}
 	return nil
 }

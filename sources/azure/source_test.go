@@ -173,10 +173,16 @@ func TestForbiddenTypeIsUnlistedAndTheRestGoesOn(t *testing.T) {
 		}
 	})
 	h.check("the app is unknown", func(w *world) bool { return w.resources[key(a)].Unknown != "" })
+	h.await("the gap", func(w *world) bool {
+		return strings.Contains(w.unreadable[gapScope], "Microsoft.Network/loadBalancers")
+	})
 	allow()
 	h.source.Sweep()
 	h.await("the balancer", func(w *world) bool { return w.has(balancer("lb")) && len(w.unlisted) == 1 })
-	h.check("a missing role is no outage", func(w *world) bool { return len(w.unreadable) == 0 })
+	h.await("the gap to narrow", func(w *world) bool { return !strings.Contains(w.unreadable[gapScope], "loadBalancers") })
+	h.check("a missing role is a gap, and no outage", func(w *world) bool {
+		return len(w.unreadable) == 1 && strings.Contains(w.unreadable[gapScope], "Microsoft.App/containerApps")
+	})
 }
 
 func TestFailedReadMakesOnlyThatResourceUnknown(t *testing.T) {

@@ -108,6 +108,8 @@ func (g *gateway) routesTo(pool string) (routes, fallbacks []string) {
 	return sortedSet(routes), sortedSet(fallbacks)
 }
 
+func (p *gatewayPool) interfaces() []reference { return p.Interfaces }
+
 func (p *gatewayPool) parts() []model.Part {
 	var parts []model.Part
 	for _, address := range p.Addresses {
@@ -133,6 +135,7 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 	routes, fallbacks := g.routesTo(n.ID.name())
 	members := len(present) + len(p.Interfaces)
 	r.Pool = &model.Pool{Routes: slices.Concat(routes, fallbacks), Members: members, Usable: members, Refill: update + "ADDRESS"}
+	n.claimMachineChanges(r)
 	switch {
 	case len(routes) > 0:
 		r.Pool.Demand = model.Needed

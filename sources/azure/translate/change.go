@@ -26,7 +26,7 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 	}
 	kind := c.Kind(id)
 	if kind == nil {
-		return Activity{}, false
+		return machineActivity(id, record)
 	}
 	verb, ok := kind.verb(record.Operation)
 	if !ok {
@@ -36,9 +36,20 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 	if kind.partOfParent {
 		owner = id.parent()
 	}
-	a := Activity{ID: id, Change: model.Change{
+	a := Activity{ID: id, Change: changeOf(id, owner.Key(), verb, record)}
+	if kind.partKind != "" {
+		a.Change.Whole, a.Change.Part = id.parent().Key(), model.Part{Kind: kind.partKind, Name: strings.ToLower(id.name())}
+	}
+	if verb == model.Write {
+		a.readRequest(kind, record.RequestBody)
+	}
+	return a, true
+}
+
+func changeOf(id ID, owner string, verb model.Verb, record activitylog.Record) model.Change {
+	return model.Change{
 		Resource:      id.Key(),
-		Owner:         owner.Key(),
+		Owner:         owner,
 		Operation:     record.Operation,
 		Verb:          verb,
 		Reported:      record.Status,
@@ -46,11 +57,7 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 		CorrelationID: record.CorrelationID,
 		Time:          record.Time,
 		Error:         record.Error,
-	}}
-	if verb == model.Write {
-		a.readRequest(kind, record.RequestBody)
 	}
-	return a, true
 }
 
 // verb refuses the operations of other providers, such as a policy audit,

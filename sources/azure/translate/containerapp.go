@@ -94,6 +94,12 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 	slices.SortStableFunc(revisions, func(x, y typed[*revision]) int {
 		return parseTime(y.properties.Created).Compare(parseTime(x.properties.Created))
 	})
+	if a.Latest == "" && len(revisions) > 0 {
+		// The names are blank during any write, even one that makes no revision.
+		named := *a
+		named.Latest = revisions[0].ID.name()
+		a = &named
+	}
 	latest := slices.IndexFunc(revisions, func(v typed[*revision]) bool { return is(v.ID.name(), a.Latest) })
 	made := latest >= 0 && revisions[latest].properties.Template.covers(a.Template)
 
@@ -180,7 +186,7 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 		}
 	case v.serves() && !passedOver:
 		a.judgeTraffic(n, rollout, latest, all)
-	case !v.serves() && !is(v.Running, "", "Activating", "Processing", "Degraded", "Stopped", "Deprovisioning") && !is(v.Health, "Unhealthy"):
+	case !v.serves() && !passedOver && !is(v.Running, "", "Activating", "Processing", "Degraded", "Stopped", "Deprovisioning") && !is(v.Health, "Unhealthy"):
 		r.Unknown = "revision " + name + " is in the state " + quote(v.Running)
 	default:
 		state := cmp.Or(v.Running, v.State, "not running")
@@ -230,7 +236,7 @@ func (v *revision) idle() bool {
 
 func (v *revision) broken() bool {
 	return v.failed() || is(v.Running, "Failed", "ActivationFailed") ||
-		!v.serves() && revisionCode(v.Details, "") == codeImagePull ||
+		!v.serves() && revisionCode(v.Details+" "+v.Error, "") == codeImagePull ||
 		is(v.Running, "Degraded") && v.allCrashing()
 }
 
@@ -354,5 +360,6 @@ func stockImage(image string) bool {
 		name = name[:tag]
 	}
 	return sampleImage(image) ||
-		is(name, "nginx", "httpd", "hello-world", "busybox", "alpine", "nginxdemos/hello", "traefik/whoami", "hashicorp/http-echo")
+		is(name, "nginx", "httpd", "hello-world", "busybox", "alpine", "nginxdemos/hello", "traefik/whoami", "hashicorp/http-echo",
+			"nginxinc/nginx-unprivileged", "mcr.microsoft.com/oss/nginx/nginx", "public.ecr.aws/nginx/nginx")
 }

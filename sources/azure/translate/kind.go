@@ -41,6 +41,8 @@ type Kind struct {
 	inline bool
 	// partOfParent types have their changes counted as the parent's.
 	partOfParent bool
+	// partKind is what the parent's parts call this type, if it is written by itself too.
+	partKind string
 	// actions are the last words of the POST operations that change something.
 	// The others, such as listSecrets, must not be blamed for a fault.
 	actions []string

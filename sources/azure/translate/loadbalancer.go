@@ -15,10 +15,11 @@ func loadBalancerKind() *Kind {
 		noun:       "load balancer",
 		empty:      func() properties { return &loadBalancer{} },
 		children: []*Kind{{
-			Type:   "Microsoft.Network/loadBalancers/backendAddressPools",
-			noun:   "backend pool",
-			empty:  func() properties { return &backendPool{} },
-			inline: true,
+			Type:     "Microsoft.Network/loadBalancers/backendAddressPools",
+			noun:     "backend pool",
+			empty:    func() properties { return &backendPool{} },
+			inline:   true,
+			partKind: "pool",
 		}},
 	}
 }
@@ -54,6 +55,7 @@ type backendPool struct {
 type backendAddress struct {
 	IP         string    `json:"ipAddress,omitempty"`
 	Network    reference `json:"virtualNetwork,omitzero"`
+	Subnet     reference `json:"subnet,omitzero"`
 	Interface  reference `json:"networkInterfaceIPConfiguration,omitzero"`
 	Frontend   reference `json:"loadBalancerFrontendIPConfiguration,omitzero"`
 	AdminState string    `json:"adminState,omitempty"`
@@ -88,13 +90,21 @@ func (p *backendPool) parts() []model.Part {
 		case address.Frontend.ID != "":
 			parts = append(parts, model.Part{Kind: "member", Name: strings.ToLower(address.Frontend.ID)})
 		case address.IP != "":
-			parts = append(parts, model.Part{Kind: "address", Name: strings.ToLower(address.IP)})
+			parts = append(parts, model.Part{Kind: "address", Name: strings.ToLower(address.IP), Detail: cmp.Or(address.network(), p.Network.ID)})
 		}
 	}
 	return sortedParts(parts)
 }
 
 func (p *backendPool) asked(id ID, parts askedParts) { parts.add(id, p.parts()) }
+
+func (p *backendPool) interfaces() []reference {
+	interfaces := slices.Clone(p.Interfaces)
+	for _, entry := range p.Addresses {
+		interfaces = append(interfaces, entry.Properties.Interface)
+	}
+	return interfaces
+}
 
 // count takes the union of the two lists, since an interface may be in either or both.
 func (p *backendPool) count() (members, usable int) {
@@ -138,9 +148,10 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	routes := slices.Concat(ruleNames("rule", name, p.Rules, balancer.Rules),
 		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
 	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
-	add := addCommand(n, cmp.Or(p.network(), balancer.network(), "VNET_ID"))
-	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: add(model.Part{Kind: "address", Name: "IP_ADDRESS"})}
+	fill := newFiller(n, cmp.Or(p.network(), balancer.network()))
+	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.add(model.Part{Kind: "address", Name: "IP_ADDRESS"})}
 	r.Pool.Members, r.Pool.Usable = p.count()
+	n.claimMachineChanges(r)
 	switch {
 	case len(routes) > 0:
 		r.Pool.Demand = model.Needed
@@ -156,7 +167,10 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	r.Parts = &model.Parts{
 		Items:    p.parts(),
 		Settling: p.busy() || balancer.busy(),
-		Restore:  func(missing []model.Part) string { return commandForEach(missing, add) },
+		Restore:  fill.addEach,
+	}
+	if r.Pool.Members == 0 {
+		r.Parts.Restore = fill.setAll
 	}
 	if parent := n.parent(); parent == nil || !is(parent.body.SKU.Tier, "Global") {
 		r.Parts.IgnoredByParent = "a write of the whole load balancer ignores the addresses in its pools, so they must be written to the pool itself"
@@ -188,9 +202,19 @@ func fillFromCluster(name string, r *model.Resource, cluster typed[*managedClust
 func (p *backendPool) network() string {
 	network := p.Network.ID
 	for _, address := range p.Addresses {
-		network = cmp.Or(network, address.Properties.Network.ID)
+		network = cmp.Or(network, address.Properties.network())
 	}
 	return network
+}
+
+func (a backendAddress) network() string { return cmp.Or(a.Network.ID, a.Subnet.network()) }
+
+// network is for a reference to a subnet.
+func (r reference) network() string {
+	if subnet, ok := ParseID(r.ID); ok {
+		return subnet.Root().String()
+	}
+	return ""
 }
 
 // network is for a pool that names none: all of a balancer's backends are in one.
@@ -200,23 +224,7 @@ func (b *loadBalancer) network() string {
 		network = cmp.Or(network, pool.Properties.network())
 	}
 	for _, f := range b.Frontends {
-		if subnet, ok := ParseID(f.Properties.Subnet.ID); ok {
-			network = cmp.Or(network, subnet.Root().String())
-		}
+		network = cmp.Or(network, f.Properties.Subnet.network())
 	}
 	return network
-}
-
-// addCommand returns a function that holds no node, since the engine keeps it.
-func addCommand(n *node, network string) func(model.Part) string {
-	where := []string{"--lb-name", n.ID.parent().name(), "--pool-name", n.ID.name()}
-	regional := n.az("network lb address-pool address add", where...)
-	global := n.az("network cross-region-lb address-pool address add", where...)
-	return func(part model.Part) string {
-		if member, ok := ParseID(part.Name); ok {
-			return global + " " + model.Command("-n", member.Root().name(), "--frontend-ip-address", part.Name)
-		}
-		name := strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + part.Name)
-		return regional + " " + model.Command("-n", name, "--ip-address", part.Name, "--vnet", network)
-	}
 }

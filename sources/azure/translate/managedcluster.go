@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -111,10 +110,11 @@ func (p *agentPool) describe(n *node, r *model.Resource) {
 	r.Parent = cluster.Key()
 	r.Inspect = n.az("aks nodepool show", where...)
 	r.Nodes = &model.Nodes{
-		Wanted:   p.machines(),
-		Cluster:  hostedCluster(n, cluster),
-		Pool:     strings.ToLower(n.ID.name()),
-		Progress: model.Progress{Goal: fmt.Sprintf("%d %s %s", p.machines(), p.Version, p.Image), Step: step(!p.busy())},
+		Wanted:  p.machines(),
+		Cluster: hostedCluster(n, cluster),
+		Pool:    strings.ToLower(n.ID.name()),
+		// Asking for more machines is no progress, so the count is no part of the goal.
+		Progress: model.Progress{Goal: p.Version + " " + p.Image, Step: step(!p.busy())},
 	}
 	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Nodes.Cluster, "k8s://")
 	if is(p.Priority, "Spot") {

@@ -20,6 +20,8 @@ type node struct {
 	translator *Translator
 	// lastRemoved is the child that went last, so that a fix can name it.
 	lastRemoved *Object
+	// lastMachines are the change owners of the machines that were last members of a pool.
+	lastMachines []string
 }
 
 // parent is nil for a top-level resource, and where the parent is not known.
@@ -137,6 +139,9 @@ func (n *node) resource() model.Resource {
 		Inspect: model.Command("az", "resource", "show", "--ids", n.ID.String()),
 		Aliases: []string{n.ID.alias()},
 		Created: parseTime(n.body.SystemData.CreatedAt),
+	}
+	if state := n.body.Properties.provisioning(); state != "" {
+		r.Applied = reported(state)
 	}
 	if parent := n.parent(); parent != nil && len(r.Tags) == 0 {
 		r.Tags = parent.body.Tags

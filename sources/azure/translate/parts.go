@@ -35,7 +35,7 @@ func sortedParts(lists ...[]model.Part) []model.Part {
 	slices.SortFunc(parts, func(a, b model.Part) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	})
-	return slices.Compact(parts)
+	return slices.CompactFunc(parts, func(a, b model.Part) bool { return a.Bare() == b.Bare() })
 }
 
 func sortedSet(values []string) []string {

@@ -156,6 +156,7 @@ func (t *Translator) store(o *Object) {
 		t.withdraw(n)
 	}
 	n.Object = o
+	n.noteMachines()
 	for _, topic := range n.topics() {
 		t.publishers.add(topic, n)
 	}

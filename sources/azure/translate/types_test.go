@@ -209,7 +209,7 @@ func TestLoadBalancerPool(t *testing.T) {
 	}.run(t, routed.PoolID("web"))
 
 	fix := describe(t, full.PoolID("web"), full).Parts.Restore([]model.Part{{Kind: "address", Name: "10.0.0.2; true"}})
-	if !strings.Contains(fix, "--lb-name lb --pool-name web") || !strings.Contains(fix, "--ip-address '10.0.0.2; true' --vnet /subscriptions/") {
+	if !strings.Contains(fix, "--lb-name lb --pool-name web") || !strings.Contains(fix, "--ip-address '10.0.0.2; true' --vnet vnet") {
 		t.Errorf("fix: %s", fix)
 	}
 	const network = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/inner"

@@ -1,0 +1,66 @@
+package translate
+
+import (
+	"cmp"
+	"net/netip"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// filler writes the commands that put members in a load balancer's pool. It
+// holds no node, since the engine keeps it.
+type filler struct {
+	addRegional, addGlobal, update string
+	// group is the key of the balancer's resource group, and network the one that its pools use, if known.
+	group, network string
+}
+
+func newFiller(n *node, network string) filler {
+	balancer, pool := n.ID.parent().name(), n.ID.name()
+	return filler{
+		addRegional: n.az("network lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
+		addGlobal:   n.az("network cross-region-lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
+		update:      n.az("network lb address-pool update", "--lb-name", balancer, "-n", pool),
+		group:       n.ID.groupKey(n.ID.group()),
+		network:     network,
+	}
+}
+
+// networkOf gives a bare name where az would look for it.
+func (f filler) networkOf(address model.Part) string {
+	network := cmp.Or(address.Detail, f.network, "VNET_ID")
+	if id, ok := ParseID(network); ok && id.groupKey(id.group()) == f.group {
+		return id.name()
+	}
+	return network
+}
+
+func addressName(address model.Part) string {
+	return strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + address.Name)
+}
+
+func (f filler) add(part model.Part) string {
+	if member, ok := ParseID(part.Name); ok {
+		return f.addGlobal + " " + model.Command("-n", member.Root().name(), "--frontend-ip-address", part.Name)
+	}
+	return f.addRegional + " " + model.Command("-n", addressName(part), "--ip-address", part.Name, "--vnet", f.networkOf(part))
+}
+
+func (f filler) addEach(parts []model.Part) string { return commandForEach(parts, f.add) }
+
+// setAll is one command that replaces the members, so it is only for an empty pool.
+func (f filler) setAll(parts []model.Part) string {
+	if len(parts) < 2 {
+		return f.addEach(parts)
+	}
+	var entries []string
+	for _, part := range parts {
+		// Only a plain IPv4 address needs no quoting in az's shorthand.
+		if ip, err := netip.ParseAddr(part.Name); err != nil || !ip.Is4() || f.networkOf(part) != f.networkOf(parts[0]) {
+			return f.addEach(parts)
+		}
+		entries = append(entries, "{name:"+addressName(part)+",ip-address:"+part.Name+"}")
+	}
+	return f.update + " " + model.Command("--vnet", f.networkOf(parts[0]), "--backend-addresses", "["+strings.Join(entries, ",")+"]")
+}

@@ -1,0 +1,54 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure/activitylog"
+)
+
+// Network interfaces and scale sets join and leave pools by their own writes.
+// They are not read, but their records name who emptied a pool.
+
+// machineHolder is a pool whose members may be network interfaces.
+type machineHolder interface {
+	interfaces() []reference
+}
+
+// machineOwner is no resource's id, so a tool's failure on a machine is never taken for the pool's.
+func machineOwner(id ID) string { return "machine " + id.Root().Key() }
+
+func machineActivity(id ID, record activitylog.Record) (Activity, bool) {
+	machineType := id.Root().resourceType()
+	rest, ok := strings.CutPrefix(record.Operation, machineType+"/")
+	if !ok || !is(machineType, "Microsoft.Network/networkInterfaces", "Microsoft.Compute/virtualMachineScaleSets") ||
+		!is(strings.TrimPrefix(rest, "virtualmachines/"), "write", "delete", "delete/action", "deallocate/action", "manualupgrade/action") {
+		return Activity{}, false
+	}
+	// To the pool it is an action: it sets and erases none of the pool's parts.
+	return Activity{ID: id, Change: changeOf(id, machineOwner(id), model.Action, record)}, true
+}
+
+func (n *node) noteMachines() {
+	pool, ok := n.body.Properties.(machineHolder)
+	if !ok {
+		return
+	}
+	var owners []string
+	for _, nic := range pool.interfaces() {
+		if id, ok := ParseID(nic.ID); ok {
+			owners = append(owners, machineOwner(id))
+		}
+	}
+	if len(owners) > 0 {
+		n.lastMachines = sortedSet(owners)
+	}
+}
+
+// claimMachineChanges gives an empty pool the changes of the machines that left it last.
+func (n *node) claimMachineChanges(r *model.Resource) {
+	if r.Pool.Members == 0 {
+		r.Aliases = slices.Concat(r.Aliases, n.lastMachines)
+	}
+}
