@@ -46,10 +46,12 @@ var (
 	otherOutput = regexp.MustCompile(`^(?:[╷╵]|(?i:warning):|(?:Outputs|Resources|Diagnostics|Duration|Plan):|##\[|\S+: (?:Still |Creat|Modif|Destr|Refreshing|Reading|Read complete).*(?:\.\.\.|complete after))`)
 
 	terraformAddress = regexp.MustCompile(`^with ([\w-]+\.\S.*?)(?: +\([^()]*\))?,$`)
-	terraformSource  = regexp.MustCompile(`^(?:on \S.* line \d+(?:,.*)?:$|\d+:(?: |$)|├─)`)
-	terraformBlock   = regexp.MustCompile(`, in (resource|data) "([\w-]+)" "([\w-]+)":$`)
-	pulumiResource   = regexp.MustCompile(`^([\w-]+:[\w./-]+:\w+) \((.+)\):?$`)
-	pulumiDelete     = regexp.MustCompile(`([\w-]+:[\w./-]+:\w+) +(\S+) +\*\*deleting failed\*\*`)
+	// terraformApplying is how Terraform's own errors about a provider name the resource.
+	terraformApplying = regexp.MustCompile(`When applying changes to ([\w-]+\.\S.*?), provider `)
+	terraformSource   = regexp.MustCompile(`^(?:on \S.* line \d+(?:,.*)?:$|\d+:(?: |$)|├─)`)
+	terraformBlock    = regexp.MustCompile(`, in (resource|data) "([\w-]+)" "([\w-]+)":$`)
+	pulumiResource    = regexp.MustCompile(`^([\w-]+:[\w./-]+:\w+) \((.+)\):?$`)
+	pulumiDelete      = regexp.MustCompile(`([\w-]+:[\w./-]+:\w+) +(\S+) +\*\*deleting failed\*\*`)
 )
 
 // diagnostics splits a tool's output into its errors. Output that marks none is taken as one.
@@ -142,6 +144,9 @@ func (s *splitter) begin(line string) {
 func (s *splitter) finish() {
 	if s.open && len(s.found) < maxDiagnostics && !s.deleting[s.current.token+" "+s.current.name] {
 		s.current.text = flatten(s.lines)
+		if m := terraformApplying.FindStringSubmatch(s.current.text); m != nil && s.current.address == "" {
+			s.current.address = m[1]
+		}
 		s.found = append(s.found, s.current)
 	}
 	s.current.address, s.lines, s.open = "", nil, false

@@ -30,7 +30,7 @@ var (
 	namedVPCEndpoint = regexp.MustCompile(`(?i)\bendpoint(?: id)? ?[('"]?(vpce-[0-9a-f]{8,17})\b[)'"]?(?::|$| (?:to |creat|updat|does not|was not|is |fail|already))`)
 	nodeGroup        = regexp.MustCompile(`EKS Node Group \(([\w-]+):([\w-]+)\)`)
 	atlasPath        = regexp.MustCompile(`/groups/(\w+)/privateEndpoint/(?:(\w+)/endpointService|serverless/instance)/([\w-]+)(?:/endpoint/([^\s:"']+))?`)
-	atlasWords       = regexp.MustCompile(`(?i)\bmongodb (?:\w+ )?private`)
+	atlasWords       = regexp.MustCompile(`(?i)\b(?:mongodb|atlas) (?:\w+ )?private`)
 )
 
 // subjects returns what the error failed on. touched are the ids that the
@@ -100,8 +100,8 @@ func atlasSubject(text string, touched []string) []subject {
 		return nil
 	case project == "":
 		id := only(touched, func(id string) bool { return strings.HasPrefix(id, "atlas://") && strings.HasSuffix(id, "/"+name) })
-		if id == "" {
-			id = vpcEndpoint.FindString(name)
+		if id == "" && vpcEndpoint.MatchString(name) {
+			id = "atlas:" + name // the Atlas endpoint's alias; the bare id is the AWS endpoint's
 		}
 		if id == "" {
 			return nil
