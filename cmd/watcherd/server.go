@@ -86,18 +86,3 @@ func whoever(given string) string {
 	}
 	return given
 }
-
-// timeOrOffset reads an RFC 3339 time, or a duration from now in the direction of sign.
-func timeOrOffset(flag, text string, sign time.Duration) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if distance, err := config.ParseDuration(text); err == nil && distance >= 0 {
-		return time.Now().Add(sign * distance), nil
-	}
-	moment, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return moment, fmt.Errorf("%s is a duration such as 2h or 7d, or a time such as 2026-03-02T10:00:00Z, not %q", flag, text)
-	}
-	return moment, nil
-}

@@ -11,10 +11,11 @@ import (
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/internal/client"
+	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 )
 
-const matcherKeys = "cluster, namespace, subscription, resource_group, resource, detector, severity, incident"
+const matcherKeys = "cluster, namespace, subscription, resource_group, resource, detector, severity, incident, installation"
 
 func silencesCommand(c *common) *cobra.Command {
 	server := &serverFlags{}
@@ -61,8 +62,8 @@ func addSilenceCommand(c *common, server *serverFlags) *cobra.Command {
 		RunE: server.run(func(cmd *cobra.Command, server *client.Client, words []string) error {
 			var badMatcher, badFrom, badUntil error
 			asked.Matchers, badMatcher = model.ParseMatcher(words)
-			asked.Starts, badFrom = timeOrOffset("--from", from, +1)
-			asked.Expires, badUntil = timeOrOffset("--until", until, +1)
+			asked.Starts, badFrom = parseFuture("--from", from)
+			asked.Expires, badUntil = parseFuture("--until", until)
 			if err := errors.Join(badMatcher, badFrom, badUntil); err != nil {
 				return err
 			}
@@ -85,6 +86,14 @@ func addSilenceCommand(c *common, server *serverFlags) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("for", "until")
 	_ = cmd.MarkFlagRequired("reason")
 	return cmd
+}
+
+// parseFuture takes a duration as a time to come, where parseMoment takes it as an age.
+func parseFuture(flag, text string) (time.Time, error) {
+	if wait, err := config.ParseDuration(text); err == nil && wait >= 0 {
+		return time.Now().Add(wait), nil
+	}
+	return parseMoment(flag, text, time.Now(), time.Local)
 }
 
 func removeSilenceCommand(server *serverFlags) *cobra.Command {

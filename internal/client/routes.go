@@ -39,8 +39,10 @@ func (c *Client) Findings(ctx context.Context, q model.Query) (findings []model.
 }
 
 func filters(q model.Query) url.Values {
-	query := url.Values{"detector": {q.Detector}, "severity": {string(q.Severity)}, "resource": {q.Resource}, "actor": {q.Actor}, "q": {q.Text}}
-	query.Set("installation", q.Installation)
+	query := url.Values{
+		"detector": {q.Detector}, "severity": {string(q.Severity)}, "resource": {q.Resource},
+		"actor": {q.Actor}, "q": {q.Text}, "installation": {q.Installation},
+	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	for _, state := range q.States {
 		query.Add("state", string(state))

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -32,6 +33,9 @@ type reportFunc = func(context.Context, pipeline.Report, model.Observation) erro
 // handler returns the API and the page. Event streams end with ctx.
 func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc) http.Handler {
 	guard := access.Guard{Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), Hosts: d.Config.API.Hosts, Now: d.Now}
+	if external, err := url.Parse(d.Config.ExternalURL); err == nil && external.Host != "" {
+		guard.Hosts = append([]string{external.Hostname()}, guard.Hosts...)
+	}
 	health := func(ctx context.Context) (api.Health, error) {
 		return d.health(ctx, sources)
 	}

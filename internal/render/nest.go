@@ -35,7 +35,12 @@ func Nest(findings []model.Finding) []Family {
 
 // Relative says when a moment is, as seen from now.
 func Relative(moment, now time.Time) string {
-	switch ago := now.Sub(moment); {
+	ago := now.Sub(moment)
+	if ago.Abs() > time.Hour {
+		// A silence of two hours is not 120 min a moment after it is made.
+		ago = ago.Round(time.Minute)
+	}
+	switch {
 	case ago.Abs() < 5*time.Second:
 		return "just now"
 	case ago < 0:

@@ -1,9 +1,7 @@
 package web
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -60,8 +58,8 @@ func (s site) faults(v *visit) (err error) {
 	}
 	if page.Filter.Resolved() {
 		err = s.listResolved(v.Context(), &page)
-	} else {
-		err = errors.Join(s.listOpen(v.Context(), &page), s.listPending(v.Context(), &page))
+	} else if err = s.listOpen(v.Context(), &page); err == nil {
+		err = s.listPending(v.Context(), &page)
 	}
 	if err == nil {
 		show(s, v.w, v.status(), "faults.html", page)
@@ -81,33 +79,30 @@ func (s site) listOpen(ctx context.Context, page *faultsPage) error {
 	return err
 }
 
-// openAlerts keeps a whole incident if any of its findings fits, so that a search for a symptom shows its cause.
+// openAlerts keeps a whole incident if any of its findings fits, so that a search
+// for a symptom shows its cause. The severity is the incident's, as in the tally.
 func (s site) openAlerts(ctx context.Context, f filter) (alerts []model.Alert, cut bool, err error) {
 	if !f.Narrowed() {
 		alerts, err = s.Store.OpenAlerts(ctx, mostRows+1)
 		return alerts, false, err
 	}
-	matches, err := s.Store.Findings(ctx, f.query(model.Firing, model.MaxLimit))
-	if err != nil {
+	if alerts, err = s.Store.OpenAlerts(ctx, model.MaxLimit); err != nil {
 		return nil, false, err
 	}
-	seen := map[string]bool{}
-	for _, finding := range matches.Items {
-		if seen[finding.Incident] || len(alerts) > mostRows {
-			continue
-		}
-		seen[finding.Incident] = true
-		alert, err := s.Store.Alert(ctx, finding.Incident)
-		if err != nil {
-			return nil, false, err
-		}
-		alerts = append(alerts, alert)
+	cut = len(alerts) == model.MaxLimit
+	query := f.query(model.Firing, model.MaxLimit)
+	if query.Severity != "" {
+		alerts = slices.DeleteFunc(alerts, func(a model.Alert) bool { return a.Incident.Severity != query.Severity })
 	}
-	slices.SortFunc(alerts, func(a, b model.Alert) int {
-		x, y := a.Incident, b.Incident
-		return cmp.Or(y.Severity.Rank()-x.Severity.Rank(), y.OpenedAt.Compare(x.OpenedAt), cmp.Compare(x.ID, y.ID))
-	})
-	return alerts, matches.NextCursor != "", nil
+	if query.Severity = ""; !f.searches() {
+		return alerts, cut, nil
+	}
+	matches, err := s.Store.Findings(ctx, query)
+	fits := map[string]bool{}
+	for _, finding := range matches.Items {
+		fits[finding.Incident] = true
+	}
+	return slices.DeleteFunc(alerts, func(a model.Alert) bool { return !fits[a.Incident.ID] }), cut || matches.NextCursor != "", err
 }
 
 func (s site) listPending(ctx context.Context, page *faultsPage) error {

@@ -29,7 +29,7 @@ func (f filter) check() error {
 	if severity := f.Get("severity"); severity != "" && model.Severity(severity).Rank() == 0 {
 		return fmt.Errorf("%w: the severity is critical, warning or info", model.ErrInvalid)
 	}
-	if state := f.Get("state"); state != "" && !f.Resolved() {
+	if state := f.Get("state"); state != "" && state != string(model.Firing) && !f.Resolved() {
 		return fmt.Errorf("%w: the state is resolved, or left out for what is open", model.ErrInvalid)
 	}
 	if name := f.Get("detector"); name != "" && !slices.Contains(f.Detectors(), name) {
@@ -49,8 +49,10 @@ func (f filter) query(state model.State, limit int) model.Query {
 func (f filter) Resolved() bool { return f.Get("state") == string(model.Resolved) }
 
 // Narrowed reports whether some findings may be left out.
-func (f filter) Narrowed() bool {
-	return slices.ContainsFunc([]string{"q", "severity", "detector", "resource", "actor", "installation"}, f.Has)
+func (f filter) Narrowed() bool { return f.Has("severity") || f.searches() }
+
+func (f filter) searches() bool {
+	return slices.ContainsFunc([]string{"q", "detector", "resource", "actor", "installation"}, f.Has)
 }
 
 // With returns the address of the first page with one key changed. An empty value drops the key.

@@ -23,6 +23,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"place":     place,
 		"tone":      tone,
 		"isCommand": isCommand,
+		"words":     func(text string) []string { return strings.Split(model.Printable(text), " ") },
 		"duration":  render.Duration,
 		"relative":  func(t time.Time) string { return render.Relative(t, now()) },
 		"age":       func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
