@@ -165,11 +165,12 @@ service:
   port: 8080
   annotations: {}
 
-# docs/helm.md gives the measurements behind these. A CPU limit would only slow the first listing.
+# Measured with 500 pods: 63 MiB, and 14m while a fifth of them rolled out.
+# A CPU limit would only slow the first listing.
 resources:
   requests:
     cpu: 20m
-    memory: 64Mi
+    memory: 96Mi
   limits:
     memory: 512Mi
 
