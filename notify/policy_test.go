@@ -302,11 +302,11 @@ func TestSymptomThatEndedUnderASilenceStaysUntold(t *testing.T) {
 	inOffice(t, teams(), func(o *office) {
 		root, symptom := fault("nodes", "", model.Warning), fault("web", "shop-eu", model.Warning)
 		symptom.Incident = root.ID
-		o.silence("shop-eu", time.Hour)
+		o.silence("shop-eu", 2*time.Minute)
 		o.commit(root, symptom)
 		o.wait(time.Minute)
 		o.commit(root, ended(symptom)[0])
-		o.wait(2 * time.Hour)
+		o.wait(2 * time.Minute)
 		o.commit(ended(root)...)
 		o.wait(time.Minute)
 		o.heard("all", "nodes warning", "nodes resolved")
@@ -325,7 +325,10 @@ func TestMaintenanceWindowRecursInItsTimeZone(t *testing.T) {
 		o.wait(time.Minute)
 		o.heard("all", "a warning")
 
-		o.wait(23 * time.Hour)
+		o.stop()
+		o.wait(22*time.Hour + 55*time.Minute)
+		o.restart()
+		o.wait(5 * time.Minute)
 		o.commit(fault("b", "x", model.Warning))
 		o.wait(time.Minute)
 		o.heard("all")
@@ -339,15 +342,15 @@ func TestMaintenanceWindowRecursInItsTimeZone(t *testing.T) {
 
 func TestDigestIsNeitherRepeatedNorLost(t *testing.T) {
 	options := teams()
-	options.Destinations[0].Digest = schedule(t, "CRON_TZ=Asia/Tokyo 0 18 * * *")
+	options.Destinations[0].Digest = schedule(t, "CRON_TZ=Asia/Tokyo 5 9 * * *")
 	inOffice(t, options, func(o *office) {
 		o.commit(fault("open", "x", model.Warning), fault("note", "x", model.Info), fault("theirs", "shop-eu", model.Warning))
-		o.wait(time.Hour)
+		o.wait(time.Minute)
 		o.commit(ended(fault("gone", "x", model.Warning))...)
-		o.wait(8 * time.Hour)
+		o.wait(4 * time.Minute)
 		o.restart()
-		o.wait(time.Hour)
-		o.heard("all", "open warning", "gone resolved", "digest at 09:00: open [note open], resolved [gone]")
+		o.wait(5 * time.Minute)
+		o.heard("all", "open warning", "gone resolved", "digest at 00:05: open [note open], resolved [gone]")
 
 		o.stop()
 		o.wait(50 * time.Hour)
@@ -355,8 +358,8 @@ func TestDigestIsNeitherRepeatedNorLost(t *testing.T) {
 		o.restart()
 		o.wait(time.Minute)
 		o.channels["all"].setDown(false)
-		o.wait(time.Hour)
-		o.heard("all", "digest at 12:01: open [note open], resolved []")
+		o.wait(5 * time.Minute)
+		o.heard("all", "digest at 02:11: open [note open], resolved []")
 	})
 }
 
