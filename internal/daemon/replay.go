@@ -6,6 +6,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/internal/snapshot"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/timeline"
 )
@@ -38,6 +39,7 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
 		Translator: Translators(options.Config),
+		Respell:    snapshot.Respell,
 		Observe: func(now time.Time, seen []model.Observation) error {
 			e.Observe(now, seen...)
 			for _, o := range seen {

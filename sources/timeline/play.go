@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Translator makes the translator for one source and scope.
 	Translator func(source, scope string) (model.Translator, error)
+	// Respell, if set, gives a second chance to an object that its translator refuses.
+	Respell func(object []byte) ([]byte, error)
 	// Observe gets what was seen at each moment, in time order.
 	Observe func(now time.Time, seen []model.Observation) error
 }
@@ -149,7 +151,7 @@ func (p *player) play(c *cursor) {
 	s.unreadable = ""
 	if line.Object != nil {
 		s.listed++
-		if err := s.translator.Apply(line.Object, line.Deleted); err != nil {
+		if err := p.apply(s, line); err != nil {
 			s.rejects = append(s.rejects, model.Reject{Where: c.where(), Reason: err.Error()})
 		}
 	}
@@ -161,6 +163,17 @@ func (p *player) play(c *cursor) {
 		s.listingsLeft--
 		s.finishListing()
 	}
+}
+
+func (p *player) apply(s *stream, line model.Line) error {
+	refusal := s.translator.Apply(line.Object, line.Deleted)
+	if refusal == nil || p.options.Respell == nil {
+		return refusal
+	}
+	if object, err := p.options.Respell(line.Object); err != nil || s.translator.Apply(object, line.Deleted) != nil {
+		return refusal
+	}
+	return nil
 }
 
 func (p *player) begin(s *stream, c *cursor) {
