@@ -108,7 +108,10 @@ func rewritten(in Input, failure model.Change) bool {
 		return true
 	}
 	return slices.ContainsFunc(in.Memory.Spells, func(spell Spell) bool {
-		return spell.From.After(settled) && spell.From.After(in.Memory.FirstSeen) && spell.To.After(spell.From)
+		ofPart := slices.ContainsFunc(in.Changes, func(c model.Change) bool {
+			return c.Run == nil && c.Resource != in.Resource.ID && underWay(in, c, spell.From, clockSkew)
+		})
+		return spell.From.After(settled) && spell.From.After(in.Memory.FirstSeen) && spell.To.After(spell.From) && !ofPart
 	}) || slices.ContainsFunc(in.Changes, func(later model.Change) bool {
 		return later.Verb == model.Write && later.Reported == model.Succeeded && later.Resource == in.Resource.ID && began(in, later).After(failure.Time)
 	})

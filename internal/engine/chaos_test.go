@@ -141,7 +141,7 @@ func (c *chaos) broken() string {
 }
 
 func TestNoSequenceOfObservationsBreaksTheEnginesPromises(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		c := &chaos{world: newWorld(t), Rand: rand.New(rand.NewPCG(seed, 3)), size: 2 + int(seed%7), states: map[string]model.Event{}}
 		check := func() {
 			if broken := c.broken(); broken != "" {

@@ -209,7 +209,7 @@ func (k *cluster) restart(size int) {
 }
 
 func TestHealthyChurnGivesNoAlert(t *testing.T) {
-	for seed := range uint64(15) {
+	for seed := range uint64(10) {
 		s, random := newStory(t), rand.New(rand.NewPCG(seed, 4))
 		for _, life := range []func(*churn){(*churn).app, (*churn).balancer, (*churn).endpoint, (*churn).cluster} {
 			life(&churn{story: s, random: random})

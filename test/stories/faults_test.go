@@ -204,6 +204,15 @@ func TestATrueFailureThatARetryMendsIsNotFalse(t *testing.T) {
 		s.log(by("retry", e.ID(), 390).late())
 		s.expect()
 	})
+	t.Run("but a write of its DNS is no retry", func(t *testing.T) {
+		s := newStory(t)
+		s.read(70, e)
+		s.report(80, "failed", failedOn(e.ID()))
+		s.read(393, inState("Updating"))
+		s.read(400, e)
+		s.log(by("policy", e.ID()+"/privateDnsZoneGroups/default", 390))
+		s.expect("1170 firing false-failure db -")
+	})
 	t.Run("the pipeline's next success mends Azure's record too", func(t *testing.T) {
 		s := newStory(t)
 		s.read(70, e)
