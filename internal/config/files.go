@@ -16,7 +16,7 @@ func (f Files) Fingerprint() string {
 	hash := sha256.New()
 	for _, path := range f {
 		content, err := input.ReadFile(path, input.Options{Limit: largestFile, Verbatim: true})
-		fmt.Fprintln(hash, len(content), content, err != nil)
+		fmt.Fprintln(hash, len(content), string(content), err != nil)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
