@@ -46,7 +46,6 @@ func Start(t testing.TB) *Server {
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	check(t, handOver(dir))
 	s := &Server{dir: dir, bin: bin, port: freePort(t)}
-	s.reachPrograms(t)
 	s.initialize(t)
 	t.Cleanup(s.Stop)
 	s.Restart(t)
@@ -64,7 +63,7 @@ func (s *Server) initialize(t testing.TB) {
 		return
 	}
 	if out, err := s.command("initdb", args...).CombinedOutput(); err != nil {
-		t.Fatalf("pgtest: initdb: %v\n%s", err, out)
+		t.Fatalf("pgtest: initdb: %v (under root, the user nobody must be able to reach %s and %s)\n%s", err, s.bin, s.dir, out)
 	}
 }
 
