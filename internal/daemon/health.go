@@ -78,7 +78,8 @@ func (h *health) note(o model.Observation) {
 		h.noteReject(reject)
 	}
 	i := slices.IndexFunc(h.sources, func(s api.SourceHealth) bool { return s.Scope == o.Scope })
-	if i < 0 && (o.Synced || o.Unreadable != "") {
+	// A deployment report has no scope.
+	if i < 0 && o.Scope != "" && (o.Synced || o.Unreadable != "") {
 		i, h.sources = len(h.sources), append(h.sources, api.SourceHealth{Scope: o.Scope})
 	}
 	if i >= 0 {

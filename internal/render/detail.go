@@ -17,7 +17,7 @@ func (p *Printer) Detail(d model.FindingDetail, handling Handling, page string, 
 	if s := handling.Silence; s != nil {
 		rows = append(rows, p.row("silenced", fmt.Sprintf("by %s, ends %s: %s", s.Author, Relative(s.Expires, now), s.Reason)))
 	}
-	label := "causes"
+	label := "symptoms"
 	for _, symptom := range d.Causes {
 		rows, label = append(rows, p.row(label, symptom.ID+"  "+symptom.Summary)), ""
 	}

@@ -21,6 +21,7 @@ func functions(now func() time.Time) template.FuncMap {
 		"capital":   capital,
 		"count":     count,
 		"place":     place,
+		"provider":  provider,
 		"tone":      tone,
 		"isCommand": isCommand,
 		"words":     func(text string) []string { return strings.Split(model.Printable(text), " ") },
@@ -51,6 +52,18 @@ func count(n int, noun string) string {
 func place(f model.Finding) string {
 	names := []string{f.Labels[model.LabelCluster], cmp.Or(f.Labels[model.LabelNamespace], f.Labels[model.LabelResourceGroup])}
 	return model.Printable(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " / "))
+}
+
+// provider says what kind of thing a source's scope is, or nothing if it cannot tell.
+func provider(scope string) string {
+	if strings.HasPrefix(scope, "/subscriptions/") {
+		if strings.Contains(scope, "/providers/microsoft.insights/") {
+			return "Azure activity log"
+		}
+		return "Azure subscription"
+	}
+	scheme, _, _ := strings.Cut(scope, "://")
+	return map[string]string{"k8s": "Kubernetes cluster", "aws": "AWS account", "atlas": "Atlas project", "eventhub": "Event hub"}[scheme]
 }
 
 // tone names a finding's colour and icon.

@@ -59,6 +59,8 @@ func everyViewOfTheDemo(t *testing.T, b browser) {
 
 	b.submit("nav a[href='/health']")
 	b.sees("#sources", "k8s://prod")
+	b.sees("#sources", "Azure activity log")
+	b.lacks("#sources .row-title:empty")
 	b.inspect("health")
 	b.submit("nav a[href='/silences']")
 	b.sees("#silences", "Nothing is silenced")
