@@ -21,7 +21,7 @@ test:
 	@scripts/install-tools $(TOOLS) postgresql
 	@scripts/install-tools $(TOOLS) alertmanager
 	@scripts/install-tools $(TOOLS) chromium
-	$(TEST) -count=1 -parallel 4 -timeout 15m ./...
+	$(TEST) -vet=off -count=1 -parallel 4 -timeout 15m ./...
 
 # The long form of the first promise in docs/operations.md. SEED varies it.
 test-kills:

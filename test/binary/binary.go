@@ -22,7 +22,7 @@ func Build(t testing.TB) string {
 	}
 	root := filepath.Dir(strings.TrimSpace(string(goMod)))
 	owner := strings.TrimSuffix(filepath.Base(os.Args[0]), ".test")
-	args := []string{"build"}
+	args := []string{"build", "-ldflags=-s -w"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args, owner = append(args, "-race"), owner+"-race"
 	}
