@@ -89,7 +89,7 @@ func TestMistakesNameTheFileLineAndKey(t *testing.T) {
 		"api:\n  token: ${UNSET}":                                       "w.yaml:2: api.token: the environment variable UNSET is not set",
 		"api:\n  token: " + secret + "\n  token_file: token":            "w.yaml:3: api.token_file: give token or token_file, not both",
 		"api:\n  token_file: empty":                                     "w.yaml:2: api.token_file: empty is empty",
-		"api:\n  token_file: absent":                                    "w.yaml:2: api.token_file: open absent",
+		"api:\n  token_file: absent":                                    "w.yaml:2: api.token_file: absent: no such file",
 		"api:\n  token: " + secret + "\n bad: [":                        "w.yaml:3: not valid YAML",
 		"store: a\nstore: b":                                            "w.yaml:2: not valid YAML",
 		"store: a\n---\nstore: b":                                       "w.yaml:3: a second YAML document",
