@@ -137,7 +137,7 @@ func selectorTypo(c cluster) {
 
 func orphanService(c cluster) {
 	c.lab.AddDeployment(c.t, kubelab.Deployment("orphan", "web", "web:1", 1))
-	file := c.write("service.yaml", "{apiVersion: v1, kind: Service, metadata: {name: cache}, spec: {selector: {tier: memory}, ports: [{port: 6379}]}}")
+	file := c.write("service.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: cache}\nspec: {selector: {tier: memory}, ports: [{port: 6379}]}\n")
 	for range 2 {
 		c.start(brief + "-o json -- kubectl -n orphan apply -f " + file).exits(1).finds("firing empty-backend-pool cache NoMatchingPods")
 	}
