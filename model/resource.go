@@ -48,6 +48,8 @@ type Resource struct {
 	// Deliberate says why the state is meant: "scaled to zero", "being deleted".
 	// Such a resource has no fault.
 	Deliberate string
+	// UnderWay is set when that state ends by itself, and the rollout is not done until it has.
+	UnderWay bool
 	// Ignored is set when the owner has opted out.
 	Ignored bool
 	// Unknown says what is missing to judge the resource. Its findings stay as they are.

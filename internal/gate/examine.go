@@ -83,7 +83,7 @@ func (j *judge) describe(s engine.Status) (Item, []engine.Fault) {
 		item.State, item.Detail = Verified, notes[0]
 	case len(notes) > 0:
 		item.State, item.Detail = Skipped, notes[0]+", which may be meant"
-	case s.Standing == engine.Deliberate && !r.Ignored && underWay(s.Why) && (own || j.run == nil) && !j.checking:
+	case underWay(s) && (own || j.run == nil) && !j.checking:
 		item.State, item.Detail = Waiting, s.Why
 	case s.Standing == engine.Deliberate:
 		item.State, item.Detail = Skipped, s.Why
@@ -132,9 +132,9 @@ func unfinished(r *model.Resource) bool {
 	return r.Rollout != nil && !r.Rollout.Complete && !r.Rollout.Pinned && !r.Rollout.RolledBack
 }
 
-// underWay picks out the deliberate states that end by themselves, in which a rollout is not yet done.
-func underWay(why string) bool {
-	return strings.Contains(why, "waiting") || strings.HasPrefix(why, "between the steps")
+// underWay is false for a resource that is deliberate for another reason too, such as having opted out.
+func underWay(s engine.Status) bool {
+	return s.Standing == engine.Deliberate && s.Resource.UnderWay && s.Why == s.Resource.Deliberate
 }
 
 // shortfall is the fault of a version that once served and now does not in full.

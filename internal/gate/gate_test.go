@@ -144,8 +144,12 @@ func TestVerify(t *testing.T) {
 		},
 		"a fault that only stalls is never a failure": {command: put(starting(api, "2", model.Stalled)), want: Unsure, at: 600, reason: "timed out"},
 		"minReadySeconds is waited out": {
-			command: put(with(starting(api, "2", model.Stalled), func(r *model.Resource) { r.Deliberate = "its new pods are waiting out minReadySeconds" })),
+			command: put(with(starting(api, "2", model.Stalled), func(r *model.Resource) { r.Deliberate, r.UnderWay = "soaking", true })),
 			later:   timeline{90: put(serving(api, "2"))}, want: Passed, at: 95,
+		},
+		"a name is no reason to wait": {
+			command: put(with(service("shop/waiting-room", model.Pool{}), func(r *model.Resource) { r.Deliberate = "Deployment waiting-room is scaled to zero" })),
+			want:    Passed, at: 6,
 		},
 		"scaling to zero verifies nothing": {
 			command: put(with(serving(api, "1"), func(r *model.Resource) { r.Deliberate = "scaled to zero" })), want: Unsure, at: 11, reason: "nothing was verified",

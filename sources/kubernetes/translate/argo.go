@@ -104,7 +104,7 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 	case r.phase == "Degraded" && !promoted:
 		a.giveUp(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
 	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:
-		a.deliberate = "between the steps of its strategy"
+		a.deliberate = betweenSteps
 	case len(sets) == 0 && !a.rollout.Complete && v.withheld(kindReplicaSet):
 		a.unknown = cannotRead(kindReplicaSet)
 	}

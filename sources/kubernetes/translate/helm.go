@@ -295,7 +295,7 @@ func (v *view) explainPending(at ref, history []*helmRevision, r *model.Resource
 	case len(history) > 1 && history[1].failed || v.rolledBack(at, history[1:]):
 		r.Unknown = "a new revision is being tried"
 	case workloads.unsettled() != nil || workloads.changedBy(latest):
-		r.Deliberate = "waiting for its workloads"
+		r.Deliberate, r.UnderWay = "waiting for its workloads", true
 	default:
 		r.Rollout.Problem = &model.Problem{
 			Code:    "HelmReleasePending",

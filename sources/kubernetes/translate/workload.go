@@ -105,6 +105,7 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	a := w.assess(v, at)
 	r := v.resource(at, w.common().meta)
 	r.Deliberate = cmp.Or(r.Deliberate, a.idle, a.deliberate)
+	r.UnderWay = r.Deliberate == soakingReason || r.Deliberate == betweenSteps
 	r.Unknown = a.unknown
 	rollout := a.rollout
 	r.Rollout = &rollout
@@ -127,7 +128,11 @@ func (w *workloadSpec) soaking(ready, available int) bool {
 	return w.minReadySeconds > noticeable && available < ready
 }
 
-const soakingReason = "its new pods are waiting out minReadySeconds"
+// The deliberate states that end by themselves.
+const (
+	soakingReason = "its new pods are waiting out minReadySeconds"
+	betweenSteps  = "between the steps of its strategy"
+)
 
 // revision is one version of a workload.
 type revision struct {
