@@ -10,8 +10,12 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// maxRequests is one incident's turn. A sender that wants more waits for the others.
-const maxRequests = 8
+const (
+	// maxRequests is one incident's turn. A sender that wants more waits for the others.
+	maxRequests = 8
+	// followUpTurn is how long older messages are brought up to date before new alerts are looked for.
+	followUpTurn = 5 * time.Second
+)
 
 // hold keeps one incident, storm or chore out of the way after it failed.
 type hold struct {
@@ -37,6 +41,24 @@ func (l *lane) settleHold(subject string, done bool) {
 	}
 	h := l.held[subject]
 	h.until = time.Now().Add(h.backoff.NextBackOff())
+}
+
+// followUp keeps a mass recovery or a broad silence, which takes minutes at
+// Slack's pace, from holding back a new alert. Each call goes on where the last stopped.
+func (l *lane) followUp(ctx context.Context, deliveries []model.Delivery) time.Duration {
+	wait, until := idleInterval, time.Now().Add(followUpTurn)
+	for _, d := range deliveries {
+		switch {
+		case time.Now().After(until):
+			return 0
+		case d.Position <= l.followedUp:
+			wait = 0
+		default:
+			wait, l.followedUp = min(wait, l.deliverAlert(ctx, d)), d.Position
+		}
+	}
+	l.followedUp = 0
+	return wait
 }
 
 // deliverAlert gives an incident its turn, and returns how soon it may need
@@ -74,7 +96,7 @@ func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 	if !wanted {
 		return true
 	}
-	told := l.converse(ctx, d.Subject, d.Queued,
+	told := l.converse(ctx, d.Subject,
 		func(ctx context.Context) (model.Receipt, error) { return l.to.Alerts.SendAlert(ctx, alert, receipt) },
 		func(next model.Receipt) bool {
 			receipt = next
@@ -90,12 +112,12 @@ func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 // converse calls send until it has nothing left to say, and reports whether it
 // got that far. The receipt is saved after each request, so whatever stops it
 // half way, the next turn begins with the request that is still owed.
-func (l *lane) converse(ctx context.Context, subject string, queued time.Time,
+func (l *lane) converse(ctx context.Context, subject string,
 	send func(context.Context) (model.Receipt, error), save func(model.Receipt) bool,
 ) bool {
 	for range maxRequests {
 		var receipt model.Receipt
-		outcome := l.request(ctx, subject, queued, func(ctx context.Context) (err error) {
+		outcome := l.request(ctx, subject, func(ctx context.Context) (err error) {
 			if receipt, err = send(ctx); receipt == nil && err == nil {
 				return errNothingToSay
 			}

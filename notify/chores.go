@@ -19,18 +19,23 @@ const (
 type chore struct {
 	name string
 	due  time.Time
-	// prepare returns the request to make, if any, and when to be called again.
-	prepare func(ctx context.Context, now time.Time) (send func(context.Context) error, next time.Time, err error)
-	// owed is a request that has yet to succeed.
-	owed func(context.Context) error
-	// perishable says that a request that failed is prepared afresh.
-	perishable bool
+	// prepare is called for each attempt, so what is sent after an outage is the present state.
+	prepare func(ctx context.Context, now time.Time) (errand, error)
+}
+
+// errand is what a chore has to do now.
+type errand struct {
+	// send is nil if there is nothing to say.
+	send func(context.Context) error
+	// record, if set, stores that it is done. Until then a restart finds it still due.
+	record func(context.Context) error
+	next   time.Time
 }
 
 func (l *lane) newChores() []*chore {
 	var chores []*chore
 	if l.to.Refresher != nil {
-		chores = append(chores, &chore{name: "resend", prepare: l.prepareRefresh, perishable: true})
+		chores = append(chores, &chore{name: "resend", prepare: l.prepareRefresh})
 	}
 	if l.to.Digest != nil {
 		chores = append(chores, &chore{name: "digest", prepare: l.prepareDigest})
@@ -45,7 +50,7 @@ func (l *lane) newChores() []*chore {
 func (l *lane) doChores(ctx context.Context) time.Duration {
 	wait := idleInterval
 	for _, c := range l.chores {
-		if l.heldFor(c.name) == 0 && (c.owed != nil || !time.Now().Before(c.due)) {
+		if l.heldFor(c.name) == 0 && !time.Now().Before(c.due) {
 			l.settleHold(c.name, l.doChore(ctx, c))
 		}
 		if l.held[c.name] != nil {
@@ -58,78 +63,85 @@ func (l *lane) doChores(ctx context.Context) time.Duration {
 }
 
 func (l *lane) doChore(ctx context.Context, c *chore) bool {
-	if c.owed == nil {
-		send, next, err := c.prepare(ctx, time.Now().UTC())
-		if err != nil {
-			if ctx.Err() == nil && l.held[c.name] == nil {
-				l.log.Error("cannot prepare a "+c.name+"; will try again", "error", err)
-			}
+	if !l.ready(ctx) {
+		return false
+	}
+	e, err := c.prepare(ctx, time.Now().UTC())
+	if err != nil {
+		if ctx.Err() == nil && l.held[c.name] == nil {
+			l.log.Error("cannot prepare a "+c.name+"; will try again", "error", err)
+		}
+		return false
+	}
+	if e.send != nil {
+		if outcome := l.request(ctx, c.name, e.send); outcome != Sent && outcome != BadPayload {
 			return false
 		}
-		if c.owed, c.due = send, next; send == nil {
-			return true
-		}
 	}
-	outcome := l.request(ctx, c.name, time.Now(), c.owed)
-	done := outcome == Sent || outcome == BadPayload
-	if done || c.perishable {
-		c.owed = nil
-	}
-	if !done && c.perishable {
-		c.due = time.Time{}
-	}
-	return done
+	c.due = e.next
+	return e.record == nil || l.persist(l.finishing, func() error { return e.record(l.finishing) })
 }
 
-func (l *lane) prepareRefresh(ctx context.Context, now time.Time) (func(context.Context) error, time.Time, error) {
-	next := now.Add(l.to.Refresher.RefreshInterval())
+// recordRun moves a job's last run on, unless somebody else already has.
+func (l *lane) recordRun(job string, last, now time.Time) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := l.Store.ClaimRun(ctx, job, last, now)
+		return err
+	}
+}
+
+func (l *lane) prepareRefresh(ctx context.Context, now time.Time) (errand, error) {
+	e := errand{next: now.Add(l.to.Refresher.RefreshInterval())}
 	told, err := l.Store.Told(ctx, l.to.Name)
 	if err != nil || len(told) == 0 {
-		return nil, next, err
+		return e, err
 	}
-	return func(ctx context.Context) error {
+	e.send = func(ctx context.Context) error {
 		for batch := range slices.Chunk(told, refreshBatch) {
 			if err := l.to.Refresher.Refresh(ctx, batch); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, next, nil
+	}
+	return e, nil
 }
 
 // prepareDigest makes up once for the times that passed while watcherd was down.
-func (l *lane) prepareDigest(ctx context.Context, now time.Time) (func(context.Context) error, time.Time, error) {
+func (l *lane) prepareDigest(ctx context.Context, now time.Time) (errand, error) {
 	job := "digest/" + l.to.Name
 	last, err := l.Store.LastRun(ctx, job)
 	if err != nil {
-		return nil, now, err
+		return errand{}, err
 	}
+	e := errand{record: l.recordRun(job, last, now), next: l.to.Digest.Next(now)}
 	if last.IsZero() {
 		// The first digest covers the time from here.
-		_, err := l.Store.ClaimRun(ctx, job, last, now)
-		return nil, l.to.Digest.Next(now), err
+		return e, nil
 	}
 	if due := l.to.Digest.Next(last); due.IsZero() {
-		return nil, now.Add(time.Hour), nil
+		return errand{next: now.Add(time.Hour)}, nil
 	} else if due.After(now) {
-		return nil, due, nil
+		return errand{next: due}, nil
 	}
-	digest := model.Digest{From: last}
+	digest, err := l.digestSince(ctx, last)
+	e.send = func(ctx context.Context) error { return l.to.Summaries.SendDigest(ctx, digest) }
+	return e, err
+}
+
+func (l *lane) digestSince(ctx context.Context, from time.Time) (digest model.Digest, err error) {
+	digest.From = from
 	if digest.Open, err = l.Store.OpenAlerts(ctx, model.MaxLimit); err != nil {
-		return nil, now, err
+		return digest, err
 	}
-	if digest.Resolved, err = l.Store.EndedAlerts(ctx, last, model.MaxLimit); err != nil {
-		return nil, now, err
+	if digest.Resolved, err = l.Store.EndedAlerts(ctx, from, model.MaxLimit); err != nil {
+		return digest, err
 	}
-	for _, list := range []*[]model.Alert{&digest.Open, &digest.Resolved} {
-		if *list, err = l.onlyRouted(ctx, *list); err != nil {
-			return nil, now, err
-		}
+	if digest.Open, err = l.onlyRouted(ctx, digest.Open); err != nil {
+		return digest, err
 	}
-	if claimed, err := l.Store.ClaimRun(ctx, job, last, now); !claimed {
-		return nil, now, err
-	}
-	return func(ctx context.Context) error { return l.to.Summaries.SendDigest(ctx, digest) }, l.to.Digest.Next(now), nil
+	digest.Resolved, err = l.onlyRouted(ctx, digest.Resolved)
+	return digest, err
 }
 
 func (l *lane) onlyRouted(ctx context.Context, alerts []model.Alert) ([]model.Alert, error) {
@@ -147,29 +159,18 @@ func (l *lane) onlyRouted(ctx context.Context, alerts []model.Alert) ([]model.Al
 }
 
 // prepareReminder makes one message of all the criticals that have gone unanswered.
-func (l *lane) prepareReminder(ctx context.Context, now time.Time) (func(context.Context) error, time.Time, error) {
+func (l *lane) prepareReminder(ctx context.Context, now time.Time) (errand, error) {
 	job, after := "reminder/"+l.to.Name, l.to.RemindAfter
 	last, err := l.Store.LastRun(ctx, job)
 	if err != nil || last.Add(after).After(now) {
-		return nil, last.Add(after), err
+		return errand{next: last.Add(after)}, err
 	}
 	alerts, err := l.unanswered(ctx, now.Add(-after))
 	if err != nil || len(alerts) == 0 {
-		return nil, now.Add(min(after, reminderCheck)), err
+		return errand{next: now.Add(min(after, reminderCheck))}, err
 	}
-	if claimed, err := l.Store.ClaimRun(ctx, job, last, now); !claimed {
-		return nil, now, err
-	}
-	return func(ctx context.Context) (err error) {
-		// After an outage, what was unanswered then may be over.
-		if alerts, err = l.unanswered(ctx, now.Add(-after)); err != nil {
-			return err
-		}
-		if len(alerts) == 0 {
-			return errNothingToSay
-		}
-		return l.to.Summaries.SendReminder(ctx, alerts)
-	}, now.Add(after), nil
+	send := func(ctx context.Context) error { return l.to.Summaries.SendReminder(ctx, alerts) }
+	return errand{send: send, record: l.recordRun(job, last, now), next: now.Add(after)}, nil
 }
 
 // unanswered returns the criticals that were told by a moment, and are neither acknowledged nor silenced.

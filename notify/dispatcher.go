@@ -70,7 +70,7 @@ type Options struct {
 	Destinations []Destination
 	Routes       []Route
 	Windows      []Window
-	// Logger is told of failures, recoveries and drops. Default: none.
+	// Logger is told of failures, recoveries, drops and tags that name no destination. Default: none.
 	Logger *slog.Logger
 	// OnAttempt is called after each request, from the destination's own goroutine. It must not block.
 	OnAttempt func(Attempt)
@@ -100,6 +100,7 @@ func New(o Options) (*Dispatcher, error) {
 		o.OnAttempt = func(Attempt) {}
 	}
 	d := &Dispatcher{clock: &timekeeper{Options: o, wake: make(chan struct{}, 1), stored: map[string]time.Time{}}}
+	router := &router{destinations: o.Destinations, routes: o.Routes, log: o.Logger, unknown: map[string]bool{}}
 	for _, to := range o.Destinations {
 		if (to.Transitions == nil) == (to.Alerts == nil) {
 			return nil, fmt.Errorf("destination %q needs exactly one sender", to.Name)
@@ -110,7 +111,7 @@ func New(o Options) (*Dispatcher, error) {
 		if slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.to.Name == to.Name }) {
 			return nil, fmt.Errorf("two destinations are named %q", to.Name)
 		}
-		d.lanes = append(d.lanes, newLane(o, to))
+		d.lanes = append(d.lanes, newLane(o, to, router))
 	}
 	for _, route := range o.Routes {
 		for _, name := range route.To {

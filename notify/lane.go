@@ -32,7 +32,7 @@ type lane struct {
 	Options
 	weather
 	to     Destination
-	router router
+	router *router
 	chores []*chore
 	log    *slog.Logger
 	wake   chan struct{}
@@ -45,14 +45,16 @@ type lane struct {
 	outage *backoff.ExponentialBackOff
 	// held are the incidents that wait out a failure of their own.
 	held map[string]*hold
+	// followedUp is the position that [lane.followUp] has reached, if it was cut short.
+	followedUp int64
 	// lastFailure is nil while the destination works. Drain reads it too.
 	lastFailure atomic.Pointer[string]
 }
 
-func newLane(o Options, to Destination) *lane {
+func newLane(o Options, to Destination, router *router) *lane {
 	to.Gathering.Threshold, to.Gathering.Calm = cmp.Or(to.Gathering.Threshold, 10), cmp.Or(to.Gathering.Calm, time.Minute)
 	l := &lane{
-		router:  router{o.Destinations, o.Routes},
+		router:  router,
 		Options: o,
 		to:      to,
 		log:     o.Logger.With("destination", to.Name),
@@ -88,7 +90,7 @@ func (l *lane) round(ctx context.Context) time.Duration {
 	if !time.Now().Before(l.gatherUntil) {
 		clear(l.gathered)
 	}
-	var arrivals []arrival
+	var found tray
 	wait := idleInterval
 	for after, more := int64(0), true; more; {
 		var page []model.Delivery
@@ -106,14 +108,14 @@ func (l *lane) round(ctx context.Context) time.Duration {
 			case l.to.Alerts == nil:
 				l.deliverTransition(ctx, d)
 			case l.to.Gathering.Wait > 0:
-				wait = min(wait, l.triage(ctx, d, &arrivals))
+				wait = min(wait, l.triage(ctx, d, &found))
 			default:
 				wait = min(wait, l.deliverAlert(ctx, d))
 			}
 		}
 		more = len(page) == pageSize
 	}
-	return min(wait, l.receive(ctx, arrivals), l.tendStorms(ctx), l.doChores(ctx))
+	return min(wait, l.followUp(ctx, found.followUps), l.receive(ctx, found.arrivals), l.tendStorms(ctx), l.doChores(ctx))
 }
 
 // deliverTransition returns only when the transition is done with, or ctx ends.
@@ -129,7 +131,7 @@ func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
 	}
 	send := func(ctx context.Context) error { return l.to.Transitions.SendTransition(ctx, d.Transition) }
 	for ctx.Err() == nil {
-		switch l.request(ctx, d.Subject, d.Queued, send) {
+		switch l.request(ctx, d.Subject, send) {
 		case Sent, BadPayload:
 			l.finish(d)
 			return
@@ -151,11 +153,10 @@ func (l *lane) follows(ctx context.Context, d model.Delivery) (bool, error) {
 }
 
 // request makes one attempt when the lane's pace allows. It is [Retry] if ctx ends first.
-func (l *lane) request(ctx context.Context, subject string, queued time.Time, send func(context.Context) error) Outcome {
+func (l *lane) request(ctx context.Context, subject string, send func(context.Context) error) Outcome {
 	if !l.ready(ctx) {
 		return Retry
 	}
-	began := time.Now()
 	attempt, cancel := context.WithTimeout(l.finishing, attemptTimeout)
 	defer cancel()
 	err := send(attempt)
@@ -165,7 +166,7 @@ func (l *lane) request(ctx context.Context, subject string, queued time.Time, se
 	if l.to.Alerts != nil {
 		l.pause(l.to.Alerts.Pace())
 	}
-	return l.settle(subject, queued, began, err)
+	return l.settle(subject, err)
 }
 
 // ready waits until a request may be made, and reports whether to make it.
@@ -178,9 +179,9 @@ func (l *lane) pause(wait time.Duration) {
 }
 
 // settle reports an attempt, and pauses the lane if the failure is the whole destination's.
-func (l *lane) settle(subject string, queued, began time.Time, err error) Outcome {
+func (l *lane) settle(subject string, err error) Outcome {
 	outcome := OutcomeOf(err)
-	l.OnAttempt(Attempt{Destination: l.to.Name, Outcome: outcome, Err: err, Queued: queued, Took: time.Since(began)})
+	l.OnAttempt(Attempt{Destination: l.to.Name, Outcome: outcome, Err: err})
 	switch outcome {
 	case Sent:
 		l.outage.Reset()

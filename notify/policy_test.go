@@ -1,9 +1,11 @@
 package notify_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -383,4 +385,56 @@ func TestReminderIsForUnansweredCriticals(t *testing.T) {
 		o.wait(2 * time.Minute)
 		o.heard("all", "reminder of [a w]")
 	})
+}
+
+func TestDigestAndReminderThatAreOwedSurviveARestart(t *testing.T) {
+	options := teams()
+	options.Destinations[0].Digest, options.Destinations[0].RemindAfter = schedule(t, "0 1 * * *"), time.Hour
+	inOffice(t, options, func(o *office) {
+		brief := fault("brief", "x", model.Critical)
+		o.commit(fault("lasting", "x", model.Critical), brief)
+		o.wait(time.Minute)
+		o.heard("all", "lasting critical", "brief critical")
+		o.channels["all"].setDown(true)
+		o.wait(69 * time.Minute)
+		o.stop()
+		o.channels["all"].setDown(false)
+		o.commit(ended(brief)...)
+		o.restart()
+		o.wait(time.Minute)
+		o.restart()
+		o.wait(time.Minute)
+		o.heard("all", "brief resolved", "digest at 01:10: open [lasting], resolved [brief]", "reminder of [lasting]")
+	})
+}
+
+func TestDigestAfterAnOutageIsOfThePresent(t *testing.T) {
+	options := teams()
+	options.Destinations[0].Digest = schedule(t, "5 0 * * *")
+	inOffice(t, options, func(o *office) {
+		o.channels["all"].setDown(true)
+		o.commit(fault("note", "x", model.Info))
+		o.wait(10 * time.Minute)
+		o.commit(ended(fault("note", "x", model.Info))...)
+		o.channels["all"].setDown(false)
+		o.wait(time.Minute)
+		o.heard("all", "digest at 00:10: open [], resolved [note]")
+	})
+}
+
+func TestTagThatNamesNoDestinationIsLoggedOnce(t *testing.T) {
+	var log bytes.Buffer
+	options := teams()
+	options.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	inOffice(t, options, func(o *office) {
+		for _, id := range []string{"first", "second"} {
+			f := fault(id, "x", model.Warning)
+			f.Tags = map[string]string{"watcherd-destination": "Pager, shpo"}
+			o.commit(f)
+			o.wait(time.Minute)
+		}
+	})
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "name=shpo resource=first") {
+		t.Errorf("logged:\n%s", got)
+	}
 }

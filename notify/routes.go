@@ -1,8 +1,11 @@
 package notify
 
 import (
+	"log/slog"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -13,18 +16,26 @@ const (
 	destinationTag        = "watcherd-destination"
 )
 
+// mostUnknown bounds the wrong names that are logged and remembered, since anyone can write a tag.
+const mostUnknown = 100
+
 // Route sends the findings that match to destinations. Every route that matches applies.
 type Route struct {
 	Match model.Matcher
 	To    []string
 }
 
+// router is shared by the lanes.
 type router struct {
 	destinations []Destination
 	routes       []Route
+	log          *slog.Logger
+
+	mu      sync.Mutex
+	unknown map[string]bool
 }
 
-func (r router) reaches(to Destination, f model.Finding) bool {
+func (r *router) reaches(to Destination, f model.Finding) bool {
 	named := r.named(f)
 	isNamed := func(d Destination) bool {
 		return slices.ContainsFunc(named, func(name string) bool { return strings.EqualFold(name, d.Name) })
@@ -36,7 +47,7 @@ func (r router) reaches(to Destination, f model.Finding) bool {
 	return !slices.ContainsFunc(r.destinations, func(d Destination) bool { return d.Kind == to.Kind && isNamed(d) })
 }
 
-func (r router) named(f model.Finding) []string {
+func (r *router) named(f model.Finding) []string {
 	var names []string
 	for _, route := range r.routes {
 		if route.Match.Matches(f) {
@@ -45,8 +56,24 @@ func (r router) named(f model.Finding) []string {
 	}
 	for key, value := range f.Tags {
 		if strings.EqualFold(key, destinationAnnotation) || strings.EqualFold(key, destinationTag) {
-			names = append(names, strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' })...)
+			for name := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+				r.warnIfUnknown(name, f)
+				names = append(names, name)
+			}
 		}
 	}
 	return names
+}
+
+func (r *router) warnIfUnknown(name string, f model.Finding) {
+	if slices.ContainsFunc(r.destinations, func(d Destination) bool { return strings.EqualFold(name, d.Name) }) {
+		return
+	}
+	name = model.Clip(name, 100)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.unknown[name] && len(r.unknown) < mostUnknown {
+		r.unknown[name] = true
+		r.log.Warn("a tag or annotation names a destination that is not configured, and is ignored", "name", name, "resource", f.Resource)
+	}
 }

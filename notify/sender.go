@@ -124,8 +124,4 @@ type Attempt struct {
 	Outcome     Outcome
 	// Err is nil when the outcome is [Sent].
 	Err error
-	// Queued is when the delivery entered the outbox.
-	Queued time.Time
-	// Took is how long the request ran.
-	Took time.Duration
 }

@@ -59,6 +59,13 @@ type arrival struct {
 	alert    model.Alert
 }
 
+// tray is what one round has found to tell outside the storms.
+type tray struct {
+	arrivals []arrival
+	// followUps have a message already, or could not be read.
+	followUps []model.Delivery
+}
+
 func (l *lane) loadStorms(ctx context.Context) {
 	var stored []model.Storm
 	l.persist(ctx, func() (err error) {
@@ -125,8 +132,8 @@ func outgrew(was, now model.StormMember) bool {
 		(was.State == model.Resolved || now.Severity.Rank() > was.Severity.Rank() || was.Silenced && !now.Silenced && !now.Acknowledged)
 }
 
-// triage sorts one delivery: to its own thread, to its storm, or among the arrivals.
-func (l *lane) triage(ctx context.Context, d model.Delivery, arrivals *[]arrival) time.Duration {
+// triage sorts one delivery: to its storm, or into the tray.
+func (l *lane) triage(ctx context.Context, d model.Delivery, t *tray) time.Duration {
 	s, was := l.stormOf(d.Subject)
 	if l.gathered[d.Subject] {
 		return time.Until(l.gatherUntil)
@@ -136,7 +143,8 @@ func (l *lane) triage(ctx context.Context, d model.Delivery, arrivals *[]arrival
 	}
 	alert, receipt, err := l.load(ctx, d)
 	if err != nil || receipt != nil {
-		return l.deliverAlert(ctx, d)
+		t.followUps = append(t.followUps, d)
+		return idleInterval
 	}
 	now := memberOf(alert)
 	if now.Told = was.Told; s != nil && !outgrew(was, now) {
@@ -149,9 +157,9 @@ func (l *lane) triage(ctx context.Context, d model.Delivery, arrivals *[]arrival
 	}
 	switch wanted, err := l.wants(ctx, alert); {
 	case err != nil:
-		return l.deliverAlert(ctx, d)
+		t.followUps = append(t.followUps, d)
 	case wanted:
-		*arrivals = append(*arrivals, arrival{d, alert})
+		t.arrivals = append(t.arrivals, arrival{d, alert})
 	default:
 		l.finish(d)
 	}
@@ -246,7 +254,7 @@ func (l *lane) saveStorm(s *storm) bool {
 }
 
 func (l *lane) showStorm(ctx context.Context, s *storm) bool {
-	return l.converse(ctx, s.ID, s.Began,
+	return l.converse(ctx, s.ID,
 		func(ctx context.Context) (model.Receipt, error) { return l.to.Summaries.ShowStorm(ctx, s.Storm) },
 		func(receipt model.Receipt) bool {
 			s.Receipt, s.unsaved = receipt, true
@@ -269,7 +277,7 @@ func (l *lane) replyToStorm(ctx context.Context, s *storm) time.Duration {
 	}
 	var told int
 	var receipt model.Receipt
-	outcome := l.request(ctx, s.ID, s.nextReply, func(ctx context.Context) (err error) {
+	outcome := l.request(ctx, s.ID, func(ctx context.Context) (err error) {
 		told, receipt, err = l.to.Summaries.TellStorm(ctx, s.Storm, news)
 		return err
 	})

@@ -150,3 +150,24 @@ func TestReminderCoversAStorm(t *testing.T) {
 		o.heard("chat", "reminder of [bad]")
 	})
 }
+
+func TestNewAlertDoesNotWaitForEveryOldThread(t *testing.T) {
+	options := gathering()
+	options.Destinations[0].Gathering.Threshold = 100
+	inOffice(t, options, func(o *office) {
+		old, chat := faults(60), o.channels["chat"]
+		o.commit(old...)
+		o.wait(2 * time.Minute)
+		chat.take()
+
+		o.commit(ended(old...)...)
+		o.commit(fault("new", "x", model.Critical))
+		o.wait(15 * time.Second)
+		lines := chat.take()
+		if !slices.Contains(lines, "new critical") {
+			o.Errorf("after 15 s, heard only %q", lines)
+		}
+		o.wait(time.Minute)
+		o.named(append(lines, chat.take()...), old, model.Resolved)
+	})
+}

@@ -1,6 +1,8 @@
 package slack
 
 import (
+	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -28,6 +30,22 @@ type receipt struct {
 	Recurred time.Time `json:"recurred,omitzero"`
 	// Plain is set once Slack has refused this alert's blocks.
 	Plain bool `json:"plain,omitempty"`
+}
+
+// readReceipt starts afresh if there is none, or it cannot be read.
+func readReceipt(stored model.Receipt) (r receipt) {
+	if json.Unmarshal(stored, &r) != nil {
+		return receipt{}
+	}
+	return r
+}
+
+func encode(r *receipt, err error) (model.Receipt, error) {
+	if r == nil {
+		return nil, err
+	}
+	encoded, encodeErr := json.Marshal(r)
+	return encoded, errors.Join(err, encodeErr)
 }
 
 type phase string

@@ -2,8 +2,6 @@ package slack
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 
 	slackgo "github.com/slack-go/slack"
 
@@ -73,20 +71,4 @@ func (s *Sender) announce(ctx context.Context, render func(look) message) (err e
 		s.announcePlainly.Store(plain != nil)
 	}
 	return err
-}
-
-// readReceipt starts afresh if there is none, or it cannot be read.
-func readReceipt(stored model.Receipt) (r receipt) {
-	if json.Unmarshal(stored, &r) != nil {
-		return receipt{}
-	}
-	return r
-}
-
-func encode(r *receipt, err error) (model.Receipt, error) {
-	if r == nil {
-		return nil, err
-	}
-	encoded, encodeErr := json.Marshal(r)
-	return encoded, errors.Join(err, encodeErr)
 }
