@@ -89,6 +89,7 @@ func TestMistakesAreProblemsThatNameTheCause(t *testing.T) {
 		{"GET findings?state=open", "", 422, "query.state"},
 		{"GET findings?state=firing&state=open", "", 422, "query.state"},
 		{"GET findings?severity=high", "", 422, "query.severity"},
+		{"GET findings?severity=critical&severity=warning", "", 422, "query.severity"},
 		{"GET findings?detector=rollback", "", 422, "silent-rollback"},
 		{"GET findings?detector=*", "", 422, "not a pattern"},
 		{"GET findings?sevrity=info", "", 422, "query.sevrity"},

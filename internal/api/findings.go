@@ -41,6 +41,12 @@ type findingsRequest struct {
 // Resolve implements [huma.Resolver]. huma reads either state=a,b or state=a&state=b; callers send both.
 func (r *findingsRequest) Resolve(ctx huma.Context) []error {
 	address := ctx.URL()
+	for key, values := range address.Query() {
+		// huma would keep the first, and a list of criticals would pass for one of warnings too.
+		if key != "state" && len(values) > 1 {
+			return []error{&huma.ErrorDetail{Location: "query." + model.Clip(key, 40), Message: "expected one value; only state takes several"}}
+		}
+	}
 	given := strings.Split(strings.Join(address.Query()["state"], ","), ",")
 	for _, state := range []model.State{model.Pending, model.Firing, model.Resolved} {
 		if slices.Contains(given, string(state)) {
@@ -81,9 +87,9 @@ func (s server) addFindings(routes huma.API) {
 	}, s.listChanges)
 }
 
-// CheckDetector refuses a name or pattern that fits no detector, since a typo
+// checkDetector refuses a name or pattern that fits no detector, since a typo
 // must not read as "all is well", or as a silence. The error is [model.ErrInvalid].
-func CheckDetector(pattern string) error {
+func checkDetector(pattern string) error {
 	var names []string
 	for _, detector := range detectors.All() {
 		if pattern == "" || model.Glob(pattern, detector.Name) {
@@ -98,7 +104,7 @@ func (s server) listFindings(ctx context.Context, r *findingsRequest) (*response
 	if strings.Contains(r.Detector, "*") {
 		return nil, huma.Error422UnprocessableEntity("detector is a name, not a pattern")
 	}
-	if err := CheckDetector(r.Detector); err != nil {
+	if err := checkDetector(r.Detector); err != nil {
 		return nil, s.failure(ctx, err)
 	}
 	page, err := s.Store.Findings(ctx, model.Query{
@@ -121,13 +127,11 @@ func (s server) getFinding(ctx context.Context, r *idRequest) (*response[Finding
 	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return nil, s.failure(ctx, err)
 	}
-	now := s.Now()
-	silences, err := s.Store.Silences(ctx, now)
+	silence, err := Silencing(ctx, s.Store, detail.Finding, s.Now())
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
-	active := slices.DeleteFunc(silences, func(silence model.Silence) bool { return !silence.Active(now) })
-	return &response[FindingReport]{FindingReport{detail, alert.Acknowledgement, model.Silencing(active, detail.Finding)}}, nil
+	return &response[FindingReport]{FindingReport{detail, alert.Acknowledgement, silence}}, nil
 }
 
 func (s server) listChanges(ctx context.Context, r *changesRequest) (*response[List[model.Change]], error) {

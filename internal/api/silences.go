@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -38,7 +39,13 @@ func (n NewSilence) Silence(now time.Time) (model.Silence, error) {
 		}
 		silence.Expires = silence.Starts.Add(length)
 	}
-	return silence, CheckDetector(n.Matchers.Detector)
+	return silence, checkDetector(n.Matchers.Detector)
+}
+
+// Silencing returns the longest silence that holds and matches a finding, or nil.
+func Silencing(ctx context.Context, store Store, f model.Finding, now time.Time) (*model.Silence, error) {
+	silences, err := store.Silences(ctx, now)
+	return model.Silencing(slices.DeleteFunc(silences, func(s model.Silence) bool { return !s.Active(now) }), f), err
 }
 
 type silencesRequest struct {

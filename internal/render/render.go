@@ -65,20 +65,11 @@ func incidentOf(f model.Finding) string {
 
 // Findings prints each root with its symptoms below it, or in JSON each finding on its own line.
 func (p *Printer) Findings(findings []model.Finding) error {
-	known := map[string]bool{}
-	symptoms := map[string][]model.Finding{}
-	for _, f := range findings {
-		known[f.ID] = true
-		symptoms[f.CausedBy] = append(symptoms[f.CausedBy], f)
+	if p.format == JSON {
+		return lines(p.out, findings)
 	}
-	for _, f := range findings {
-		var err error
-		if p.format == JSON {
-			err = Line(p.out, f)
-		} else if !known[f.CausedBy] {
-			err = p.alert(f, symptoms[f.ID])
-		}
-		if err != nil {
+	for _, family := range Nest(findings) {
+		if err := p.alert(family.Root, family.Symptoms); err != nil {
 			return err
 		}
 	}

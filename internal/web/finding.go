@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 
 	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/internal/api"
@@ -48,11 +47,9 @@ func (s site) finding(v *visit) (err error) {
 	if page.Changes, err = s.Store.Changes(ctx, page.Resource, mostChanges); err != nil {
 		return err
 	}
-	silences, err := s.Store.Silences(ctx, now)
-	if err != nil {
+	if page.Silence, err = api.Silencing(ctx, s.Store, page.Finding, now); err != nil {
 		return err
 	}
-	page.Silence = model.Silencing(slices.DeleteFunc(silences, func(silence model.Silence) bool { return !silence.Active(now) }), page.Finding)
 	for _, detector := range detectors.All() {
 		if detector.Name == page.Detector {
 			page.Means = detector.Summary
