@@ -22,13 +22,15 @@ type claims struct {
 	started time.Time
 	// ids are the ids and aliases in the command's output, and applied the "kind/name" that kubectl lists.
 	ids, applied map[string]bool
+	// workloads are those of applied that a read of the right place must have.
+	workloads []string
 	// changed and claimed only grow. All that changed is claimed.
 	changed, claimed map[string]bool
 }
 
 var (
 	armID       = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/[^/\s"']+/providers(?:/[\w.-]+){3,}`)
-	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(?:\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched|scaled|restarted|resumed|rolled back|\w+ updated)\b`)
+	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched|scaled|restarted|resumed|rolled back|\w+ updated)\b(.*)`)
 )
 
 func newClaims(before []engine.Status, run Run, failedOn []string) claims {
@@ -43,7 +45,11 @@ func newClaims(before []engine.Status, run Run, failedOn []string) claims {
 		c.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
 	}
 	for _, match := range kubectlLine.FindAllStringSubmatch(run.Output, -1) {
-		c.applied[match[1]+match[2]] = true
+		kind, group, name, rest := match[1], match[2], match[3], match[4]
+		c.applied[kind+name] = true
+		if group == ".apps" && slices.Contains([]string{"deployment", "statefulset", "daemonset"}, kind) && !strings.Contains(rest, "dry run") {
+			c.workloads = append(c.workloads, kind+name)
+		}
 	}
 	return c
 }
@@ -60,6 +66,18 @@ func (c claims) unreadSubscriptions(scopes []string) []string {
 		if subscription, _, ok := strings.Cut(id, "/resourcegroups/"); ok && !slices.Contains(scopes, subscription) {
 			unread[subscription] = true
 		}
+	}
+	return slices.Sorted(maps.Keys(unread))
+}
+
+// unreadWorkloads returns what kubectl applied to a cluster or namespace that is not read.
+func (c claims) unreadWorkloads(statuses []engine.Status) []string {
+	unread := map[string]bool{}
+	for _, workload := range c.workloads {
+		unread[workload] = true
+	}
+	for _, s := range statuses {
+		delete(unread, kindAndName(s.Resource))
 	}
 	return slices.Sorted(maps.Keys(unread))
 }

@@ -219,6 +219,17 @@ func TestVerify(t *testing.T) {
 			options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, OnlyHelm: true}} }, want: Unsure, at: 6,
 		},
 		"an object that the command made unreadable": {command: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
+		"or that an earlier run did":                 {before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
+		"unless that is ignored": {
+			before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, options: ignoreExisting, want: Passed, at: 6,
+		},
+		"or mended": {
+			before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, command: func(s *stage) { s.rejects = nil }, want: Passed, at: 6,
+		},
+		"a workload applied where nothing is read": {output: "deployment.apps/worker created", want: Unsure, at: 61, reason: "could be read"},
+		"a dry run, and kinds that are not judged": {
+			output: "deployment.apps/worker created (server dry run)\nconfigmap/worker created\ndeployment.example.com/worker created", want: Passed, at: 6,
+		},
 		"a resource that cannot be judged": {
 			command: put(with(serving("shop/new", "1"), func(r *model.Resource) { r.Unknown = "no revisions" })), want: Unsure, at: 61, reason: "cannot be judged",
 		},
@@ -269,6 +280,20 @@ func TestCommandIsNotRunBlind(t *testing.T) {
 			Command: func() (Run, error) { t.Error("the command ran"); return Run{}, nil },
 		})
 		if err != nil || got.Outcome != Unsure || len(got.Blind) != 1 {
+			t.Errorf("got %+v, %v", got, err)
+		}
+	})
+}
+
+func TestAPassSaysThatTheCommandChangedNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &stage{resources: map[string]model.Resource{}}
+		s.apply(put(serving("shop/api", "1")))
+		got, err := Verify(t.Context(), Options{
+			Sources: s, Selection: Selection{Places: []Place{{Scope: cluster}}}, Timeout: time.Minute, Now: time.Now,
+			Command: func() (Run, error) { return Run{Report: pipeline.Report{Tool: "pulumi"}}, nil },
+		})
+		if err != nil || got.Outcome != Passed || !slices.Equal(got.Notes, []string{"pulumi changed nothing that watcherd judges in k8s://prod"}) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})

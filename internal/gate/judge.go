@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/engine"
@@ -79,8 +80,8 @@ func (j *judge) assess() Result {
 	result.Items, result.Findings = j.examine(selected, statuses)
 
 	helmMatters := slices.ContainsFunc(selected, func(s engine.Status) bool { return managedByHelm(s.Resource) })
-	recent, old := j.world.malformed()
-	result.Blind, result.Notes = slices.Concat(result.Blind, j.world.withheld(helmMatters), recent), old
+	malformed, excused := j.world.malformed()
+	result.Blind, result.Notes = slices.Concat(result.Blind, j.world.withheld(helmMatters), malformed), excused
 	for _, subscription := range j.claims.unreadSubscriptions(j.Sources.Scopes()) {
 		text := "the command's output names resources in " + subscription + ", which is not read; add --subscription"
 		if j.Selection.Guessed {
@@ -93,8 +94,16 @@ func (j *judge) assess() Result {
 		for _, id := range j.Selection.absent(statuses) {
 			result.Blind = append(result.Blind, id+" does not exist, or is of a type that watcherd does not judge")
 		}
+		if !j.Selection.OnlyNamed {
+			for _, workload := range j.claims.unreadWorkloads(statuses) {
+				result.Blind = append(result.Blind, workload+" was applied, and is not in what was read; say where it is with --context and --namespace, or pass over it with --only-named")
+			}
+		}
 		for _, place := range j.Selection.vacant(statuses) {
 			result.Notes = append(result.Notes, "nothing in "+place.String()+" is selected")
+		}
+		if j.run != nil && j.run.Status == 0 && len(j.claims.claimed) == 0 {
+			result.Notes = append(result.Notes, j.run.Tool+" changed nothing that watcherd judges in "+strings.Join(j.Sources.Scopes(), ", "))
 		}
 	}
 

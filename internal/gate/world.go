@@ -17,10 +17,8 @@ type world struct {
 	Options
 	engine *engine.Engine
 	scopes map[string]*scope
-	// reads counts the calls of read.
-	reads int
-	// rejects holds the read in which each malformed object was first met.
-	rejects map[model.Reject]int
+	// rejects are the malformed objects of the present read, and earlierRejects those of the one before.
+	rejects, earlierRejects map[model.Reject]bool
 }
 
 // scope is how one source has fared in the present read.
@@ -33,11 +31,7 @@ type scope struct {
 }
 
 func newWorld(options Options) *world {
-	return &world{
-		Options: options,
-		engine:  engine.New(engine.Options{Graces: patientGraces(), Watch: options.Watch}),
-		rejects: map[model.Reject]int{},
-	}
+	return &world{Options: options, engine: engine.New(engine.Options{Graces: patientGraces(), Watch: options.Watch})}
 }
 
 type sink chan model.Observation
@@ -55,7 +49,7 @@ func (s sink) Observe(ctx context.Context, o model.Observation) error {
 // time-out. Nothing from an earlier read is believed: a watch or a listing that
 // began before the command's last write might not show it.
 func (w *world) read(ctx context.Context, done func() bool) bool {
-	w.reads++
+	w.earlierRejects, w.rejects = w.rejects, map[model.Reject]bool{}
 	w.scopes = map[string]*scope{}
 	for _, id := range w.Sources.Scopes() {
 		w.scopes[id] = &scope{}
@@ -99,7 +93,7 @@ func (w *world) readOnce(ctx context.Context) bool {
 
 func (w *world) observe(o model.Observation) {
 	for _, reject := range o.Rejects {
-		w.rejects[reject] = cmp.Or(w.rejects[reject], w.reads)
+		w.rejects[reject] = true
 	}
 	switch s := w.scopes[o.Scope]; {
 	case s == nil:
@@ -174,17 +168,17 @@ func (w *world) withheld(helmMatters bool) []string {
 	return withheld
 }
 
-// malformed returns the objects that could not be understood: those that the command may have made, and the others.
-func (w *world) malformed() (recent, old []string) {
-	for reject, read := range w.rejects {
+// malformed returns the objects that could not be understood. There is no telling whether one is selected.
+func (w *world) malformed() (counted, excused []string) {
+	for reject := range w.rejects {
 		text := reject.Where + " could not be understood: " + reject.Reason
-		if read > 1 {
-			recent = append(recent, text)
+		if w.IgnoreExisting && w.earlierRejects[reject] {
+			excused = append(excused, text)
 		} else {
-			old = append(old, text)
+			counted = append(counted, text)
 		}
 	}
-	slices.Sort(recent)
-	slices.Sort(old)
-	return recent, old
+	slices.Sort(counted)
+	slices.Sort(excused)
+	return counted, excused
 }

@@ -12,9 +12,11 @@ import (
 // gate could pass on a healthy namespace, or cluster, that the command never touched.
 type hints struct {
 	kubeconfig, context, namespace string
-	azure                          bool
+	cluster, azure                 bool
 	subscription, resourceGroup    string
 }
+
+func (h hints) namesPlace() bool { return h.azure || h.kubeconfig+h.context+h.namespace != "" }
 
 func hintsOf(command []string, env func(string) string) hints {
 	if len(command) == 0 {
@@ -26,9 +28,10 @@ func hintsOf(command []string, env func(string) string) hints {
 	}
 	switch gate.Tool(command) {
 	case "kubectl", "oc":
-		return hints{kubeconfig: value(args, "--kubeconfig", ""), context: value(args, "--context", ""), namespace: value(args, "--namespace", "-n")}
+		return hints{cluster: true, kubeconfig: value(args, "--kubeconfig", ""), context: value(args, "--context", ""), namespace: value(args, "--namespace", "-n")}
 	case "helm", "helmfile":
 		return hints{
+			cluster:    true,
 			kubeconfig: value(args, "--kubeconfig", ""),
 			context:    cmp.Or(value(args, "--kube-context", ""), env("HELM_KUBECONTEXT")),
 			namespace:  cmp.Or(value(args, "--namespace", "-n"), env("HELM_NAMESPACE")),

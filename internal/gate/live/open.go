@@ -27,7 +27,7 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 		return options, nil, err
 	}
 	sources := &p.Config.Sources
-	onlyContext := sources.Azure == nil && len(sources.AWS) == 0 && sources.Atlas == nil && p.hints == hints{}
+	onlyContext := sources.Azure == nil && len(sources.AWS) == 0 && sources.Atlas == nil && !p.hints.namesPlace()
 	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Guessed: p.byDefault() && onlyContext}
 	for i := range sources.Kubernetes {
 		note, err := p.openCluster(ctx, &options, &sources.Kubernetes[i], logger)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
 )
 
@@ -102,9 +103,13 @@ func (p *plan) chooseSubscriptions() error {
 	for _, id := range p.azureIDs {
 		ids = append(ids, strings.Split(id, "/")[2])
 	}
-	// az also takes a subscription's name, which is of no use here.
-	if len(ids) == 0 && len(p.hints.subscription) == len("00000000-0000-0000-0000-000000000000") {
-		ids = []string{p.hints.subscription}
+	if given := p.hints.subscription; len(ids) == 0 && given != "" {
+		// az also takes a subscription's name, and a default may well be another subscription.
+		if len(given) != len("00000000-0000-0000-0000-000000000000") {
+			return fmt.Errorf(`az is given a subscription's name, and watcherd needs its id: --subscription "$(%s)"`,
+				model.Command("az", "account", "show", "--subscription", given, "--query", "id", "-o", "tsv"))
+		}
+		ids = []string{given}
 	}
 	if len(ids) == 0 {
 		ids = slices.Clone(azure.Subscriptions)
@@ -127,8 +132,7 @@ func (p *plan) chooseClusters() {
 	s := &p.Config.Sources
 	s.Kubernetes = slices.Clone(s.Kubernetes)
 	noSource := s.Azure == nil && len(s.AWS) == 0 && s.Atlas == nil
-	deploysToCluster := p.hints.kubeconfig+p.hints.context+p.hints.namespace != ""
-	if p.Kubeconfig+p.Context != "" || len(s.Kubernetes) == 0 && (noSource || p.namesCluster() || deploysToCluster) {
+	if p.Kubeconfig+p.Context != "" || len(s.Kubernetes) == 0 && (noSource || p.namesCluster() || p.hints.cluster) {
 		cluster := config.Kubernetes{Kubeconfig: cmp.Or(p.Kubeconfig, p.hints.kubeconfig)}
 		cluster.Context, _ = kubernetes.Current(cluster.Kubeconfig, cmp.Or(p.Context, p.hints.context))
 		s.Kubernetes = []config.Kubernetes{cluster}
@@ -203,6 +207,9 @@ func (p *plan) selectInCluster(selection *gate.Selection, cluster config.Kuberne
 		for _, namespace := range meant {
 			selection.Places = append(selection.Places, gate.Place{Scope: scope, Namespace: namespace, Selector: p.selector})
 		}
+	}
+	if slices.Contains(p.clusterIDs, scope) {
+		return nil, nil
 	}
 	if len(needed) == 0 || p.Selector != "" {
 		needed = append(needed, meant...)

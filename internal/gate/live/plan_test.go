@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +63,7 @@ contexts: [{name: dev, context: {cluster: c, namespace: team}}, {name: prod, con
 		{Request{Resources: one(app)}, "", "[] [/subscriptions/S/resourcegroups/shop/providers/microsoft.app/containerapps/api]"},
 		{Request{}, "az deployment group create -g shop --subscription " + subscription, "[resource group shop of /subscriptions/S] []"},
 
+		{Request{}, "az containerapp update --subscription Production", "az account show --subscription Production"},
 		{Request{ResourceGroups: one("shop")}, "", "name the Azure subscription"},
 		{Request{Subscriptions: one("production")}, "", "a subscription id"},
 		{Request{Resources: one("api")}, "", "KIND/NAME"},
@@ -72,6 +74,26 @@ contexts: [{name: dev, context: {cluster: c, namespace: team}}, {name: prod, con
 		got, err := selected(c.request)
 		if err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %q, %v; want %q", got, err, c.want)
+		}
+	}
+}
+
+func TestWhatIsRead(t *testing.T) {
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "absent"))
+	for name, c := range map[string]struct {
+		request    Request
+		namespaces []string
+	}{
+		"the cluster that helm deploys to, beside Azure": {Request{Subscriptions: []string{subscription}, Command: []string{"helm", "upgrade"}}, []string{"default"}},
+		"all of a cluster that is named by its id":       {Request{Resources: []string{"k8s://dev"}}, nil},
+	} {
+		c.request.Config, c.request.Env = config.Default(), func(string) string { return "" }
+		p, err := newPlan(c.request)
+		if err != nil || len(p.Config.Sources.Kubernetes) != 1 {
+			t.Fatalf("%s: no cluster is read: %v", name, err)
+		}
+		if got, err := p.selectInCluster(&gate.Selection{}, p.Config.Sources.Kubernetes[0], "k8s://dev"); err != nil || !slices.Equal(got, c.namespaces) {
+			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
 }
