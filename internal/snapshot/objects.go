@@ -44,6 +44,9 @@ func (s *Snapshot) add(file string, v value, in listOf) error {
 		return &lineError{v.line, errNotObject}
 	}
 	m := v.members()
+	if err := checkWhole(m); err != nil {
+		return &lineError{v.line, err}
+	}
 	where := fmt.Sprintf("%s:%d", file, v.line)
 	if items, isPage := pageItems(m); isPage {
 		if hasAny(m, "nextlink", "nexttoken", "$skiptoken", "skiptoken") || m["metadata"].members()["continue"].str() != "" {
@@ -90,6 +93,24 @@ func hasAny(members map[string]value, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return members[key].text != nil && string(members[key].text) != `""` })
 }
 
+// checkWhole refuses what is still valid YAML when it has been cut short, or has had another tool's output appended.
+func checkWhole(m map[string]value) error {
+	list := hasAny(m, "apiversion") && m["items"].is(jx.Array)
+	ofKubernetes := list || hasAny(m, "apiversion") && hasAny(m, "metadata")
+	outputs := slices.DeleteFunc([]bool{ofKubernetes, hasARMID(m), m["nodegroup"].is(jx.Object), hasAny(m, "vpcendpoints")}, func(is bool) bool { return !is })
+	switch {
+	case len(outputs) > 1:
+		return errors.New("the output of several commands runs together here; put --- between them")
+	case list && !hasAny(m, "kind"):
+		return errors.New(`this list lacks the "kind" that kubectl prints last, so it seems to be cut short`)
+	}
+	return nil
+}
+
+func hasARMID(m map[string]value) bool {
+	return strings.HasPrefix(strings.ToLower(m["id"].str()), "/subscriptions/")
+}
+
 // pageItems finds the list in a page of any provider.
 func pageItems(m map[string]value) (items value, isPage bool) {
 	if hasAny(m, "id") || m["metadata"].members()["name"].text != nil {
@@ -121,7 +142,7 @@ func providerOf(m map[string]value, in listOf) (provider, error) {
 		return aws, nil
 	case hasAny(m, "interfaceendpointid", "privateendpointresourceid", "endpointgroupname", "cloudprovider"):
 		return atlas, nil
-	case strings.HasPrefix(strings.ToLower(m["id"].str()), "/subscriptions/"):
+	case hasARMID(m):
 		return azure, nil
 	case kind == "Status" || hasAny(m, "error") || hasAny(m, "code") && hasAny(m, "message"):
 		message := cmp.Or(m["message"].str(), m["error"].members()["message"].str(), m["detail"].str(), m["error"].str())
