@@ -13,20 +13,25 @@ import (
 	"time"
 )
 
+const (
+	namePattern     = `[a-z0-9][a-z0-9-]{0,62}`
+	nameDescription = "lower-case letters, digits and dashes"
+)
+
 func (c Config) check(r *report) {
 	c.checkListen(r)
 	c.API.check(r)
 	if scheme, _, isURL := strings.Cut(string(c.Store), "://"); c.Store == "" || isURL && scheme != "postgres" && scheme != "postgresql" {
 		r.add("store", "must be the path of a SQLite file, or a postgres:// URL")
 	}
-	if _, _, err := net.SplitHostPort(c.OpsListen); c.OpsListen != "" && err != nil {
+	if _, ok := hostOf(c.OpsListen); c.OpsListen != "" && !ok {
 		r.add("ops_listen", fmt.Sprintf("%q is not an address such as :9090", c.OpsListen))
 	}
 	if c.Lease < 2*time.Second {
 		r.add("lease", "must be at least 2s")
 	}
 	r.httpURL("heartbeat.url", string(c.Heartbeat.URL))
-	r.match("installation", c.Installation, `[a-z0-9][a-z0-9-]{0,62}`, "lower-case letters, digits and dashes")
+	r.match("installation", c.Installation, namePattern, nameDescription)
 	if c.Retention < c.Graces.Event {
 		r.add("retention", fmt.Sprintf("must be at least graces.event (%s), or changes would be forgotten too soon", c.Graces.Event))
 	}
@@ -40,15 +45,19 @@ func (c Config) check(r *report) {
 }
 
 func (c Config) checkListen(r *report) {
-	host, port, err := net.SplitHostPort(c.Listen)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
-	}
-	if err != nil {
+	if host, ok := hostOf(c.Listen); !ok {
 		r.add("listen", fmt.Sprintf("%q is not an address such as 127.0.0.1:8080", c.Listen))
 	} else if !isLoopback(host) && c.API.Token == "" && !c.API.GuardedElsewhere {
 		r.add("listen", "is not a loopback address, so api.token is required, unless api.guarded_elsewhere says that something else checks callers")
 	}
+}
+
+func hostOf(address string) (host string, ok bool) {
+	host, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	return host, err == nil
 }
 
 func isLoopback(host string) bool {

@@ -53,6 +53,10 @@ func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
 func (d *decoder) resolve(key string, node ast.Node) ast.Node {
 	switch n := node.(type) {
 	case *ast.TagNode:
+		if !strings.HasPrefix(n.Start.Value, "!!") {
+			d.add(key, "has a YAML tag, which means nothing here; quote a value that starts with !")
+			return nil
+		}
 		return d.resolve(key, n.Value)
 	case *ast.AnchorNode:
 		d.anchors[n.Name.GetToken().Value] = n.Value
@@ -181,16 +185,20 @@ func (d *decoder) scalar(key string, node ast.Node) (string, bool) {
 	return "", false
 }
 
-// expand replaces ${NAME} with the variable, and $${NAME} with ${NAME}.
+// expand replaces ${NAME} with the variable, and $${NAME} with ${NAME}. It
+// refuses a shell's ${NAME:-default}, which would otherwise be taken as it stands.
 func (d *decoder) expand(key, text string) (string, bool) {
 	ok := true
-	return regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
+	return regexp.MustCompile(`\$?\$\{[^}]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
 		if strings.HasPrefix(reference, "$$") {
 			return reference[1:]
 		}
 		name := reference[2 : len(reference)-1]
 		value, set := d.env(name)
-		if !set {
+		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(name) {
+			d.add(key, "only a variable's name can stand in ${...}; write $${ for the text itself")
+			ok = false
+		} else if !set {
 			d.add(key, "the environment variable "+name+" is not set")
 			ok = false
 		}

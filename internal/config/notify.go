@@ -128,11 +128,6 @@ func (n Notify) complete(d Destination) Destination {
 	return d
 }
 
-const (
-	namePattern     = `[a-z0-9][a-z0-9-]{0,62}`
-	nameDescription = "lower-case letters, digits and dashes"
-)
-
 func (n Notify) check(r *report) {
 	var names []string
 	if n.Slack != nil {
