@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/store"
 )
 
@@ -37,7 +37,7 @@ and start it on the copy. With - for FILE, the copy goes to standard output. For
 				return err
 			}
 			if c.json() {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]string{"store": from, "backup": to})
+				return render.Line(cmd.OutOrStdout(), map[string]string{"store": from, "backup": to})
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Copied %s to %s\n", from, to)
 			return err

@@ -34,12 +34,7 @@ the files' order. It reads JSON of any shape and CSV, of any length; - is standa
 A record that cannot be read is named, the rest are printed, and the exit status is 2.`,
 		Example: `  az monitor activity-log list --offset 1d --max-events 10000 | watcherd changes -
   watcherd changes --resource loadBalancers/lb-orders --status succeeded PT1H.json.gz`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("changes needs at least one activity log, or - for standard input")
-			}
-			return nil
-		},
+		Args: needs("at least one activity log, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error { return printChanges(cmd, c, flags, args) },
 	}
 	f := cmd.Flags()
@@ -166,24 +161,4 @@ func (f changesFlags) parse(now time.Time) (options activitylog.StreamOptions, k
 			(statuses == nil || slices.Contains(statuses, r.Status)) &&
 			!r.Time.Before(since) && (until.IsZero() || r.Time.Before(until))
 	}, nil
-}
-
-// parseMoment reads a time, a date or an age. No text is the zero time.
-func parseMoment(flag, text string, now time.Time, zone *time.Location) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		if age, err := time.ParseDuration(days + "h"); err == nil && age >= 0 && age < 50_000*time.Hour {
-			return now.Add(-24 * age), nil
-		}
-	} else if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-		return now.Add(-age), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if moment, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
-			return moment, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%s is a time such as 2026-03-02T10:00:00Z, a date, or an age such as 90m or 7d, not %q", flag, text)
 }

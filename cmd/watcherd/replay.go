@@ -20,12 +20,7 @@ func replayCommand(c *common) *cobra.Command {
 		Short: "Run timelines on a virtual clock, and print what would have been reported",
 		Long: `Runs timelines, such as "watcherd run --record" writes, through the same code as live data.
 Several files are merged by time, and - is standard input. Nothing is sent or stored.`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("replay needs at least one timeline file, or - for standard input")
-			}
-			return nil
-		},
+		Args: needs("at least one timeline file, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := loadConfig(configPath)
 			if err != nil {

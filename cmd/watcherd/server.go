@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,16 +65,6 @@ func (f *serverFlags) complete(list func(context.Context, *client.Client) []cobr
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		return list(ctx, server), cobra.ShellCompDirectiveNoFileComp
-	}
-}
-
-// needs accepts one or more arguments, none of them empty, and says what they are.
-func needs(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 || slices.Contains(args, "") {
-			return fmt.Errorf("%s needs %s", cmd.CommandPath(), what)
-		}
-		return nil
 	}
 }
 
