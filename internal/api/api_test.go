@@ -109,6 +109,8 @@ func TestMistakesAreProblemsThatNameTheCause(t *testing.T) {
 		{"POST silences", silence(`"matchers":{},"duration":"1h"`), 422, "needs a matcher"},
 		{"POST silences", silence(`"matchers":{"namspace":"a"},"duration":"1h"`), 422, "namspace"},
 		{"POST silences", silence(`"matchers":{"detector":"rollback"},"duration":"1h"`), 422, "no detector"},
+		{"POST silences", silence(`"matchers":{"incident":"checkout"},"duration":"1h"`), 422, "match incident=incident-api"},
+		{"POST silences", silence(`"matchers":{"incident":"cart"},"duration":"1h"`), 422, "match resource=k8s://"},
 		{"POST silences", silence(`"matchers":{"cluster":"a"}`), 422, "either expires_at or duration"},
 		{"POST silences", silence(shop + `"duration":"-1h"`), 422, "not a duration"},
 		{"POST silences", silence(shop + `"duration":"400d"`), 422, "a year at most"},

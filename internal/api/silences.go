@@ -23,8 +23,30 @@ type NewSilence struct {
 	Duration string        `json:"duration,omitempty" maxLength:"40" example:"2h" doc:"Counted from the start: 90m, 2h, 7d."`
 }
 
-// Silence returns what is asked for, for the store to check further. The error is [model.ErrInvalid].
-func (n NewSilence) Silence(now time.Time) (model.Silence, error) {
+// AddTo stores the silence. One that cannot be taken is [model.ErrInvalid].
+func (n NewSilence) AddTo(ctx context.Context, store Store, now time.Time) (model.Silence, error) {
+	silence, err := n.silence(now)
+	if err != nil {
+		return silence, err
+	}
+	// Lists show findings' ids, which look the same as incidents' and would silence nothing.
+	if id := n.Matchers.Incident; id != "" {
+		if f, err := store.Finding(ctx, id); err == nil && f.Incident != id {
+			return silence, fmt.Errorf("%w: %s is a finding; match %s", model.ErrInvalid, id, matcherFor(f.Finding))
+		}
+	}
+	return store.AddSilence(ctx, silence)
+}
+
+func matcherFor(f model.Finding) model.Matcher {
+	if f.Incident == "" {
+		return model.Matcher{Resource: f.Resource}
+	}
+	return model.Matcher{Incident: f.Incident}
+}
+
+// silence returns what is asked for, for the store to check further.
+func (n NewSilence) silence(now time.Time) (model.Silence, error) {
 	silence := model.Silence{Matchers: n.Matchers, Author: n.Author, Reason: n.Reason, Starts: n.Starts, Expires: n.Expires}
 	if (n.Duration == "") == n.Expires.IsZero() {
 		return silence, fmt.Errorf("%w: a silence needs either expires_at or duration", model.ErrInvalid)
@@ -81,10 +103,7 @@ func (s server) listSilences(ctx context.Context, r *silencesRequest) (*response
 }
 
 func (s server) addSilence(ctx context.Context, r *silenceRequest) (*response[model.Silence], error) {
-	silence, err := r.Body.Silence(s.Now())
-	if err == nil {
-		silence, err = s.Store.AddSilence(ctx, silence)
-	}
+	silence, err := r.Body.AddTo(ctx, s.Store, s.Now())
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}

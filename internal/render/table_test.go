@@ -9,6 +9,14 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
+func TestDetailNamesTheIncidentToSilence(t *testing.T) {
+	var out strings.Builder
+	detail := model.FindingDetail{Finding: model.Finding{ID: "f1", Incident: "i1"}}
+	if err := render.New(&out, render.Text).Detail(detail, render.Handling{}, "", time.Time{}); err != nil || !strings.Contains(out.String(), "incident i1\n") {
+		t.Errorf("%v\n%s", err, out.String())
+	}
+}
+
 func TestTablesAlignNestAndKeepTextHarmless(t *testing.T) {
 	now := time.Date(2026, 3, 2, 10, 0, 0, 0, time.UTC)
 	finding := func(id, root, summary string) model.Finding {

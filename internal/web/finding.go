@@ -84,9 +84,7 @@ func (s site) respond(v *visit) error {
 
 func (s site) addSilence(v *visit, matchers model.Matcher) error {
 	form := v.PostForm
-	silence, err := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}.Silence(s.Now())
-	if err == nil {
-		_, err = s.Store.AddSilence(v.Context(), silence)
-	}
+	asked := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}
+	_, err := asked.AddTo(v.Context(), s.Store, s.Now())
 	return err
 }
