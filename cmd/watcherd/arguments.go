@@ -15,7 +15,7 @@ import (
 func needs(what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || slices.Contains(args, "") {
-			return fmt.Errorf("%s needs %s", cmd.CommandPath(), what)
+			return fmt.Errorf("%s needs %s", strings.TrimPrefix(cmd.CommandPath(), "watcherd "), what)
 		}
 		return nil
 	}

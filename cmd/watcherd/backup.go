@@ -23,7 +23,7 @@ func backupCommand(c *common) *cobra.Command {
 and start it on the copy. With - for FILE, the copy goes to standard output. For PostgreSQL, use pg_dump.`,
 		Example: `  watcherd backup monday.db
   watcherd backup /backups/monday.db --config watcherd.yaml`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.MatchAll(needs("the file to write, or - for standard output"), cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := loadConfig(configFile)
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,12 @@ func addLiveFlags(cmd *cobra.Command) *liveFlags {
 func (f *liveFlags) open(cmd *cobra.Command, c *common) (gate.Options, []string, error) {
 	if f.timeout <= 0 {
 		return gate.Options{}, nil, errors.New("--timeout must be more than 0")
+	}
+	// An unset variable in a pipeline must not turn the gate on a default, which may well be healthy.
+	for _, name := range []string{"config", "kubeconfig", "context", "namespace", "selector", "subscription", "resource-group"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && strings.Trim(flag.Value.String(), "[]") == "" {
+			return gate.Options{}, nil, fmt.Errorf("--%s is empty; is a variable not set?", name)
+		}
 	}
 	request := f.request
 	request.Env = os.Getenv
