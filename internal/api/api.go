@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -114,6 +115,11 @@ func (s server) guard(next http.Handler) http.Handler {
 		w.Header().Set("Cache-Control", "no-store")
 		if _, refusal := s.Guard.Check(r); refusal != nil {
 			writeProblem(w, refusal.Status, refusal.Reason)
+			return
+		}
+		// huma passes over a value that it cannot decode, so the filter would keep everything.
+		if _, err := url.QueryUnescape(r.URL.RawQuery); err != nil {
+			writeProblem(w, http.StatusBadRequest, "the query is malformed; write % as %25")
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -95,6 +95,7 @@ func TestMistakesAreProblemsThatNameTheCause(t *testing.T) {
 		{"GET findings?sevrity=info", "", 422, "query.sevrity"},
 		{"GET findings?since=yesterday", "", 422, "query.since"},
 		{"GET findings?limit=1001", "", 422, "query.limit"},
+		{"GET findings?q=100%", "", 400, "%25"},
 		{"GET findings?cursor=x", "", 400, "cursor"},
 		{"GET findings/absent", "", 404, "that id"},
 		{"GET changes", "", 422, "query.resource"},

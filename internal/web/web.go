@@ -68,6 +68,7 @@ func Add(mux *http.ServeMux, options Options) {
 		"GET /health":         s.guarded(s.health),
 		"GET /silences":       s.guarded(s.silences),
 		"POST /silences":      s.guarded(s.changeSilences),
+		"GET /sign-in":        http.RedirectHandler("/", http.StatusSeeOther).ServeHTTP,
 		"POST /sign-in":       s.signIn,
 		"POST /sign-out":      s.signOut,
 		"GET /static/{name}":  static,

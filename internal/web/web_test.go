@@ -201,4 +201,8 @@ func TestSigningInLeadsOnlyToThisSite(t *testing.T) {
 			t.Errorf("%q leads to %q", next, got)
 		}
 	}
+	// A wrong token leaves this address in the browser's bar.
+	if got := site.Do("GET", "/sign-in", "").Header().Get("Location"); got != "/" {
+		t.Errorf("opening /sign-in leads to %q", got)
+	}
 }
