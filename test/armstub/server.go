@@ -40,8 +40,10 @@ type Server struct {
 
 	t testing.TB
 
-	mu         sync.Mutex
-	resources  map[string]json.RawMessage
+	mu        sync.Mutex
+	resources map[string]json.RawMessage
+	// listings holds the sorted keys that each listing has ever had.
+	listings   map[string][]string
 	unlisted   map[string]bool
 	activities []Activity
 	faults     []*Fault
@@ -61,7 +63,8 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	s := &Server{
 		t: t, CAFile: filepath.Join(t.TempDir(), "ca.pem"), pageSize: 2,
-		resources: map[string]json.RawMessage{}, unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
+		resources: map[string]json.RawMessage{}, listings: map[string][]string{},
+		unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A client that stops cuts handshakes short.
@@ -80,7 +83,12 @@ func (s *Server) Put(resources ...Resource) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range resources {
-		s.resources[strings.ToLower(r.ID())] = r.JSON()
+		key := strings.ToLower(r.ID())
+		s.resources[key] = r.JSON()
+		listing := listedAt(key)
+		if i, known := slices.BinarySearch(s.listings[listing], key); !known {
+			s.listings[listing] = slices.Insert(s.listings[listing], i, key)
+		}
 	}
 }
 
@@ -195,8 +203,8 @@ func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path str
 		return
 	}
 	var items []json.RawMessage
-	for _, key := range slices.Sorted(maps.Keys(s.resources)) {
-		if listedAt(key) == path && !s.unlisted[key] {
+	for _, key := range s.listings[path] {
+		if s.resources[key] != nil && !s.unlisted[key] {
 			items = append(items, s.resources[key])
 		}
 	}

@@ -41,6 +41,7 @@ type Lab struct {
 	dir           string
 	apiServer     *process
 	apiServerArgs []string
+	stopPlayer    func()
 }
 
 // Start returns once the control plane accepts pods.

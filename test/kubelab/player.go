@@ -33,13 +33,21 @@ type player struct {
 
 func (l *Lab) startPlayer(t testing.TB) {
 	p := &player{client: l.Client}
+	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		wait.UntilWithContext(t.Context(), p.playRound, 200*time.Millisecond)
+		wait.UntilWithContext(ctx, p.playRound, 200*time.Millisecond)
 	}()
-	t.Cleanup(func() { <-done })
+	l.stopPlayer = func() {
+		cancel()
+		<-done
+	}
+	t.Cleanup(l.stopPlayer)
 }
+
+// StopPlayer leaves every pod as it is, and spares the API server the player's listings.
+func (l *Lab) StopPlayer() { l.stopPlayer() }
 
 func (p *player) playRound(ctx context.Context) {
 	scheduled, err := p.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName!="})

@@ -1,0 +1,125 @@
+package bench
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/watcherd/watcherd/detectors"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/store"
+	"github.com/watcherd/watcherd/test/binary"
+	"github.com/watcherd/watcherd/test/pgtest"
+)
+
+const (
+	pageApps   = 5000
+	pageActors = 200
+	// A million findings, one every two seconds, are within the default retention.
+	findingEvery = 2 * time.Second
+)
+
+func resourceOf(a app) string { return "k8s://prod/" + a.namespace() + "/deployment/" + a.name() }
+
+// fill stores findings through the store's own API. One in a thousand is still firing.
+func fill(b *testing.B, path string, count int) {
+	s, err := store.Open(b.Context(), store.Options{Path: path, Now: time.Now})
+	check(b, err)
+	defer s.Close()
+	random, kinds, now := rand.New(rand.NewPCG(1, 1)), detectors.All(), time.Now()
+	var batch model.Batch
+	for i := range count {
+		a, since, id := app(random.IntN(pageApps)), now.Add(time.Duration(i-count)*findingEvery), fmt.Sprintf("%016x", random.Uint64())
+		f := model.Finding{
+			ID: id, Incident: id, Detector: kinds[random.IntN(len(kinds))].Name, Resource: resourceOf(a),
+			State: model.Resolved, Severity: []model.Severity{model.Critical, model.Warning, model.Warning, model.Info}[random.IntN(4)],
+			Summary: fmt.Sprintf("%s/%s still serves 2.3.1; 2.4.0 never became ready", a.namespace(), a.name()),
+			Cause:   model.Cause{Code: []string{"CrashLoopBackOff", "OOMKilled", "ImagePullBackOff", "FailedCreate"}[random.IntN(4)], Message: "container main exits with code 1"},
+			Fix:     fmt.Sprintf("kubectl -n %s logs %s --previous", a.namespace(), a.podName(0)),
+			Change:  &model.Attribution{Actor: fmt.Sprint("deployer-", random.IntN(pageActors)), Operation: "update", Reported: model.Succeeded, Time: since},
+			Since:   since, FiredAt: since, ResolvedAt: since.Add(time.Second),
+		}
+		if random.IntN(1000) == 0 {
+			f.State, f.ResolvedAt = model.Firing, time.Time{}
+		}
+		if batch.Findings = append(batch.Findings, f); len(batch.Findings) == 5000 || i == count-1 {
+			check(b, s.Commit(b.Context(), batch))
+			batch = model.Batch{}
+		}
+	}
+}
+
+// BenchmarkPage asks a running daemon for filtered pages of 100 findings, and follows their cursors once.
+func BenchmarkPage(b *testing.B) {
+	program, count := binary.Build(b), sized(1_000_000, 2000)
+	b.Run("SQLite", func(b *testing.B) {
+		path := filepath.Join(b.TempDir(), "watcherd.db")
+		fill(b, path, count)
+		askForPages(b, program, path)
+	})
+	b.Run("PostgreSQL", func(b *testing.B) {
+		url := pgtest.Start(b).Database(b)
+		fill(b, url, count)
+		db, err := sql.Open("pgx", url)
+		check(b, err)
+		defer db.Close()
+		// As autovacuum would have, in the weeks that these findings took.
+		_, err = db.ExecContext(b.Context(), "VACUUM ANALYZE")
+		check(b, err)
+		askForPages(b, program, url)
+	})
+}
+
+func askForPages(b *testing.B, program, path string) {
+	d := binary.Run(b, program, fmt.Sprintf("store: %q\nsources: {}\n", path))
+	random, kinds := rand.New(rand.NewPCG(2, 2)), detectors.All()
+	anApp := func() app { return app(random.IntN(pageApps)) }
+	detector := func() string { return "detector=" + kinds[random.IntN(len(kinds))].Name }
+	actor := func() string { return fmt.Sprint("actor=deployer-", random.IntN(pageActors)) }
+	namespace := func() string { return "resource=k8s://prod/" + anApp().namespace() + "/" }
+	for _, filter := range []struct {
+		name  string
+		query func() string
+	}{
+		{"open", func() string { return "state=firing&severity=critical" }},
+		{"detector", detector},
+		{"actor", actor},
+		{"since", func() string { return "state=resolved&since=" + time.Now().Add(-time.Hour).UTC().Format(time.RFC3339) }},
+		{"detector+severity", func() string { return detector() + "&severity=critical" }},
+		{"detector+actor", func() string { return detector() + "&" + actor() }},
+		{"resource", func() string { return "resource=" + resourceOf(anApp()) }},
+		{"namespace", namespace},
+		{"cluster", func() string { return "resource=k8s://prod/" }},
+		{"no-such-resource", func() string { return "resource=k8s://staging/" }},
+		{"namespace+detector", func() string { return namespace() + "&" + detector() }},
+		{"common-text", func() string { return "q=oomkilled" }},
+		{"open+rare-text", func() string { return "state=firing&q=" + anApp().name() }},
+		{"rare-text", func() string { return "q=" + anApp().name() }},
+	} {
+		b.Run(filter.name, func(b *testing.B) {
+			var times []time.Duration
+			ask := func(query string) (page model.Page) {
+				began := time.Now()
+				status, body := d.Request(http.MethodGet, "/api/v1/findings?limit=100&"+query, "")
+				times = append(times, time.Since(began))
+				if status != http.StatusOK {
+					b.Fatalf("%s: %d %s", query, status, body)
+				}
+				check(b, json.Unmarshal([]byte(body), &page))
+				return page
+			}
+			for began := time.Now(); len(times) < sized(500, 2) && time.Since(began) < 20*time.Second; {
+				query := filter.query()
+				if page := ask(query); page.NextCursor != "" {
+					ask(query + "&cursor=" + page.NextCursor)
+				}
+			}
+			report(b, map[string]float64{"p50-ms": milliseconds(percentile(times, 50)), "p99-ms": milliseconds(percentile(times, 99))})
+		})
+	}
+}

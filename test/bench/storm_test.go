@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/test/binary"
+	"github.com/watcherd/watcherd/test/natstest"
+	"github.com/watcherd/watcherd/test/slackstub"
+)
+
+// fired returns the findings that have fired so far. Each crashed app has two: its Deployment and its Service.
+func fired(d *binary.Daemon) (findings []model.Finding) {
+	for _, t := range d.Told() {
+		if t.Event == model.EventFiring {
+			findings = append(findings, t.Finding)
+		}
+	}
+	return findings
+}
+
+// BenchmarkStorm crashes 5,000 pods at once, with the default graces. As one
+// fault they are one alert. Told apart, each Deployment is an alert of its own.
+func BenchmarkStorm(b *testing.B) {
+	program := binary.Build(b)
+	apps, definite := sized(500, 20), sized("40s", "1s")
+	for _, c := range []struct{ name, together string }{{"one-fault", "2m"}, {"told-apart", "1ns"}} {
+		b.Run(c.name, func(b *testing.B) {
+			g, slack := startGenerator(b, apps*podsPerApp), slackstub.Start(b)
+			d := binary.Run(b, program, watching(g.kubeconfig)+fmt.Sprintf(
+				"graces: {definite: %s, together: %s}\nnotify: {slack: {token: %s, channel: %q, api_url: %q}}",
+				definite, c.together, slackstub.Token, slackstub.Channel, slack.APIURL()))
+			var events []event
+			for a := range app(apps) {
+				events = append(events, g.crash(a)...)
+			}
+			began, window := time.Now(), time.After(sized(2*time.Minute, 0))
+			g.send(events)
+			d.Wait("every Deployment and Service to fire", func() bool { return len(fired(d)) == 2*apps })
+			found := time.Since(began)
+			slack.WaitPost()
+			<-window
+			incidents := map[string]bool{}
+			for _, f := range fired(d) {
+				incidents[f.Incident] = true
+			}
+			report(b, map[string]float64{
+				"s-to-find-all": found.Seconds(), "alerts": float64(len(incidents)), "slack-posts": float64(len(slack.Messages())),
+				"peak-MiB": usageOf(b, d.PID()).peakMiB,
+			})
+		})
+	}
+}
+
+// BenchmarkDueToNATS crashes ten Deployments a second, and times each finding
+// from the end of its grace until JetStream has stored it.
+func BenchmarkDueToNATS(b *testing.B) {
+	program, apps := binary.Build(b), sized(500, 5)
+	g, nats := startGenerator(b, apps*podsPerApp), natstest.Start(b)
+	d := binary.Run(b, program, watching(g.kubeconfig)+fmt.Sprintf("graces: {definite: 1s}\nnotify: {nats: {url: %q, create_stream: true}}", nats.URL()))
+	pace := time.Tick(100 * time.Millisecond)
+	for a := range app(apps) {
+		<-pace
+		g.send(g.crash(a))
+	}
+	d.Wait("every finding to be sent", func() bool {
+		return len(fired(d)) == 2*apps && d.Metric(`watcherd_outbox_depth{destination="nats"}`) == "0"
+	})
+
+	stream, err := nats.JetStream().Stream(b.Context(), "WATCHERD")
+	check(b, err)
+	due := map[string]time.Time{}
+	for _, t := range d.Told() {
+		due[t.ID] = t.Time
+	}
+	var delays []time.Duration
+	for i := range stream.CachedInfo().State.LastSeq {
+		message, err := stream.GetMsg(b.Context(), i+1)
+		check(b, err)
+		var event struct{ ID string }
+		check(b, json.Unmarshal(message.Data, &event))
+		if due[event.ID].IsZero() {
+			b.Fatalf("NATS has %s, which the daemon did not print", event.ID)
+		}
+		delays = append(delays, message.Time.Sub(due[event.ID]))
+	}
+	report(b, map[string]float64{"transitions": float64(len(delays)), "p50-ms": milliseconds(percentile(delays, 50)), "p99-ms": milliseconds(percentile(delays, 99))})
+}
