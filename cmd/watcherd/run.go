@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -87,6 +88,10 @@ SIGHUP reloads the configuration.`,
 				}
 				defer file.Close()
 				options.Recorder = timeline.NewRecorder(file, time.Now, c.logger)
+			}
+			if os.Getenv("GOGC") == "" {
+				// A daemon is idle nearly all day, so its memory costs more than its CPU.
+				debug.SetGCPercent(20)
 			}
 			kubernetes.RouteLibraryLogs(c.logger)
 			err = daemon.Supervise(cmd.Context(), options, daemon.Reloading{Load: load, Asked: hangups})

@@ -34,14 +34,14 @@ type core struct {
 }
 
 type request struct {
-	observation model.Observation
+	observation *model.Observation
 	stored      chan struct{}
 }
 
 // Observe implements [model.Sink]. There is no queue: while the store is slow
 // or down, the sources wait, and what they have not read stays with its provider.
 func (c *core) Observe(ctx context.Context, o model.Observation) error {
-	r := request{observation: o, stored: make(chan struct{})}
+	r := request{observation: &o, stored: make(chan struct{})}
 	select {
 	case c.requests <- r:
 	case <-c.stopped:
@@ -105,9 +105,13 @@ func (c *core) gather(first request) []request {
 func (c *core) step(ctx context.Context, requests []request) error {
 	observations := make([]model.Observation, len(requests))
 	for i, r := range requests {
-		observations[i] = r.observation
+		observations[i] = *r.observation
 	}
 	c.engine.Observe(c.now(), observations...)
+	for i, r := range requests {
+		// The engine has its own copy, and a large cluster's first listing is the peak of memory.
+		r.observation.Resources, observations[i].Resources = nil, nil
+	}
 	batch, err := c.engine.Drain()
 	if err != nil {
 		return err

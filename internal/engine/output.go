@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -75,10 +76,20 @@ func (e *Engine) Drain() (model.Batch, error) {
 		Changes:     valuesByKey(o.changes),
 		Rejects:     o.rejects,
 	}
-	memories := map[string]json.RawMessage{}
 	var err error
+	batch.Memories, err = e.memories(o)
+	return batch, err
+}
+
+// memories encodes what has changed of the engine's own state, in order of key. A nil value forgets.
+func (e *Engine) memories(o output) (memories []model.Memory, err error) {
+	keep := func(key string, value json.RawMessage) {
+		memories = append(memories, model.Memory{Key: key, Value: value})
+	}
 	for key := range o.forgotten {
-		memories[subjectPrefix+key] = nil
+		if e.subjects[key] == nil {
+			keep(subjectPrefix+key, nil)
+		}
 	}
 	for key := range o.subjects {
 		s := e.subjects[key]
@@ -87,31 +98,37 @@ func (e *Engine) Drain() (model.Batch, error) {
 		}
 		value, err := json.Marshal(s)
 		if err != nil {
-			return batch, fmt.Errorf("encoding what is known of %s: %w", key, err)
+			return nil, fmt.Errorf("encoding what is known of %s: %w", key, err)
 		}
 		if sum := checksum(value); sum != s.stored {
-			memories[subjectPrefix+key], s.stored = value, sum
-		}
-	}
-	for id, i := range o.incidents {
-		if memories[incidentPrefix+id], err = json.Marshal(i); err != nil {
-			return batch, fmt.Errorf("encoding incident %s: %w", id, err)
+			s.stored = sum
+			keep(subjectPrefix+key, value)
 		}
 	}
 	for id := range o.expired {
-		memories[incidentPrefix+id] = nil
+		keep(incidentPrefix+id, nil)
+	}
+	for id, i := range o.incidents {
+		if o.expired.has(id) {
+			continue
+		}
+		value, err := json.Marshal(i)
+		if err != nil {
+			return nil, fmt.Errorf("encoding incident %s: %w", id, err)
+		}
+		keep(incidentPrefix+id, value)
 	}
 	for key, deployment := range o.deployments {
-		if deployment == nil {
-			memories[deploymentPrefix+key] = nil
-		} else if memories[deploymentPrefix+key], err = json.Marshal(deployment); err != nil {
-			return batch, fmt.Errorf("encoding a deployment report: %w", err)
+		var value json.RawMessage
+		if deployment != nil {
+			if value, err = json.Marshal(deployment); err != nil {
+				return nil, fmt.Errorf("encoding a deployment report: %w", err)
+			}
 		}
+		keep(deploymentPrefix+key, value)
 	}
-	for _, key := range slices.Sorted(maps.Keys(memories)) {
-		batch.Memories = append(batch.Memories, model.Memory{Key: key, Value: memories[key]})
-	}
-	return batch, nil
+	slices.SortFunc(memories, func(a, b model.Memory) int { return strings.Compare(a.Key, b.Key) })
+	return memories, nil
 }
 
 func valuesByKey[V model.Finding | model.Incident | model.Change](byKey map[string]V) []V {

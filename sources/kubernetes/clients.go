@@ -44,7 +44,7 @@ func newClients(config *rest.Config) (*clients, error) {
 	}
 	protobuf := rest.CopyConfig(config)
 	protobuf.GroupVersion = &corev1.SchemeGroupVersion
-	protobuf.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	protobuf.NegotiatedSerializer = trimming(serializer.NewCodecFactory(scheme).WithoutConversion())
 	protobuf.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 
 	var c clients

@@ -18,7 +18,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-const pageSize = 500
+// pageSize trades requests for memory: every kind has a page decoded at once.
+const pageSize = 250
 
 var (
 	errWatchHung     = errors.New("the API server stopped answering a watch")

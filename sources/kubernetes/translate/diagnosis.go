@@ -80,7 +80,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 	case n != nil && !n.ready:
 		// Whatever the pod's status says dates from before its kubelet fell silent.
 		problem.Code, problem.Message = "NodeNotReady", withDetail("the pod's node is not Ready", n.reason)
-		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node})
+		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node.Value()})
 		d.blames = []ref{clusterRef()}
 	case p.is.trouble != nil:
 		v.explainTrouble(p, problem)

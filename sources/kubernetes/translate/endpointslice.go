@@ -21,7 +21,7 @@ type endpointSlice struct {
 
 func endpointSliceKind() *kind {
 	return &kind{
-		name: kindEndpointSlice, apiVersion: "discovery.k8s.io/v1",
+		name: kindEndpointSlice, apiVersion: "discovery.k8s.io/v1", machineMade: true,
 		fields: []string{"addressType", "ports.name", "endpoints.conditions.ready", "endpoints.conditions.terminating"},
 		reader: readerOf[discoveryv1.EndpointSlice]{record: readEndpointSlice},
 	}

@@ -29,9 +29,10 @@ func watchedKinds() kinds {
 type kind struct {
 	name, apiVersion string
 	// fields are the paths that the reader needs, beside the common metadata.
-	// Nothing else is recorded.
 	fields []string
-	reader reader
+	// machineMade objects are not asked who wrote them, or whether they opt out.
+	machineMade bool
+	reader      reader
 	// judge is nil for a kind that is only evidence. It returns nil if there is no such resource.
 	judge func(*view, ref) *model.Resource
 }

@@ -131,11 +131,17 @@ func later(a, b write) write {
 type labelSet string
 
 func newLabelSet(labels map[string]string) labelSet {
-	var lines strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		lines.WriteString(key + "=" + labels[key] + "\n")
+	// These stay on the stack, which counts: every pod's update comes here.
+	keys, lines := make([]string, 0, 32), make([]byte, 0, 1024)
+	for key := range labels {
+		keys = append(keys, key)
 	}
-	return labelSet(lines.String())
+	slices.Sort(keys)
+	for _, key := range keys {
+		lines = append(append(lines, key...), '=')
+		lines = append(append(lines, labels[key]...), '\n')
+	}
+	return labelSet(lines)
 }
 
 func (s labelSet) all() iter.Seq2[string, string] {

@@ -29,7 +29,7 @@ type node struct {
 
 func nodeKind() *kind {
 	return &kind{
-		name: kindNode, apiVersion: "v1",
+		name: kindNode, apiVersion: "v1", machineMade: true,
 		fields: append(conditionFields(), "spec.unschedulable", "spec.taints.key"),
 		reader: readerOf[corev1.Node]{record: readNode},
 	}
@@ -67,10 +67,10 @@ func (*node) topics(ref) []topic { return []topic{{index: indexNodes}} }
 // nodeOf returns the node that a pod sits on, or nil if it has none or nothing is known of nodes.
 // A node that has been removed is leaving and not ready.
 func (v *view) nodeOf(p *pod) *node {
-	if p.node == "" || v.withheld(kindNode) {
+	if p.node.Value() == "" || v.withheld(kindNode) {
 		return nil
 	}
-	if n, ok := get[*node](v, ref{kind: kindNode, name: p.node}); ok {
+	if n, ok := get[*node](v, ref{kind: kindNode, name: p.node.Value()}); ok {
 		return n
 	}
 	if !v.populated(topic{index: indexNodes}) {
@@ -165,7 +165,7 @@ func (v *view) hasReadyNode() bool {
 
 // hasPodsToRun does not count placed pods with no Node in sight: they prove only that the input lacks the Nodes.
 func (v *view) hasPodsToRun() bool {
-	v.read[topic{index: indexCensus}] = true
+	v.note(topic{index: indexCensus})
 	census := v.store.pods
 	return census.unplaced > 0 || census.placed > 0 && v.populated(topic{index: indexNodes})
 }

@@ -31,8 +31,9 @@ type family struct {
 }
 
 type pod struct {
-	family    unique.Handle[family]
-	uid, node string
+	family unique.Handle[family]
+	node   unique.Handle[string]
+	uid    string
 	// trouble is nil unless the pod's own status says why it is not ready.
 	trouble *trouble
 	created instant
@@ -55,7 +56,7 @@ func podKind() *kind {
 	status := slices.Concat(under("state", state...), under("lastState", state...),
 		[]string{"name", "ready", "started", "restartCount"})
 	return &kind{
-		name: kindPod, apiVersion: "v1",
+		name: kindPod, apiVersion: "v1", machineMade: true,
 		fields: slices.Concat(podSpecFields("spec"), conditionFields(),
 			under("status.containerStatuses", status...), under("status.initContainerStatuses", status...),
 			under("spec", "nodeName", "readinessGates.conditionType",
@@ -68,7 +69,7 @@ func podKind() *kind {
 func readPod(p *corev1.Pod) record {
 	r := &pod{
 		family:   unique.Make(family{readTemplate(p.Labels, &p.Spec), ownerOf(&p.ObjectMeta)}),
-		node:     shared(p.Spec.NodeName),
+		node:     unique.Make(p.Spec.NodeName),
 		created:  instantOf(p.CreationTimestamp),
 		stage:    stageOf(p),
 		ready:    isReady(p),

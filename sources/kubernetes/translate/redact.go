@@ -3,7 +3,6 @@ package translate
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -16,13 +15,9 @@ func Redact(obj runtime.Object) (json.RawMessage, error) {
 	if k == nil {
 		return nil, err
 	}
-	allowed := allowList{}
-	allowed.add("metadata", "name")
-	allowed.add("metadata", "namespace")
+	allowed := allowList{"metadata": {"name": {}, "namespace": {}}}
 	if k.reader.read(typed) != nil {
-		for _, path := range append(metadataFields(), k.fields...) {
-			allowed.add(splitPath(path)...)
-		}
+		allowed = k.allowed()
 	}
 
 	// Going through JSON makes the copy that scrub may modify.
@@ -46,49 +41,6 @@ func recode(from, to any) error {
 		return err
 	}
 	return json.Unmarshal(data, to)
-}
-
-func metadataFields() []string {
-	return under("metadata",
-		"uid", "generation", "creationTimestamp", "deletionTimestamp", "labels.*",
-		"ownerReferences.apiVersion", "ownerReferences.kind", "ownerReferences.name", "ownerReferences.controller",
-		"managedFields.manager", "managedFields.operation", "managedFields.time", "managedFields.subresource",
-		"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation, "annotations."+destinationAnnotation)
-}
-
-// under puts a prefix before each path.
-func under(prefix string, paths ...string) []string {
-	joined := make([]string, len(paths))
-	for i, path := range paths {
-		joined[i] = prefix + "." + path
-	}
-	return joined
-}
-
-func conditionFields() []string {
-	return under("status.conditions", "type", "status", "reason", "message")
-}
-
-// splitPath splits at dots, but not within the name of an annotation.
-func splitPath(path string) []string {
-	const annotations = "metadata.annotations."
-	if name, ok := strings.CutPrefix(path, annotations); ok {
-		return []string{"metadata", "annotations", name}
-	}
-	return strings.Split(path, ".")
-}
-
-// allowList is a tree of JSON keys. A path passes through arrays, "*" allows
-// any key, and an object at the end of a path is kept empty.
-type allowList map[string]allowList
-
-func (a allowList) add(path ...string) {
-	for _, key := range path {
-		if a[key] == nil {
-			a[key] = allowList{}
-		}
-		a = a[key]
-	}
 }
 
 func (a allowList) pick(object map[string]any) map[string]any {

@@ -35,7 +35,7 @@ type replicaSet struct {
 
 func replicaSetKind() *kind {
 	return &kind{
-		name: kindReplicaSet, apiVersion: "apps/v1",
+		name: kindReplicaSet, apiVersion: "apps/v1", machineMade: true,
 		fields: slices.Concat(templateFields(), conditionFields(),
 			under("metadata.annotations", revisionAnnotation, argoRevisionAnnotation),
 			[]string{"spec.replicas", "status.readyReplicas", "status.availableReplicas"}),

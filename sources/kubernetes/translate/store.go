@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"hash/maphash"
 	"reflect"
 	"slices"
 	"unique"
@@ -42,54 +43,90 @@ type successor interface {
 	succeed(previous record)
 }
 
+// key stands for a topic, in an eighth of the room. It is a hash with a random
+// seed: in the largest cluster, two are the same about once in a billion starts.
+type key uint64
+
 type entry struct {
-	ref
+	// home is the kind and the namespace, which thousands share.
+	home   unique.Handle[ref]
+	name   string
 	record record
 	// listing is the number of the kind's listing in which it was last seen.
 	listing uint32
 }
 
+func (e *entry) ref() ref {
+	at := e.home.Value()
+	at.name = e.name
+	return at
+}
+
 // reading is the topics that a resource was last judged from.
 type reading struct {
 	subject ref
-	topics  []topic
+	// topics is sorted.
+	topics []key
 }
 
 // store holds the records, and knows which resources read which of them.
 type store struct {
-	objects  map[ref]*entry
-	members  map[topic]map[*entry]struct{}
+	seed maphash.Seed
+
+	entries table[entry]
+	// objects has each entry's row, by its own topic.
+	objects  map[key]row
+	members  groups
 	listing  map[string]uint32
 	withheld map[string]bool
 	pods     podCensus
 
-	readers map[topic]map[*reading]struct{}
-	reads   map[ref]*reading
+	readings table[reading]
+	// reads has each reading's row, by its subject's topic.
+	reads   map[key]row
+	readers groups
 	dirty   map[ref]bool
 }
 
 func newStore() *store {
 	return &store{
-		objects:  map[ref]*entry{},
-		members:  map[topic]map[*entry]struct{}{},
+		seed:     maphash.MakeSeed(),
+		objects:  map[key]row{},
+		members:  newGroups(),
 		listing:  map[string]uint32{},
 		withheld: map[string]bool{},
-		readers:  map[topic]map[*reading]struct{}{},
-		reads:    map[ref]*reading{},
+		reads:    map[key]row{},
+		readers:  newGroups(),
 		dirty:    map[ref]bool{},
 	}
 }
 
+func (s *store) key(t topic) key { return key(maphash.Comparable(s.seed, t)) }
+
+func (s *store) self(at ref) key { return s.key(topic{indexSelf, at}) }
+
+func (s *store) size(t topic) int { return len(s.members.rows(s.key(t))) }
+
+// record returns nil if there is no such object.
+func (s *store) record(self key) record {
+	if place, known := s.objects[self]; known {
+		return s.entries.rows[place].record
+	}
+	return nil
+}
+
 // set replaces an object's record, or with nil removes it. It reports whether anything changed.
 func (s *store) set(at ref, next record) bool {
-	e := s.objects[at]
-	if e == nil {
+	self := s.self(at)
+	place, known := s.objects[self]
+	if !known {
 		if next == nil {
 			return false
 		}
-		e = &entry{ref: at}
-		s.objects[at] = e
+		place = s.entries.add(&entry{home: unique.Make(ref{kind: at.kind, namespace: at.namespace}), name: at.name})
+		s.objects[self] = place
 	}
+	e := s.entries.rows[place]
 	e.listing = s.listing[at.kind]
 	previous := e.record
 	if heir, ok := next.(successor); ok && previous != nil {
@@ -99,10 +136,11 @@ func (s *store) set(at ref, next record) bool {
 		return false
 	}
 	e.record = next
+	s.refile(place, previous)
 	if next == nil {
-		delete(s.objects, at)
+		delete(s.objects, self)
+		s.entries.remove(place)
 	}
-	s.refile(e, previous)
 	s.touch(topic{indexSelf, at})
 	if s.pods.replace(previous, next) {
 		s.touch(topic{index: indexCensus})
@@ -110,22 +148,25 @@ func (s *store) set(at ref, next record) bool {
 	return true
 }
 
-func (s *store) refile(e *entry, previous record) {
+func (s *store) refile(place row, previous record) {
+	e := s.entries.rows[place]
 	var before, after []topic
 	if previous != nil {
-		before = previous.topics(e.ref)
+		before = previous.topics(e.ref())
 	}
 	if e.record != nil {
-		after = e.record.topics(e.ref)
+		after = e.record.topics(e.ref())
 	}
 	for _, t := range before {
 		if !slices.Contains(after, t) {
-			leave(s.members, t, e)
+			s.members.leave(s.key(t), place)
 			s.touch(t)
 		}
 	}
 	for _, t := range after {
-		join(s.members, t, e)
+		if !slices.Contains(before, t) {
+			s.members.join(s.key(t), place)
+		}
 		if t.index != indexTemplates || !sameTemplateLabels(previous, e.record) {
 			s.touch(t)
 		}
@@ -136,58 +177,56 @@ func (s *store) touch(t topic) {
 	if t.index == indexMentions {
 		s.dirty[t.ref] = true
 	}
-	for r := range s.readers[t] {
-		s.dirty[r.subject] = true
+	for _, place := range s.readers.rows(s.key(t)) {
+		s.dirty[s.readings.rows[place].subject] = true
 	}
 }
 
-func (s *store) mentioned(subject ref) bool {
-	return len(s.members[topic{indexMentions, subject}]) > 0
-}
+func (s *store) mentioned(subject ref) bool { return s.size(topic{indexMentions, subject}) > 0 }
 
-// follow makes the topics the only ones whose changes have the subject judged again.
-func (s *store) follow(subject ref, topics map[topic]bool) {
-	r := cmp.Or(s.reads[subject], &reading{subject: subject})
-	for _, t := range r.topics {
-		if !topics[t] {
-			leave(s.readers, t, r)
+// follow makes the topics the only ones whose changes have the subject judged again. It sorts them.
+func (s *store) follow(subject ref, topics []key) {
+	slices.Sort(topics)
+	topics = slices.Compact(topics)
+	self := s.self(subject)
+	place, known := s.reads[self]
+	if !known {
+		place = s.readings.add(&reading{subject: subject})
+		s.reads[self] = place
+	}
+	if r := s.readings.rows[place]; !slices.Equal(r.topics, topics) {
+		for _, t := range r.topics {
+			if _, kept := slices.BinarySearch(topics, t); !kept {
+				s.readers.leave(t, place)
+			}
 		}
+		for _, t := range topics {
+			s.readers.join(t, place)
+		}
+		r.topics = slices.Clone(topics)
 	}
-	if topics == nil {
-		delete(s.reads, subject)
-		return
+	if len(topics) == 0 {
+		delete(s.reads, self)
+		s.readings.remove(place)
 	}
-	r.topics = make([]topic, 0, len(topics))
-	for t := range topics {
-		r.topics = append(r.topics, t)
-		join(s.readers, t, r)
+}
+
+// touchAll has every resource judged again.
+func (s *store) touchAll() {
+	for _, place := range s.reads {
+		s.dirty[s.readings.rows[place].subject] = true
 	}
-	s.reads[subject] = r
 }
 
 // unlisted returns the kind's objects that its present listing has not seen.
 func (s *store) unlisted(kind string) []ref {
 	var refs []ref
 	current := s.listing[kind]
-	for at, e := range s.objects {
-		if at.kind == kind && e.listing != current {
-			refs = append(refs, at)
+	for _, e := range s.entries.rows {
+		if e != nil && e.ref().kind == kind && e.listing != current {
+			refs = append(refs, e.ref())
 		}
 	}
 	slices.SortFunc(refs, compareRefs)
 	return refs
-}
-
-func join[M comparable](groups map[topic]map[M]struct{}, t topic, member M) {
-	if groups[t] == nil {
-		groups[t] = map[M]struct{}{}
-	}
-	groups[t][member] = struct{}{}
-}
-
-func leave[M comparable](groups map[topic]map[M]struct{}, t topic, member M) {
-	delete(groups[t], member)
-	if len(groups[t]) == 0 {
-		delete(groups, t)
-	}
 }

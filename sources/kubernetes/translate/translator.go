@@ -78,7 +78,7 @@ func (t *Translator) take(k *kind, obj metav1.Object, deleted bool) error {
 	if !deleted {
 		next = k.reader.read(obj)
 	}
-	t.set(k, ref{k.name, shared(obj.GetNamespace()), obj.GetName()}, next)
+	t.set(k, ref{k.name, obj.GetNamespace(), obj.GetName()}, next)
 	return nil
 }
 
@@ -155,9 +155,7 @@ func (t *Translator) setWithheld(kind string, withheld bool) {
 	} else {
 		delete(t.store.withheld, kind)
 	}
-	for subject := range t.store.reads {
-		t.store.dirty[subject] = true
-	}
+	t.store.touchAll()
 }
 
 // Unlisted is the value for [model.Observation.Unlisted]: the kinds of
@@ -184,8 +182,10 @@ func (t *Translator) Flush() model.Observation {
 	}
 	subjects := slices.SortedFunc(maps.Keys(t.store.dirty), compareRefs)
 	t.store.dirty = map[ref]bool{} // a cleared map would stay as large, and as slow to walk, as after the first listing
+	v := &view{Options: t.options, store: t.store, labelMaps: map[labelSet]map[string]string{}}
+	o.Resources = slices.Grow(o.Resources, len(subjects))
 	for _, subject := range subjects {
-		resource := t.judge(subject)
+		resource := t.judge(v, subject)
 		switch {
 		case resource != nil:
 			t.sent[subject] = true
@@ -198,13 +198,13 @@ func (t *Translator) Flush() model.Observation {
 	return o
 }
 
-func (t *Translator) judge(subject ref) *model.Resource {
-	v := &view{Options: t.options, store: t.store, read: map[topic]bool{}}
+func (t *Translator) judge(v *view, subject ref) *model.Resource {
+	v.read = v.read[:0]
 	var resource *model.Resource
 	switch {
 	case subject == clusterRef():
 		resource = judgeCluster(v)
-	case v.withheld(subject.kind) && t.store.objects[subject] != nil:
+	case v.withheld(subject.kind) && t.store.record(t.store.self(subject)) != nil:
 		resource = v.unreadable(subject, subject.kind)
 	default:
 		resource = t.kinds.named(metav1.TypeMeta{Kind: subject.kind}).judge(v, subject)

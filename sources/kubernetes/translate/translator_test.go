@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -264,28 +263,5 @@ func TestAnUpdateTouchesOnlyItsOwnResources(t *testing.T) {
 	give(t, translator, pod("app-7", 1, 0, turnedUnready))
 	if got := translator.Flush().Resources; len(got) != 1 || got[0].Name != "shop/app-7" {
 		t.Errorf("a pod gave %v", got)
-	}
-}
-
-func heapBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
-}
-
-func BenchmarkPodUpdate(b *testing.B) {
-	for _, pods := range []int{1500, 150000} {
-		b.Run(fmt.Sprint(pods), func(b *testing.B) {
-			before := heapBytes()
-			translator := largeCluster(b, pods)
-			held := heapBytes() - before
-			states := objects{pod("app-7", 1, 0, on("node-1"), turnedUnready), pod("app-7", 1, 0, on("node-1"))}
-			for i := 0; b.Loop(); i++ {
-				give(b, translator, states[i%2])
-				translator.Flush()
-			}
-			b.ReportMetric(held/(1<<20), "MiB")
-		})
 	}
 }

@@ -13,7 +13,9 @@ import (
 type view struct {
 	Options
 	store *store
-	read  map[topic]bool
+	read  []key
+	// labelMaps lets the resources of one flush share their labels and tags.
+	labelMaps map[labelSet]map[string]string
 }
 
 // found is a record with the name of its object.
@@ -24,36 +26,38 @@ type found[R record] struct {
 
 func (v *view) withheld(kind string) bool { return v.store.withheld[kind] }
 
+// note has the resource judged again when the topic changes.
+func (v *view) note(t topic) key {
+	k := v.store.key(t)
+	v.read = append(v.read, k)
+	return k
+}
+
 // get returns an object's record, if it has one of type R.
 func get[R record](v *view, at ref) (R, bool) {
-	v.read[topic{indexSelf, at}] = true
-	var r R
-	e := v.store.objects[at]
-	if e == nil || v.withheld(at.kind) {
-		return r, false
+	r, ok := v.store.record(v.note(topic{indexSelf, at})).(R)
+	if !ok || v.withheld(at.kind) {
+		var none R
+		return none, false
 	}
-	r, ok := e.record.(R)
-	return r, ok
+	return r, true
 }
 
 // unsorted returns a topic's records of type R, in no particular order.
 func unsorted[R record](v *view, t topic) []found[R] {
-	v.read[t] = true
-	members := v.store.members[t]
+	members := v.store.members.rows(v.note(t))
 	records := make([]found[R], 0, len(members))
-	for e := range members {
-		if r, ok := e.record.(R); ok && !v.withheld(e.kind) {
-			records = append(records, found[R]{e.ref, r})
+	for _, place := range members {
+		e := v.store.entries.rows[place]
+		if r, ok := e.record.(R); ok && !v.withheld(e.ref().kind) {
+			records = append(records, found[R]{e.ref(), r})
 		}
 	}
 	return records
 }
 
 // populated reports whether a topic has any record.
-func (v *view) populated(t topic) bool {
-	v.read[t] = true
-	return len(v.store.members[t]) > 0
-}
+func (v *view) populated(t topic) bool { return len(v.store.members.rows(v.note(t))) > 0 }
 
 // list returns a topic's records of type R, by name.
 func list[R record](v *view, t topic) []found[R] {
@@ -67,19 +71,20 @@ func list[R record](v *view, t topic) []found[R] {
 func (v *view) labelTopics(index, namespace string, selector labelSet) []topic {
 	topics := selector.topics(index, namespace)
 	slices.SortStableFunc(topics, func(a, b topic) int {
-		return cmp.Compare(len(v.store.members[a]), len(v.store.members[b]))
+		return cmp.Compare(v.store.size(a), v.store.size(b))
 	})
 	return topics
 }
 
 // resource starts a resource with what every kind has in common.
 func (v *view) resource(at ref, m meta) *model.Resource {
+	place := labelSet(model.LabelCluster + "=" + v.Cluster + "\n" + model.LabelNamespace + "=" + at.namespace + "\n")
 	r := &model.Resource{
 		ID:        v.id(at),
 		Kind:      at.kind,
 		Name:      at.String(),
-		Labels:    map[string]string{model.LabelCluster: v.Cluster, model.LabelNamespace: at.namespace},
-		Tags:      m.labels.asMap(),
+		Labels:    v.sharedMap(place),
+		Tags:      v.sharedMap(m.labels),
 		Inspect:   v.describe(at),
 		Ignored:   m.ignored,
 		Created:   m.created.time(),
@@ -99,6 +104,13 @@ func (v *view) resource(at ref, m meta) *model.Resource {
 		r.Deliberate = "being deleted"
 	}
 	return r
+}
+
+func (v *view) sharedMap(labels labelSet) map[string]string {
+	if v.labelMaps[labels] == nil {
+		v.labelMaps[labels] = labels.asMap()
+	}
+	return v.labelMaps[labels]
 }
 
 // unreadable is a resource that cannot be judged because a kind is withheld.

@@ -67,6 +67,9 @@ func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int
 		meta: readMeta(m), uid: string(m.UID), template: readTemplate(t.Labels, &t.Spec),
 		replicas: replicasOrOne(replicas), minReadySeconds: minReadySeconds,
 	}
+	if w.labels == w.template.labels {
+		w.labels = w.template.labels // One copy of the text will do.
+	}
 	if name := m.Annotations[releaseNameAnnotation]; name != "" {
 		w.writes = specWrites(m)
 		w.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
