@@ -131,8 +131,9 @@ func newNodeGroup(from *ekstypes.Nodegroup) nodeGroup {
 }
 
 func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing) error {
-	for pages := ec2.NewDescribeVpcEndpointsPaginator(client, &ec2.DescribeVpcEndpointsInput{MaxResults: aws.Int32(1000)}); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
+	// No paginator: it would put the client in an interface, and so keep all of EC2's operations in the binary.
+	for input := (&ec2.DescribeVpcEndpointsInput{MaxResults: aws.Int32(1000)}); ; {
+		page, err := client.DescribeVpcEndpoints(ctx, input)
 		if err != nil {
 			return err
 		}
@@ -142,8 +143,10 @@ func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing
 				return err
 			}
 		}
+		if input.NextToken = page.NextToken; aws.ToString(page.NextToken) == "" {
+			return nil
+		}
 	}
-	return nil
 }
 
 func newEndpoint(from ec2types.VpcEndpoint, region string) vpcEndpoint {
