@@ -161,14 +161,15 @@ func TestErrorIsTheInnermostReason(t *testing.T) {
 
 func malformed() map[string]string {
 	return map[string]string{
-		`{"properties":{'secret':'hunter2'}}`:                        "invalid JSON at byte",
-		"{\"message\":\"hunter2\nmore\"}":                            "invalid JSON at byte",
-		`{"properties": [ 227 B hunter2 ],"list":[{"a":1},{"b":2}]}`: "invalid JSON at byte",
-		`{"message":"hunter2 "quoted} text","n":1}`:                  "invalid JSON at byte",
-		`{"cut":{"short":"hunter2`:                                   "invalid JSON at byte",
-		`{"a":hunter2,"eventProperties":` + exported("") + `}`:       "invalid JSON at byte",
-		`{"a":` + strings.Repeat("[", 20_000) + `}`:                  "invalid JSON at byte",
-		strings.Repeat("[", 20) + strings.Repeat("]", 20):            "nested too deeply",
+		`{"time":"2026-03-02T10:00:00Z","source":"azure-activity","object":{}}`: "this is a timeline",
+		`{"properties":{'secret':'hunter2'}}`:                                   "invalid JSON at byte",
+		"{\"message\":\"hunter2\nmore\"}":                                       "invalid JSON at byte",
+		`{"properties": [ 227 B hunter2 ],"list":[{"a":1},{"b":2}]}`:            "invalid JSON at byte",
+		`{"message":"hunter2 "quoted} text","n":1}`:                             "invalid JSON at byte",
+		`{"cut":{"short":"hunter2`:                                              "invalid JSON at byte",
+		`{"a":hunter2,"eventProperties":` + exported("") + `}`:                  "invalid JSON at byte",
+		`{"a":` + strings.Repeat("[", 20_000) + `}`:                             "invalid JSON at byte",
+		strings.Repeat("[", 20) + strings.Repeat("]", 20):                       "nested too deeply",
 		`"hunter2"`:           "not a JSON object",
 		`{"error":"hunter2"}`: "not an activity-log record",
 		`{"category":"Administrative","operationName":7}`:             "no operation",

@@ -12,7 +12,7 @@ type entry struct {
 	time, submitted            []byte
 	operation, operationValue  []byte
 	resource, entity, scope    []byte
-	subject                    []byte
+	subject, source            []byte
 	status, signature          []byte
 	eventType                  []byte
 	category, eventCategory    []byte
@@ -41,6 +41,8 @@ func (e *entry) readField(d *jx.Decoder, key []byte, depth int) error {
 		return text(d, &e.resource)
 	case "subject":
 		return text(d, &e.subject)
+	case "source":
+		return text(d, &e.source)
 	case "alerttargetids":
 		return elements(d, func(d *jx.Decoder) error { return text(d, &e.subject) })
 	case "authorization", "authorization_d":

@@ -17,6 +17,7 @@ const (
 
 var (
 	errUnknownShape = errors.New("not an activity-log record")
+	errTimeline     = errors.New("this is a timeline, which `watcherd replay` reads")
 	errNoOperation  = errors.New("no operation name")
 	errNoResource   = errors.New("no resource id")
 	errTooLong      = errors.New("the resource id or operation name is too long")
@@ -32,6 +33,8 @@ func (e *entry) record() (record Record, isChange bool, err error) {
 	operation := first(e.operationValue, e.operation)
 	switch {
 	case operation != nil:
+	case string(e.source) == "azure-activity":
+		return Record{}, false, errTimeline
 	case e.category != nil || e.eventCategory != nil:
 		return Record{}, false, errNoOperation
 	case e.time != nil: // a metric, or another kind of event
@@ -167,18 +170,16 @@ func parseTime(value []byte) time.Time {
 
 // lowerCase allocates once for plain ASCII, which nearly every id is.
 func lowerCase(value []byte) string {
-	var lower strings.Builder
-	lower.Grow(len(value))
-	for _, c := range value {
+	lower := append(make([]byte, 0, 256), value...)
+	for i, c := range lower {
 		switch {
+		case 'A' <= c && c <= 'Z':
+			lower[i] += 'a' - 'A'
 		case c < ' ' || c >= utf8.RuneSelf-1:
 			return model.Printable(strings.ToLower(string(value)))
-		case 'A' <= c && c <= 'Z':
-			c += 'a' - 'A'
 		}
-		lower.WriteByte(c)
 	}
-	return lower.String()
+	return string(lower)
 }
 
 func oneLine(value string, limit int) string {
