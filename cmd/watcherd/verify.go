@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/watcherd/watcherd/internal/client"
 	"github.com/watcherd/watcherd/internal/gate"
 	"github.com/watcherd/watcherd/internal/gate/report"
 )
@@ -56,7 +58,7 @@ Exit status: 0 it works; 1 it does not; 2 bad usage; 3 could not tell; or the co
 }
 
 // check finds every mistake that it can before anything is deployed.
-func (f *verifyFlags) check(args []string) (server *gate.Server, err error) {
+func (f *verifyFlags) check(args []string) (server *client.Client, err error) {
 	switch {
 	case f.settle < 0:
 		return nil, errors.New("--settle cannot be negative")
@@ -64,14 +66,17 @@ func (f *verifyFlags) check(args []string) (server *gate.Server, err error) {
 		return nil, errors.New("--ignore-existing needs a command: without one, every fault is an existing one")
 	case len(args) == 0 && f.server != "":
 		return nil, errors.New("--server reports a command's run, so it needs a command")
+	case f.server != "" && !strings.Contains(f.server, "://"):
+		// A pipeline's token must not go out in the clear by default.
+		return nil, errors.New("--server must be an http or https address")
 	case len(args) > 0:
 		if _, err := exec.LookPath(args[0]); err != nil {
 			return nil, fmt.Errorf("cannot run the command: %w", err)
 		}
 	}
 	if f.server != "" {
-		if server, err = gate.NewServer(f.server, os.Getenv("WATCHERD_TOKEN")); err != nil {
-			return nil, fmt.Errorf("--server %w", err)
+		if server, err = (&serverFlags{server: f.server}).client(); err != nil {
+			return nil, fmt.Errorf("--server: %w", err)
 		}
 	}
 	// A report of an earlier run must not stand for this one if this one is killed.
@@ -127,7 +132,7 @@ func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error
 	return statusOf(result)
 }
 
-func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *gate.Server, result gate.Result) (failures []error) {
+func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *client.Client, result gate.Result) (failures []error) {
 	try := func(what string, err error) {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("cannot %s: %w", what, err))
@@ -144,7 +149,7 @@ func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *gate.Server
 		try("write the step summary", writeReport(path, os.O_APPEND, report.Summary, result))
 	}
 	if server != nil && result.Run != nil {
-		try("send the deployment report", server.Send(context.WithoutCancel(cmd.Context()), result))
+		try("send the deployment report", gate.Send(context.WithoutCancel(cmd.Context()), server, result))
 	}
 	return failures
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
 // Findings follows the cursors until it has q.Limit findings, or all of them if that is 0.
@@ -88,5 +89,11 @@ func (c *Client) AddSilence(ctx context.Context, silence api.NewSilence) (model.
 // ExpireSilence ends a silence now.
 func (c *Client) ExpireSilence(ctx context.Context, id string) error {
 	_, err := call[struct{}](ctx, c, http.MethodDelete, "/silences/"+url.PathEscape(id), nil)
+	return err
+}
+
+// ReportDeployment tells the daemon of a deploy tool's run.
+func (c *Client) ReportDeployment(ctx context.Context, report pipeline.Report) error {
+	_, err := post[struct{}](ctx, c, "/deployments", report)
 	return err
 }

@@ -1,14 +1,9 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,6 +11,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/watcherd/watcherd/internal/client"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
@@ -53,73 +49,35 @@ func Origin(env func(string) string) pipeline.Report {
 		r.Pipeline = short[:strings.LastIndex(short, "…")] + findingID(r.Pipeline)
 	}
 	// A link that a report may not hold would cost the whole report.
-	if checkServer(r.URL) != nil || strings.ContainsAny(r.URL, ` <>"|`) {
+	if !webAddress(r.URL) || strings.ContainsAny(r.URL, ` <>"|`) {
 		r.URL = ""
 	}
 	return r
 }
 
-// Server is a daemon that takes deployment reports.
-type Server struct{ address, token string }
-
-// NewServer checks the address. It makes no request.
-func NewServer(address, token string) (*Server, error) {
-	if err := checkServer(address); err != nil {
-		return nil, err
-	}
-	return &Server{address: strings.TrimRight(address, "/"), token: token}, nil
-}
-
-func checkServer(address string) error {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return errors.New("must be an http or https address with no user name")
-	}
-	return nil
+func webAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
 }
 
 // Send reports the result's run, with what it changed. Of the output, only redacted errors leave the machine.
-func (s *Server) Send(ctx context.Context, result Result) error {
+func Send(ctx context.Context, daemon *client.Client, result Result) error {
 	report := result.Run.Report
 	for _, item := range result.Items {
 		if item.Changed && len(report.Resources) < mostReported {
 			report.Resources = append(report.Resources, item.Resource.ID)
 		}
 	}
-	body, err := json.Marshal(pipeline.Redact(report))
-	if err != nil {
-		return err
-	}
+	report = pipeline.Redact(report)
 	// The daemon takes a report that it gets twice as one.
-	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, s.post(ctx, body) }, backoff.WithMaxTries(sendTries))
-	return err
-}
-
-func (s *Server) post(ctx context.Context, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.address+"/api/v1/deployments", bytes.NewReader(body))
-	if err != nil {
-		return backoff.Permanent(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if s.token != "" {
-		request.Header.Set("Authorization", "Bearer "+s.token)
-	}
-	client := http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	var problem struct{ Detail string }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&problem) // A proxy's page has none.
-	if response.StatusCode == http.StatusUnauthorized {
-		problem.Detail = "set WATCHERD_TOKEN to the daemon's api.token"
-	}
-	err = errors.New(strings.TrimSuffix(fmt.Sprintf("the server answered %d: %s", response.StatusCode, model.Clip(problem.Detail, 300)), ": "))
-	if response.StatusCode < http.StatusInternalServerError && response.StatusCode != http.StatusTooManyRequests {
-		return backoff.Permanent(err)
-	}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		try, cancel := context.WithTimeout(ctx, sendTimeout)
+		defer cancel()
+		err := daemon.ReportDeployment(try, report)
+		if err != nil && !errors.Is(err, client.ErrUnreachable) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithMaxTries(sendTries))
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/watcherd/watcherd/internal/client"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
@@ -51,19 +52,21 @@ func TestSendRetriesAndKeepsSecretsHome(t *testing.T) {
 	daemon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if bodies <- string(body); r.Header.Get("Authorization") != "Bearer right" {
-			w.WriteHeader(http.StatusUnauthorized)
+			http.Error(w, `{"detail": "no"}`, http.StatusUnauthorized)
 		} else if len(bodies) == 1 {
 			w.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			http.Error(w, `{}`, http.StatusAccepted)
 		}
 	}))
 	defer daemon.Close()
 	send := func(token string) error {
-		server, err := NewServer(daemon.URL+"/", token)
+		server, err := client.New(client.Options{Server: daemon.URL + "/", Token: token})
 		if err != nil {
 			t.Fatal(err)
 		}
 		run := Run{Report: pipeline.Report{Tool: "terraform", Outcome: model.Failed, StartedAt: time.Now(), FinishedAt: time.Now(), Output: "password = hunter2"}}
-		return server.Send(t.Context(), Result{Run: &run, Items: []Item{{Resource: &model.Resource{ID: "changed"}, Changed: true}, {Resource: &model.Resource{ID: "bystander"}}}})
+		return Send(t.Context(), server, Result{Run: &run, Items: []Item{{Resource: &model.Resource{ID: "changed"}, Changed: true}, {Resource: &model.Resource{ID: "bystander"}}}})
 	}
 	if err := send("right"); err != nil || len(bodies) != 2 {
 		t.Fatalf("%d tries: %v", len(bodies), err)
@@ -71,7 +74,7 @@ func TestSendRetriesAndKeepsSecretsHome(t *testing.T) {
 	if body := <-bodies; strings.Contains(body, "hunter2") || !strings.Contains(body, `"resources":["changed"]`) {
 		t.Errorf("sent %s", body)
 	}
-	if err := send("wrong"); err == nil || !strings.Contains(err.Error(), "WATCHERD_TOKEN") || len(bodies) != 2 {
+	if err := send("wrong"); err == nil || !strings.Contains(err.Error(), "does not accept this token") || len(bodies) != 2 {
 		t.Errorf("with a wrong token: %v", err)
 	}
 }
