@@ -82,12 +82,8 @@ func (l *lane) doChore(ctx context.Context, c *chore) bool {
 	return e.record == nil || l.persist(l.finishing, func() error { return e.record(l.finishing) })
 }
 
-// recordRun moves a job's last run on, unless somebody else already has.
-func (l *lane) recordRun(job string, last, now time.Time) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := l.Store.ClaimRun(ctx, job, last, now)
-		return err
-	}
+func (l *lane) recordRun(job string, now time.Time) func(context.Context) error {
+	return func(ctx context.Context) error { return l.Store.SaveRun(ctx, job, now) }
 }
 
 func (l *lane) prepareRefresh(ctx context.Context, now time.Time) (errand, error) {
@@ -114,7 +110,7 @@ func (l *lane) prepareDigest(ctx context.Context, now time.Time) (errand, error)
 	if err != nil {
 		return errand{}, err
 	}
-	e := errand{record: l.recordRun(job, last, now), next: l.to.Digest.Next(now)}
+	e := errand{record: l.recordRun(job, now), next: l.to.Digest.Next(now)}
 	if last.IsZero() {
 		// The first digest covers the time from here.
 		return e, nil
@@ -170,7 +166,7 @@ func (l *lane) prepareReminder(ctx context.Context, now time.Time) (errand, erro
 		return errand{next: now.Add(min(after, reminderCheck))}, err
 	}
 	send := func(ctx context.Context) error { return l.to.Summaries.SendReminder(ctx, alerts) }
-	return errand{send: send, record: l.recordRun(job, last, now), next: now.Add(after)}, nil
+	return errand{send: send, record: l.recordRun(job, now), next: now.Add(after)}, nil
 }
 
 // unanswered returns the criticals that were told by a moment, and are neither acknowledged nor silenced.

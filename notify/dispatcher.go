@@ -60,7 +60,7 @@ type summaries interface {
 	Storms(ctx context.Context, destination string) ([]model.Storm, error)
 	SaveStorm(ctx context.Context, destination string, s model.Storm) error
 	LastRun(ctx context.Context, job string) (time.Time, error)
-	ClaimRun(ctx context.Context, job string, last, now time.Time) (bool, error)
+	SaveRun(ctx context.Context, job string, at time.Time) error
 }
 
 // Options configure a [Dispatcher].

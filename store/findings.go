@@ -11,13 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/watcherd/watcherd/model"
 )
-
-// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
-const maxSearchText = 10000
 
 // Findings returns one page, newest first. A finding keeps its place however
 // it changes, so following the cursors skips and repeats none. A cursor that
@@ -32,7 +28,7 @@ func (s *Store) Findings(ctx context.Context, q model.Query) (model.Page, error)
 		}
 		// Each installation's index gives its newest, and the newest of those stay.
 		for _, name := range names {
-			query, args, err := findingsQuery(q)
+			query, args, err := findingsQuery(t.as(name), q)
 			if err != nil {
 				return err
 			}
@@ -68,58 +64,6 @@ type placed struct {
 	since int64
 	id    string
 	body  []byte
-}
-
-// findingsQuery asks for one row more than the page holds, to learn whether another follows.
-func findingsQuery(q model.Query) (query string, args []any, err error) {
-	bind := func(value any) string {
-		args = append(args, value)
-		return "$" + strconv.Itoa(len(args)+1)
-	}
-	detector, severity, actor, resource := "detector", "severity", "actor", "resource"
-	if len(q.States) > 0 && !slices.Contains(q.States, model.Resolved) {
-		// Open findings are few, so the index on state is the one to use. The
-		// planner cannot know that; an expression keeps it off the others.
-		detector, severity, actor, resource = "detector || ''", "severity + 0", "actor || ''", "resource || ''"
-	}
-	where := "installation = $1"
-	if len(q.States) > 0 {
-		var states []string
-		for _, state := range q.States {
-			states = append(states, bind(clean(string(state))))
-		}
-		where += " AND state IN (" + strings.Join(states, ", ") + ")"
-	}
-	if q.Detector != "" {
-		where += " AND " + detector + " = " + bind(clean(q.Detector))
-	}
-	if q.Severity != "" {
-		where += " AND " + severity + " = " + bind(q.Severity.Rank())
-	}
-	if q.Actor != "" {
-		where += " AND " + actor + " = " + bind(key(fold(q.Actor)))
-	}
-	if q.Resource != "" {
-		// Unlike LIKE, a range can use the index. It needs a byte-order collation.
-		prefix := key(fold(q.Resource))
-		where += " AND " + resource + " >= " + bind(prefix) + " AND " + resource + " < " + bind(prefix+string(unicode.MaxRune))
-	}
-	if !q.Since.IsZero() {
-		where += " AND since >= " + bind(q.Since.UnixMicro())
-	}
-	if q.Text != "" {
-		literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(model.Clip(fold(q.Text), maxSearchText))
-		where += " AND words LIKE " + bind("%"+literal+"%") + ` ESCAPE '\'`
-	}
-	if q.Cursor != "" {
-		since, id, err := decodeCursor(q.Cursor)
-		if err != nil {
-			return "", nil, err
-		}
-		where += " AND (since, id) < (" + bind(since) + ", " + bind(id) + ")"
-	}
-	query = "SELECT since, id, body FROM findings WHERE " + where + " ORDER BY since DESC, id DESC LIMIT " + bind(pageSize(q.Limit)+1)
-	return query, args, nil
 }
 
 func pageSize(limit int) int {

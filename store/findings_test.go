@@ -44,6 +44,24 @@ func TestFilters(t *testing.T) {
 	}
 }
 
+// A prefix that very many findings have is read by another index than one that few have.
+func TestABroadPrefixPagesLikeANarrowOne(t *testing.T) {
+	s := open(t, options(t))
+	other := finding("other", 3)
+	other.Resource = "k8s://staging/shop/deployment/api"
+	all := model.Batch{Findings: []model.Finding{finding("a", 2), other, finding("b", 4), finding("c", 5)}}
+	for i := range 10000 {
+		all.Findings = append(all.Findings, finding(fmt.Sprint("old-", i), 1))
+	}
+	must(t, s.Commit(t.Context(), all))
+	query := model.Query{Resource: "k8s://prod/", Since: at(2), Limit: 2}
+	first, cursor := list(t, s, query)
+	query.Cursor = cursor
+	rest, end := list(t, s, query)
+	same(t, "pages", append(first, rest...), strings.Fields("c b a"))
+	same(t, "last cursor", end, "")
+}
+
 func TestCursorIsStableWhileFindingsChange(t *testing.T) {
 	s := open(t, options(t))
 	save(t, s, finding("a", 1), finding("b", 2), finding("c", 2), finding("d", 2), finding("e", 3), finding("f", 4))

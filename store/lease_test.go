@@ -61,7 +61,7 @@ func TestFormerLeaderChangesNothing(t *testing.T) {
 		"status":      former.SaveStatus(ctx, []byte("{}")),
 		"forget":      former.ForgetReport(ctx, 1),
 		"prune":       former.Prune(ctx, at(50)),
-		"claim":       second(former.ClaimRun(ctx, "digest", time.Time{}, at(1))),
+		"run":         former.SaveRun(ctx, "digest", at(1)),
 		"acknowledge": second(former.Everywhere().Acknowledge(ctx, "i-a", "on-call")),
 		"renew":       former.Renew(ctx),
 	} {

@@ -65,8 +65,5 @@ func churn(t *testing.T, s *store.Store, minute int) {
 	must(t, s.SaveCheckpoint(ctx, model.Checkpoint{Source: "hub", Partition: "0", Sequence: int64(minute)}))
 	must(t, s.SaveStatus(ctx, []byte(id)))
 	must(t, s.PostReport(ctx, []byte(id)))
-	last, err := s.LastRun(ctx, "digest")
-	must(t, err)
-	_, err = s.ClaimRun(ctx, "digest", last, at(minute))
-	must(t, err)
+	must(t, s.SaveRun(ctx, "digest", at(minute)))
 }

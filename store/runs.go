@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// LastRun returns when a scheduled job was last claimed, or the zero time.
+// LastRun returns when a scheduled job last ran, or the zero time.
 func (s *Store) LastRun(ctx context.Context, job string) (time.Time, error) {
 	var ran int64
 	err := s.read(ctx, "read last run", func(t *txn) error {
@@ -19,16 +19,12 @@ func (s *Store) LastRun(ctx context.Context, job string) (time.Time, error) {
 	return time.UnixMicro(ran).UTC(), err
 }
 
-// ClaimRun records a job's run, and reports whether it is the caller's to make:
-// it is not if there has been another since last.
-func (s *Store) ClaimRun(ctx context.Context, job string, last, now time.Time) (claimed bool, err error) {
-	err = s.write(ctx, "claim run", func(t *txn) error {
-		changed, err := t.exec(`
+// SaveRun records that a scheduled job ran.
+func (s *Store) SaveRun(ctx context.Context, job string, at time.Time) error {
+	return s.write(ctx, "save run", func(t *txn) error {
+		_, err := t.exec(`
 			INSERT INTO runs (installation, job, ran_at) VALUES ($1, $2, $3)
-			ON CONFLICT (installation, job) DO UPDATE SET ran_at = excluded.ran_at WHERE runs.ran_at = $4`,
-			job, now.UnixMicro(), last.UnixMicro())
-		claimed = changed > 0
+			ON CONFLICT (installation, job) DO UPDATE SET ran_at = excluded.ran_at`, job, at.UnixMicro())
 		return err
 	})
-	return claimed && err == nil, err
 }

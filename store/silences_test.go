@@ -148,15 +148,14 @@ func TestAcknowledgementStandsUntilWorseOrRecurred(t *testing.T) {
 	}
 }
 
-func TestRunIsClaimedOnce(t *testing.T) {
+func TestTheLastRunIsKept(t *testing.T) {
 	s := open(t, options(t))
-	for minute := range 3 {
+	for _, want := range []time.Time{{}, at(1), at(2)} {
+		if !want.IsZero() {
+			must(t, s.SaveRun(t.Context(), "digest", want))
+		}
 		last, err := s.LastRun(t.Context(), "digest")
 		must(t, err)
-		for _, want := range []bool{true, false} {
-			claimed, err := s.ClaimRun(t.Context(), "digest", last, at(minute))
-			must(t, err)
-			same(t, "claimed", claimed, want)
-		}
+		same(t, "last run", last, want)
 	}
 }

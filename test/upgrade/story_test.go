@@ -100,7 +100,7 @@ func tell(t *testing.T, plain *store.Store) {
 	}))(t)
 	check(t, s.SaveCheckpoint(ctx, model.Checkpoint{Source: "hub", Partition: "0", Offset: "4096", Sequence: 8, Epoch: at(0)}))
 	check(t, s.SaveStorm(ctx, chat().Name, model.Storm{ID: "storm-1", Began: at(2), Ended: at(3), Members: []model.StormMember{{Incident: "i"}}}))
-	must(s.ClaimRun(ctx, "digest", time.Time{}, at(5)))(t)
+	check(t, s.SaveRun(ctx, "digest", at(5)))
 	check(t, s.SaveStatus(ctx, []byte(`{"sources":[]}`)))
 	check(t, s.PostReport(ctx, []byte(`{"tool":"terraform"}`)))
 }

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
+	maxSearchText = 10000
+	// mostToSort is how many findings under a prefix are quicker to sort than to meet while reading all by time.
+	mostToSort = 10000
+)
+
+// resourceRange is a prefix. Unlike LIKE, a range can use the index. It needs a byte-order collation.
+func resourceRange(q model.Query) (from, to string) {
+	prefix := key(fold(q.Resource))
+	return prefix, prefix + string(unicode.MaxRune)
+}
+
+// leadingColumn chooses the filter whose index is read. Neither database knows
+// that open findings are few, or how many a prefix has, and a wrong guess reads them all.
+func leadingColumn(t *txn, q model.Query) (string, error) {
+	if len(q.States) > 0 && !slices.Contains(q.States, model.Resolved) {
+		return "state", nil
+	}
+	if q.Resource != "" {
+		var many bool
+		from, to := resourceRange(q)
+		err := t.row(`SELECT count(*) > 0 FROM (
+			SELECT 1 FROM findings WHERE installation = $1 AND resource >= $2 AND resource < $3
+			ORDER BY resource LIMIT 1 OFFSET `+strconv.Itoa(mostToSort)+`) beyond`, from, to).Scan(&many)
+		if err != nil || !many {
+			return "resource", err
+		}
+	}
+	switch {
+	case q.Actor != "":
+		return "actor", nil
+	case q.Detector != "":
+		return "detector", nil
+	case q.Severity != "":
+		return "severity", nil
+	}
+	return "", nil
+}
+
+// findingsQuery asks for one row more than the page holds, to learn whether another follows.
+func findingsQuery(t *txn, q model.Query) (query string, args []any, err error) {
+	leading, err := leadingColumn(t, q)
+	if err != nil {
+		return "", nil, err
+	}
+	bind := func(value any) string {
+		args = append(args, value)
+		return "$" + strconv.Itoa(len(args)+1)
+	}
+	// An expression keeps the planner off a column's index.
+	column := func(name, noChange string) string {
+		if name == leading {
+			return name
+		}
+		return name + noChange
+	}
+	const text, number = " || ''", " + 0"
+	since := "since"
+	if leading == "resource" {
+		since += number
+	}
+
+	where := "installation = $1"
+	if len(q.States) > 0 {
+		var states []string
+		for _, state := range q.States {
+			states = append(states, bind(clean(string(state))))
+		}
+		where += " AND " + column("state", text) + " IN (" + strings.Join(states, ", ") + ")"
+	}
+	if q.Detector != "" {
+		where += " AND " + column("detector", text) + " = " + bind(clean(q.Detector))
+	}
+	if q.Severity != "" {
+		where += " AND " + column("severity", number) + " = " + bind(q.Severity.Rank())
+	}
+	if q.Actor != "" {
+		where += " AND " + column("actor", text) + " = " + bind(key(fold(q.Actor)))
+	}
+	if q.Resource != "" {
+		from, to := resourceRange(q)
+		where += " AND " + column("resource", text) + " >= " + bind(from) + " AND " + column("resource", text) + " < " + bind(to)
+	}
+	if !q.Since.IsZero() {
+		where += " AND " + since + " >= " + bind(q.Since.UnixMicro())
+	}
+	if q.Text != "" {
+		literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(model.Clip(fold(q.Text), maxSearchText))
+		where += " AND words LIKE " + bind("%"+literal+"%") + ` ESCAPE '\'`
+	}
+	if q.Cursor != "" {
+		last, id, err := decodeCursor(q.Cursor)
+		if err != nil {
+			return "", nil, err
+		}
+		where += " AND (" + since + ", id) < (" + bind(last) + ", " + bind(id) + ")"
+	}
+	// Bodies are read last, so that finding the page may take an index alone.
+	query = `SELECT since, id, (SELECT body FROM findings WHERE installation = $1 AND id = page.id) FROM (
+		SELECT since, id FROM findings WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
+	return query, args, nil
+}
