@@ -10,7 +10,7 @@ else
 TEST := go test
 endif
 
-.PHONY: build test test-kills lint docs dist
+.PHONY: build test test-kills bench lint docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
@@ -21,17 +21,24 @@ test:
 	@scripts/install-tools $(TOOLS) postgresql
 	@scripts/install-tools $(TOOLS) alertmanager
 	@scripts/install-tools $(TOOLS) chromium
-	$(TEST) -vet=off -count=1 -parallel 4 -timeout 15m ./...
+	$(TEST) -vet=off -count=1 -p 3 -parallel 4 -timeout 15m ./...
 
 # The long form of the first promise in docs/operations.md. SEED varies it.
 test-kills:
 	KILLS=100 $(TEST) -count=1 -timeout 30m -v -run TestKills ./test/promises
 
+# The figures in docs/performance.md. BENCH=Decode chooses by name; SHORT=1 only shows that they run.
+bench:
+	@scripts/install-tools $(TOOLS) control-plane
+	@scripts/install-tools $(TOOLS) postgresql
+	go test ./test/bench -vet=off -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 90m $(if $(SHORT),-short)
+
 lint:
 	@scripts/install-tools $(TOOLS) golangci-lint
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
-	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run; fi
+	go vet -C test/bench/otel ./...
+	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run && cd test/bench/otel && golangci-lint run; fi
 
 # Rewrites the pages that are made from the code.
 docs:

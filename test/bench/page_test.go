@@ -3,10 +3,12 @@ package bench
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,15 +28,14 @@ const (
 
 func resourceOf(a app) string { return "k8s://prod/" + a.namespace() + "/deployment/" + a.name() }
 
-// fill stores findings through the store's own API. One in a thousand is still firing.
-func fill(b *testing.B, path string, count int) {
-	s, err := store.Open(b.Context(), store.Options{Path: path, Now: time.Now})
-	check(b, err)
-	defer s.Close()
+// fill stores a finding for each app through the store's own API, and copies those into the past with SQL,
+// which is several times quicker. One in a thousand is still firing.
+func fill(b *testing.B, path string, db *sql.DB, count int) {
+	defer db.Close()
 	random, kinds, now := rand.New(rand.NewPCG(1, 1)), detectors.All(), time.Now()
 	var batch model.Batch
-	for i := range count {
-		a, since, id := app(random.IntN(pageApps)), now.Add(time.Duration(i-count)*findingEvery), fmt.Sprintf("%016x", random.Uint64())
+	for i, number := range random.Perm(pageApps) {
+		a, since, id := app(number), now.Add(time.Duration(i-pageApps)*findingEvery), fmt.Sprintf("%016x", random.Uint64())
 		f := model.Finding{
 			ID: id, Incident: id, Detector: kinds[random.IntN(len(kinds))].Name, Resource: resourceOf(a),
 			State: model.Resolved, Severity: []model.Severity{model.Critical, model.Warning, model.Warning, model.Info}[random.IntN(4)],
@@ -44,33 +45,48 @@ func fill(b *testing.B, path string, count int) {
 			Change:  &model.Attribution{Actor: fmt.Sprint("deployer-", random.IntN(pageActors)), Operation: "update", Reported: model.Succeeded, Time: since},
 			Since:   since, FiredAt: since, ResolvedAt: since.Add(time.Second),
 		}
-		if random.IntN(1000) == 0 {
-			f.State, f.ResolvedAt = model.Firing, time.Time{}
+		if i%1000 == 0 {
+			f.State, f.Severity, f.ResolvedAt = model.Firing, model.Critical, time.Time{}
 		}
-		if batch.Findings = append(batch.Findings, f); len(batch.Findings) == 5000 || i == count-1 {
-			check(b, s.Commit(b.Context(), batch))
-			batch = model.Batch{}
-		}
+		batch.Findings = append(batch.Findings, f)
+	}
+	s, err := store.Open(b.Context(), store.Options{Path: path, Now: time.Now})
+	check(b, err)
+	check(b, errors.Join(s.Commit(b.Context(), batch), s.Close()))
+
+	db.SetMaxOpenConns(1)
+	exec := func(statement string) {
+		_, err := db.ExecContext(b.Context(), statement)
+		check(b, err)
+	}
+	exec(`CREATE TEMPORARY TABLE newest AS SELECT * FROM findings ORDER BY since`)
+	for age := count/pageApps - 1; age > 0; age-- {
+		exec(fmt.Sprintf(`INSERT INTO findings
+			SELECT installation, '%[1]x' || id, since - %[2]d, '%[1]x' || incident, caused_by, detector, state, severity,
+				fired_at - %[2]d, resolved_at - %[2]d, resource, actor, words, replace(body, id, '%[1]x' || id) FROM newest`,
+			random.Uint32(), (time.Duration(age) * pageApps * findingEvery).Microseconds()))
+	}
+	if strings.HasPrefix(path, "postgres") {
+		// As autovacuum would have, in the weeks that these findings took.
+		exec("VACUUM ANALYZE")
 	}
 }
 
 // BenchmarkPage asks a running daemon for filtered pages of 100 findings, and follows their cursors once.
 func BenchmarkPage(b *testing.B) {
-	program, count := binary.Build(b), sized(1_000_000, 2000)
+	program, count := binary.Build(b), sized(1_000_000, 2*pageApps)
 	b.Run("SQLite", func(b *testing.B) {
 		path := filepath.Join(b.TempDir(), "watcherd.db")
-		fill(b, path, count)
+		db, err := sql.Open("sqlite", "file:"+path+"?_pragma=cache_size(-2000000)&_pragma=synchronous(OFF)")
+		check(b, err)
+		fill(b, path, db, count)
 		askForPages(b, program, path)
 	})
 	b.Run("PostgreSQL", func(b *testing.B) {
 		url := pgtest.Start(b).Database(b)
-		fill(b, url, count)
 		db, err := sql.Open("pgx", url)
 		check(b, err)
-		defer db.Close()
-		// As autovacuum would have, in the weeks that these findings took.
-		_, err = db.ExecContext(b.Context(), "VACUUM ANALYZE")
-		check(b, err)
+		fill(b, url, db, count)
 		askForPages(b, program, url)
 	})
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -46,13 +47,17 @@ func expectNoFinding(b *testing.B, d *binary.Daemon) {
 
 // BenchmarkUpdate has pods turn unready and ready again. Updates of one
 // Deployment that arrive together are judged once, so the two worlds are compared
-// on the same Deployments. The last case is the worst: no two are judged together.
+// on the same Deployments. Spread over all Deployments, no two are judged together.
 func BenchmarkUpdate(b *testing.B) {
 	program := binary.Build(b)
 	small, large, updates := sized(1500, 50), sized(150_000, 500), sized(120_000, 2000)
 	var smallCost float64
-	for _, c := range []struct{ pods, apps int }{{small, small / podsPerApp}, {large, small / podsPerApp}, {large, large / podsPerApp}} {
-		b.Run(fmt.Sprintf("pods=%d/deployments=%d", c.pods, c.apps), func(b *testing.B) {
+	few, all := small/podsPerApp, large/podsPerApp
+	for _, c := range []struct {
+		pods, apps int
+		gogc       string
+	}{{small, few, ""}, {large, few, ""}, {large, all, ""}, {large, few, "200"}, {large, all, "200"}} {
+		b.Run(fmt.Sprintf("pods=%d/deployments=%d/GOGC=%s", c.pods, c.apps, cmp.Or(c.gogc, "default")), func(b *testing.B) {
 			g := startGenerator(b, c.pods)
 			var round []event
 			for _, health := range []podHealth{unready, serving} {
@@ -60,6 +65,7 @@ func BenchmarkUpdate(b *testing.B) {
 					round = append(round, g.modified("pods", a.pod(0, health)))
 				}
 			}
+			b.Setenv("GOGC", c.gogc)
 			d := binary.Run(b, program, watching(g.kubeconfig))
 			before := usageOf(b, d.PID())
 			for range updates / len(round) {
@@ -73,7 +79,7 @@ func BenchmarkUpdate(b *testing.B) {
 			figures := map[string]float64{"cpu-µs/update": cost * 1e6, "updates/cpu-s": 1 / cost, "peak-MiB": after.peakMiB}
 			if c.pods == small {
 				smallCost = cost
-			} else if smallCost > 0 && c.apps == small/podsPerApp {
+			} else if smallCost > 0 && c.apps == few && c.gogc == "" {
 				figures["x-cost-in-small-world"] = cost / smallCost
 			}
 			report(b, figures)

@@ -22,37 +22,23 @@ func fired(d *binary.Daemon) (findings []model.Finding) {
 	return findings
 }
 
-// BenchmarkStorm crashes 5,000 pods at once, with the default graces. As one
-// fault they are one alert. Told apart, each Deployment is an alert of its own.
+// BenchmarkStorm crashes 5,000 pods at once, with the default graces.
 func BenchmarkStorm(b *testing.B) {
-	program := binary.Build(b)
-	apps, definite := sized(500, 20), sized("40s", "1s")
-	for _, c := range []struct{ name, together string }{{"one-fault", "2m"}, {"told-apart", "1ns"}} {
-		b.Run(c.name, func(b *testing.B) {
-			g, slack := startGenerator(b, apps*podsPerApp), slackstub.Start(b)
-			d := binary.Run(b, program, watching(g.kubeconfig)+fmt.Sprintf(
-				"graces: {definite: %s, together: %s}\nnotify: {slack: {token: %s, channel: %q, api_url: %q}}",
-				definite, c.together, slackstub.Token, slackstub.Channel, slack.APIURL()))
-			var events []event
-			for a := range app(apps) {
-				events = append(events, g.crash(a)...)
-			}
-			began, window := time.Now(), time.After(sized(2*time.Minute, 0))
-			g.send(events)
-			d.Wait("every Deployment and Service to fire", func() bool { return len(fired(d)) == 2*apps })
-			found := time.Since(began)
-			slack.WaitPost()
-			<-window
-			incidents := map[string]bool{}
-			for _, f := range fired(d) {
-				incidents[f.Incident] = true
-			}
-			report(b, map[string]float64{
-				"s-to-find-all": found.Seconds(), "alerts": float64(len(incidents)), "slack-posts": float64(len(slack.Messages())),
-				"peak-MiB": usageOf(b, d.PID()).peakMiB,
-			})
-		})
+	program, apps := binary.Build(b), sized(500, 20)
+	g, slack := startGenerator(b, apps*podsPerApp), slackstub.Start(b)
+	d := binary.Run(b, program, watching(g.kubeconfig)+sized("", "graces: {definite: 1s}\n")+
+		fmt.Sprintf("notify: {slack: {token: %s, channel: %q, api_url: %q}}", slackstub.Token, slackstub.Channel, slack.APIURL()))
+	var events []event
+	for a := range app(apps) {
+		events = append(events, g.crash(a)...)
 	}
+	began, window := time.Now(), time.After(sized(2*time.Minute, 0))
+	g.send(events)
+	d.Wait("every Deployment and Service to fire", func() bool { return len(fired(d)) == 2*apps })
+	found := time.Since(began)
+	slack.WaitPost()
+	<-window
+	report(b, map[string]float64{"s-to-find-all": found.Seconds(), "slack-posts": float64(len(slack.Messages())), "peak-MiB": usageOf(b, d.PID()).peakMiB})
 }
 
 // BenchmarkDueToNATS crashes ten Deployments a second, and times each finding

@@ -90,8 +90,8 @@ func (d *Daemon) Start() {
 func (d *Daemon) Launch() {
 	d.t.Helper()
 	cmd, exited := exec.CommandContext(context.WithoutCancel(d.t.Context()), d.path, d.args...), make(chan struct{})
-	// With no environment it can find no account or cluster but the configured ones.
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.Dir, []string{"HOME=" + d.Dir}, &d.stdout, &d.stderr
+	// With no other environment it can find no account or cluster but the configured ones.
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = d.Dir, []string{"HOME=" + d.Dir, "GOGC=" + os.Getenv("GOGC")}, &d.stdout, &d.stderr
 	if err := cmd.Start(); err != nil {
 		d.t.Fatal(err)
 	}
