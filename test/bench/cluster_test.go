@@ -107,25 +107,22 @@ func populate(b *testing.B, lab *kubelab.Lab, apps int) {
 	})
 }
 
-// settled gives the CPU time that a start took, and the peak memory a little later.
-func settled(b *testing.B, pid int, began time.Time) start {
-	s := start{usageOf(b, pid), time.Since(began).Seconds()}
-	<-time.After(sized(10*time.Second, 0))
-	s.peakMiB = usageOf(b, pid).peakMiB
-	return s
-}
+// settling is how long after it is ready a watcher's peak memory is read.
+func settling() time.Duration { return sized(10*time.Second, time.Second) }
 
 func startWatcherd(b *testing.B, program string, lab *kubelab.Lab) start {
 	began := time.Now()
 	d := binary.Run(b, program, watching(lab.Kubeconfig))
 	defer d.Stop()
-	s := settled(b, d.PID(), began)
+	s := start{usageOf(b, d.PID()), time.Since(began).Seconds()}
+	<-time.After(settling())
+	s.peakMiB = usageOf(b, d.PID()).peakMiB
 	expectNoFinding(b, d)
 	return s
 }
 
-// startKubeStateMetrics calls it ready once it has been told of every pod. Its own
-// /readyz does not wait for that. Polling its small page, not /metrics, spares it the cost of scrapes.
+// startKubeStateMetrics calls it ready when it was last busy, since its /readyz does not
+// wait for its listings. It is scraped only once all is measured, which spares it that cost.
 func startKubeStateMetrics(b *testing.B, program string, lab *kubelab.Lab, pods int) start {
 	port, telemetry := freePort(b), freePort(b)
 	peer := exec.CommandContext(b.Context(), program, "--kubeconfig", lab.Kubeconfig,
@@ -134,24 +131,28 @@ func startKubeStateMetrics(b *testing.B, program string, lab *kubelab.Lab, pods 
 	began := time.Now()
 	check(b, peer.Start())
 	defer func() { _, _ = peer.Process.Kill(), peer.Wait() }()
-	await(b, "kube-state-metrics to watch pods", 50*time.Millisecond, func() bool {
-		return strings.Contains(page(telemetry), `kube_state_metrics_watch_total{resource="*v1.Pod",result="success"}`)
+	var s start
+	var latest usage
+	await(b, "kube-state-metrics to go quiet", 100*time.Millisecond, func() bool {
+		before, now := latest, time.Since(began).Seconds()
+		if latest = usageOf(b, peer.Process.Pid); latest.cpuSeconds-before.cpuSeconds >= 0.04 {
+			s = start{latest, now}
+		}
+		return now-s.readySeconds > settling().Seconds()
 	})
-	s := settled(b, peer.Process.Pid, began)
-	if seen := strings.Count(page(port), "\nkube_pod_info{"); seen != pods {
+	s.peakMiB = latest.peakMiB
+	if seen := strings.Count(scrape(b, port), "\nkube_pod_info{"); seen != pods {
 		b.Fatalf("kube-state-metrics has %d pods of %d", seen, pods)
 	}
 	return s
 }
 
-// page returns nothing until the port is open.
-func page(port string) string {
+func scrape(b *testing.B, port string) string {
 	response, err := http.Get("http://127.0.0.1:" + port + "/metrics")
-	if err != nil {
-		return ""
-	}
+	check(b, err)
 	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
+	body, err := io.ReadAll(response.Body)
+	check(b, err)
 	return string(body)
 }
 
