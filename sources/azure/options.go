@@ -134,12 +134,16 @@ func (o Options) cloud() (cloud.Configuration, string, error) {
 }
 
 func (o Options) transport() (*http.Transport, error) {
+	// Every subscription sweeps at once. Sharing connections spares a large estate thousands
+	// of handshakes each minute, and a request still waits behind only about a dozen others.
+	connections := max(len(o.Subscriptions), 64)
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: 10 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
-		MaxIdleConnsPerHost: urgentReads + routineReads,
+		MaxConnsPerHost:     connections,
+		MaxIdleConnsPerHost: connections,
 	}
 	if o.CAFile == "" {
 		return transport, nil
