@@ -20,7 +20,7 @@ func Backup(ctx context.Context, from, to string) error {
 }
 
 func backup(ctx context.Context, from, to string) error {
-	if IsPostgres(from) {
+	if isPostgres(from) {
 		return errors.New("it is a PostgreSQL database: use pg_dump")
 	}
 	source, err := backupSource(ctx, from)
@@ -56,7 +56,7 @@ func backup(ctx context.Context, from, to string) error {
 
 // backupSource returns the name by which to read a store without changing it.
 func backupSource(ctx context.Context, path string) (string, error) {
-	if err := CheckPath(path); err != nil {
+	if err := checkPath(path); err != nil {
 		return "", err
 	}
 	path, err := filepath.Abs(path)

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/watcherd/watcherd/store"
 	"github.com/watcherd/watcherd/test/pgtest"
 )
 
@@ -56,7 +55,7 @@ func emptyDatabase(t *testing.T) string {
 func direct(t *testing.T, path string) *sql.DB {
 	t.Helper()
 	driver := "sqlite"
-	if store.IsPostgres(path) {
+	if strings.HasPrefix(path, "postgres") {
 		driver = "pgx"
 	}
 	db, err := sql.Open(driver, path)

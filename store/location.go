@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// IsPostgres reports whether an [Options.Path] names a PostgreSQL database.
-func IsPostgres(path string) bool {
+// isPostgres reports whether an [Options.Path] names a PostgreSQL database.
+func isPostgres(path string) bool {
 	return strings.HasPrefix(path, "postgres://") || strings.HasPrefix(path, "postgresql://")
 }
 
-// CheckPath says what is wrong with the form of an [Options.Path], without repeating any of it.
-func CheckPath(path string) error {
+// checkPath says what is wrong with the form of an [Options.Path], without repeating any of it.
+func checkPath(path string) error {
 	_, err := describe(path)
 	return err
 }
@@ -33,7 +33,7 @@ func describe(path string) (string, error) {
 		return "", errors.New("no path given")
 	case !isURL && !strings.Contains(path, "password=") && !strings.HasPrefix(path, "postgres:") && !strings.HasPrefix(path, "postgresql:"):
 		return path, nil
-	case !IsPostgres(path):
+	case !isPostgres(path):
 		return "", errors.New("must be the path of a SQLite file, or a postgres:// URL")
 	}
 	if credentials, place, ok := strings.Cut(rest, "@"); ok {

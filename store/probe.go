@@ -15,11 +15,11 @@ import (
 // Probe says whether [Open] would work. It neither creates, locks nor migrates the store, so a daemon may be using it.
 func Probe(ctx context.Context, path string) model.Check {
 	check := model.Check{Subject: "store", What: Describe(path)}
-	if err := CheckPath(path); err != nil {
+	if err := checkPath(path); err != nil {
 		return check.Failed(err.Error(), "")
 	}
 	switch {
-	case IsPostgres(path):
+	case isPostgres(path):
 		return probePostgres(ctx, check, path)
 	case path == ":memory:":
 		return check.Warned("it is in memory, so a restart repeats every alert", "Set store to a file's path.")
