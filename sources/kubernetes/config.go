@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -20,7 +18,6 @@ func loadConfig(kubeconfig, contextName string) (*rest.Config, string, error) {
 	if kubeconfig == "" && contextName == "" {
 		config, err := rest.InClusterConfig()
 		if err == nil {
-			config.DisableCompression = true
 			return config, "", nil
 		}
 		// A pod with no token mounted may still have a kubeconfig.
@@ -46,14 +43,7 @@ func loadConfig(kubeconfig, contextName string) (*rest.Config, string, error) {
 	if err != nil {
 		return nil, "", fmt.Errorf("kubeconfig context %q: %w", contextName, err)
 	}
-	config.DisableCompression = config.DisableCompression || onThisMachine(config.Host)
 	return config, contextName, nil
-}
-
-// onThisMachine servers, like a pod's own, are so near that compressing a listing takes longer than sending it.
-func onThisMachine(server string) bool {
-	address, err := url.Parse(server)
-	return err == nil && net.ParseIP(address.Hostname()).IsLoopback()
 }
 
 // clusterName makes a context's name fit for an id.

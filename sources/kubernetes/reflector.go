@@ -19,7 +19,7 @@ import (
 )
 
 // pageSize trades requests for memory: every kind has a page decoded at once.
-const pageSize = 500
+const pageSize = 250
 
 var (
 	errWatchHung     = errors.New("the API server stopped answering a watch")
