@@ -3,7 +3,7 @@
 // Each folder in testdata has a SQLite file, a dump of PostgreSQL, and what each
 // held. They are never made again. To add one:
 //
-//	NEW_FIXTURE=schema-3 go test ./test/upgrade
+//	NEW_FIXTURE=schema-4 go test ./test/upgrade
 package upgrade_test
 
 import (

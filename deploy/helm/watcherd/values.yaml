@@ -165,7 +165,7 @@ service:
   port: 8080
   annotations: {}
 
-# Measured with 500 pods: 63 MiB, and 14m while a fifth of them rolled out.
+# From docs/performance.md: the request covers 15,000 pods, and the limit 150,000.
 # A CPU limit would only slow the first listing.
 resources:
   requests:
