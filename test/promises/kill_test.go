@@ -33,12 +33,19 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	var faults, open, actors []string
 	// A fault is mended only once it has been told, so each must fire once and resolve once.
 	mend := func() {
+		latest := map[string]model.Event{}
+		for _, m := range e.nats.Messages(stream) {
+			latest[m.Finding.Resource] = eventOf(m)
+		}
 		open = slices.DeleteFunc(open, func(name string) bool {
-			told := e.count(model.EventFiring, idOf(name)) > 0
-			if told {
+			event := latest[idOf(name)]
+			if event == model.EventResolved {
+				// Otherwise the estate grows until no start can list it before its kill.
+				e.arm.Delete(idOf(name))
+			} else if event != "" {
 				e.approve(name)
 			}
-			return told
+			return event == model.EventResolved
 		})
 	}
 	for kill := range kills {
