@@ -43,6 +43,16 @@ type Cause struct {
 	Message string `json:"message"`
 }
 
+// Evidence names something that several faults can have in common: one failing
+// thing, or one write.
+type Evidence struct {
+	// Kind is a singular noun: "subnet", "registry", "release".
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+func (e Evidence) String() string { return e.Kind + " " + e.Name }
+
 // Finding is one detector's fault on one resource.
 type Finding struct {
 	// ID is the same from pending to resolved.
@@ -58,7 +68,16 @@ type Finding struct {
 	Fix      string       `json:"fix,omitempty"`
 	Change   *Attribution `json:"change,omitempty"`
 	// CausedBy is the id of the root finding. A root has none.
-	CausedBy   string            `json:"caused_by,omitempty"`
+	CausedBy string `json:"caused_by,omitempty"`
+	// Shared is the evidence that put the finding in one incident with others,
+	// of which none is the cause of another.
+	Shared Evidence `json:"shared_cause,omitzero"`
+	// Outages counts how often the resource has broken, once it keeps doing so.
+	Outages int `json:"outages,omitempty"`
+	// Replaces and ReplacedBy link two findings when a fault turns into another.
+	// One that was replaced is resolved, but did not recover.
+	Replaces   string            `json:"replaces,omitempty"`
+	ReplacedBy string            `json:"replaced_by,omitempty"`
 	Since      time.Time         `json:"since"`
 	FiredAt    time.Time         `json:"fired_at,omitzero"`
 	ResolvedAt time.Time         `json:"resolved_at,omitzero"`

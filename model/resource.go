@@ -31,6 +31,8 @@ type Resource struct {
 	// Parent is the resource whose writes also rewrite this one, as a
 	// balancer's do its pools.
 	Parent string
+	// Release names what deploys this resource together with others, as a Helm release does.
+	Release string
 	// Aliases are other keys that a [Change.Owner] may use for this resource,
 	// because tools seldom print a whole id.
 	Aliases []string
@@ -95,9 +97,11 @@ const (
 // Keep its text steady while the fault is: no counters, ages or random names.
 type Problem struct {
 	Class Class
-	// Code is short and stable, such as "CrashLoopBackOff". Faults with one
-	// code that begin together are one alert.
+	// Code is short and stable, such as "CrashLoopBackOff".
 	Code string
+	// Failing is what is at fault, if other resources may use it too: an image,
+	// a node, a subnet. Faults that name the same one and begin together are one alert.
+	Failing Evidence
 	// Message is one plain sentence that quotes the provider.
 	Message string
 	// Fix is a command to paste, built with [Command], or else one sentence.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -116,40 +115,6 @@ func (l *lane) round(ctx context.Context) time.Duration {
 		more = len(page) == pageSize
 	}
 	return min(wait, l.followUp(ctx, found.followUps), l.receive(ctx, found.arrivals), l.tendStorms(ctx), l.doChores(ctx))
-}
-
-// deliverTransition returns only when the transition is done with, or ctx ends.
-func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
-	var routed bool
-	read := l.persist(ctx, func() (err error) {
-		routed, err = l.follows(ctx, d)
-		return err
-	})
-	if read && !routed {
-		l.finish(d)
-		return
-	}
-	send := func(ctx context.Context) error { return l.to.Transitions.SendTransition(ctx, d.Transition) }
-	for ctx.Err() == nil {
-		switch l.request(ctx, d.Subject, send) {
-		case Sent, BadPayload:
-			l.finish(d)
-			return
-		case Retry:
-			l.pause(l.outage.NextBackOff())
-		}
-	}
-}
-
-// follows reports whether a finding is or ever was routed here, so that one
-// which changes its severity or tags is still followed to its end.
-func (l *lane) follows(ctx context.Context, d model.Delivery) (bool, error) {
-	reaches := func(t model.Transition) bool { return l.router.reaches(l.to, t.Finding) }
-	if reaches(d.Transition) {
-		return true, nil
-	}
-	earlier, err := l.Store.Earlier(ctx, d.Transition.Finding.ID, d.Position)
-	return slices.ContainsFunc(earlier, reaches), err
 }
 
 // request makes one attempt when the lane's pace allows. It is [Retry] if ctx ends first.

@@ -132,6 +132,7 @@ type Graces struct {
 	Unreadable time.Duration `yaml:"unreadable"`
 	Recovery   time.Duration `yaml:"recovery"`
 	Recurrence time.Duration `yaml:"recurrence"`
+	Flapping   time.Duration `yaml:"flapping"`
 	Together   time.Duration `yaml:"together"`
 	Event      time.Duration `yaml:"event"`
 }

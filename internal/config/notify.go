@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify/slack"
 )
@@ -54,21 +53,6 @@ type Slack struct {
 	RemindAfter time.Duration `yaml:"remind_after"`
 }
 
-// NATS is a JetStream server.
-type NATS struct {
-	// URL is a secret because it may hold a password.
-	URL             Secret        `yaml:"url"`
-	Stream          string        `yaml:"stream"`
-	CreateStream    bool          `yaml:"create_stream"`
-	SubjectPrefix   string        `yaml:"subject_prefix"`
-	DuplicateWindow time.Duration `yaml:"duplicate_window"`
-	CredentialsFile string        `yaml:"credentials_file"`
-	Token           Secret        `yaml:"token"`
-	User            string        `yaml:"user"`
-	Password        Secret        `yaml:"password"`
-	CAFile          string        `yaml:"ca_file"`
-}
-
 // Alertmanager is one Alertmanager, reached through its v2 API.
 type Alertmanager struct {
 	// URL is a secret because it may hold a password.
@@ -83,12 +67,6 @@ type Webhook struct {
 	URL    Secret `yaml:"url"`
 	Secret Secret `yaml:"secret"`
 	CAFile string `yaml:"ca_file"`
-}
-
-// Route is a notify.Route as it is spelt in the file.
-type Route struct {
-	Match model.Matcher `yaml:"match"`
-	To    []string      `yaml:"to"`
 }
 
 // Window is recurring maintenance.
@@ -219,35 +197,6 @@ func (s Slack) check(r *report, key string) {
 	}
 }
 
-func (n NATS) check(r *report, key string) {
-	if n.URL == "" {
-		r.add(key+".url", "is required")
-	}
-	if (n.User == "") != (n.Password == "") {
-		r.add(key, "user and password go together")
-	}
-	if n.Stream != "" {
-		r.match(key+".stream", n.Stream, `[\w-]+`, "letters, digits, dashes and underscores")
-	}
-	if n.SubjectPrefix != "" {
-		r.match(key+".subject_prefix", n.SubjectPrefix, `[\w-]+(\.[\w-]+)*`, "words joined by dots")
-	}
-	r.fileExists(key+".credentials_file", n.CredentialsFile)
-	r.fileExists(key+".ca_file", n.CAFile)
-}
-
-func (route Route) check(r *report, key string, destinations []string) {
-	r.matcher(key+".match", route.Match)
-	if len(route.To) == 0 {
-		r.add(key+".to", "must list at least one destination")
-	}
-	for i, name := range route.To {
-		if !slices.Contains(destinations, name) {
-			r.add(fmt.Sprintf("%s.to[%d]", key, i), fmt.Sprintf("%q is no destination (there are: %s)", name, cmp.Or(strings.Join(destinations, ", "), "none")))
-		}
-	}
-}
-
 func (w Window) check(r *report, key string) {
 	r.match(key+".name", w.Name, namePattern, nameDescription)
 	r.matcher(key+".match", w.Match)
@@ -266,14 +215,5 @@ func (w Window) check(r *report, key string) {
 	first := schedule.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC))
 	if schedule.Next(first).Sub(first) < w.Duration {
 		r.add(key+".duration", `is longer than the time between two starts; the schedule gives only the start, as in "0 2 * * 6"`)
-	}
-}
-
-func (r *report) matcher(key string, m model.Matcher) {
-	if err := m.Validate(); err != nil {
-		r.add(key, err.Error())
-	}
-	if m.Detector != "" && !slices.ContainsFunc(detectors.All(), func(d detectors.Detector) bool { return model.Glob(m.Detector, d.Name) }) {
-		r.add(key+".detector", fmt.Sprintf("%q matches no detector; `watcherd explain` lists them", m.Detector))
 	}
 }

@@ -80,18 +80,6 @@ func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Optio
 	return err
 }
 
-func (d *destinations) openNATS(to *notify.Destination, n config.NATS, o Options) error {
-	sender, err := nats.New(nats.Options{
-		URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix,
-		DuplicateWindow: n.DuplicateWindow, Installation: o.Config.Installation, CAFile: n.CAFile,
-		CredentialsFile: n.CredentialsFile, Token: string(n.Token), User: n.User, Password: string(n.Password),
-	})
-	if err == nil {
-		to.Kind, to.Transitions, d.nats = "nats", sender, append(d.nats, sender)
-	}
-	return err
-}
-
 func openAlertmanager(to *notify.Destination, a config.Alertmanager, o Options) error {
 	sender, err := alertmanager.New(alertmanager.Options{
 		URL: string(a.URL), Token: string(a.Token), CAFile: a.CAFile, Resend: a.Resend,

@@ -23,6 +23,8 @@ type Options struct {
 	Installation string
 	// Watch chooses the resources to judge. Nil means all.
 	Watch func(*model.Resource) bool
+	// Policies change how the faults that they match are told. The first that matches applies.
+	Policies []Policy
 	// Demo marks every finding as coming from a demonstration.
 	Demo bool
 }

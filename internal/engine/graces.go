@@ -17,11 +17,13 @@ type Graces struct {
 	Approval time.Duration
 	// Unreadable is how long a source may be down.
 	Unreadable time.Duration
-	// Recovery is how long health must last to end a fault. It doubles for a fault that came back.
+	// Recovery is how long health must last to end a fault. It grows for a fault that keeps coming back.
 	Recovery time.Duration
 	// Recurrence is how long after its end a fault that comes back reopens its incident.
 	Recurrence time.Duration
-	// Together is how close like faults must begin to be one alert.
+	// Flapping is how long health must last before earlier outages stop counting.
+	Flapping time.Duration
+	// Together is how close faults that share evidence must begin to be one alert.
 	Together time.Duration
 	// Event is how long a fault with no state to recover stays open.
 	Event time.Duration
@@ -36,6 +38,7 @@ func DefaultGraces() Graces {
 		Unreadable: 5 * time.Minute,
 		Recovery:   time.Minute,
 		Recurrence: 30 * time.Minute,
+		Flapping:   time.Hour,
 		Together:   2 * time.Minute,
 		Event:      24 * time.Hour,
 	}

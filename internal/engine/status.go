@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -55,6 +56,17 @@ func (e *Engine) Statuses() []Status {
 		}
 	}
 	return statuses
+}
+
+// Resources yields every resource that is there, in no order.
+func (e *Engine) Resources() iter.Seq[*model.Resource] {
+	return func(yield func(*model.Resource) bool) {
+		for _, s := range e.subjects {
+			if s.resource != nil && !s.isScope() && !yield(s.resource) {
+				return
+			}
+		}
+	}
 }
 
 func (e *Engine) faultsOf(s *subject) []Fault {
