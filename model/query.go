@@ -55,6 +55,8 @@ type FindingDetail struct {
 	History []Transition `json:"history"`
 	// Causes holds up to MaxLimit findings that this one causes.
 	Causes []Finding `json:"causes"`
+	// Acknowledgements are those made on the finding, oldest first, lapsed ones too.
+	Acknowledgements []Acknowledgement `json:"acknowledgements,omitempty"`
 }
 
 // StoredReject is a [Reject] with the time that it was first seen.

@@ -146,7 +146,7 @@ func (l *lane) pause(wait time.Duration) {
 // settle reports an attempt, and pauses the lane if the failure is the whole destination's.
 func (l *lane) settle(subject string, err error) Outcome {
 	outcome := OutcomeOf(err)
-	l.OnAttempt(Attempt{Destination: l.to.Name, Outcome: outcome, Err: err})
+	l.OnAttempt(Attempt{Destination: l.to.Name, Subject: subject, Outcome: outcome, Err: err})
 	switch outcome {
 	case Sent:
 		l.outage.Reset()

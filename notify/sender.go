@@ -121,7 +121,9 @@ func OutcomeOf(err error) Outcome {
 // Attempt is the result of one request to a destination.
 type Attempt struct {
 	Destination string
-	Outcome     Outcome
+	// Subject is the id of the transition, incident or storm, or the name of the scheduled message.
+	Subject string
+	Outcome Outcome
 	// Err is nil when the outcome is [Sent].
 	Err error
 }
