@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 type nodeGroup struct {
@@ -87,6 +88,7 @@ func (g nodeGroup) problem(region string) *model.Problem {
 	}
 	problem.Code = cmp.Or(issues[0].Code, g.Status)
 	problem.Message = model.Clip(problem.Message+" ("+strings.Join(quotes, "; ")+")", 600)
+	problem.Failing = failing.Capacity(strings.Join(quotes, "; "), "")
 	problem.Fix = g.fix(problem.Code, region)
 	return problem
 }

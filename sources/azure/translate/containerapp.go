@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 func containerAppKind() *Kind {
@@ -148,6 +149,7 @@ func (a *containerApp) noRevision(n *node) *model.Problem {
 			Class: model.Definite, Code: revisionCode(a.DeploymentErrors, "ProvisioningFailed"),
 			Message: because("Azure failed to make a revision of "+a.Template.label(), a.DeploymentErrors),
 			Fix:     n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system"),
+			Failing: a.Template.failing(a.DeploymentErrors),
 		}
 	case a.busy():
 		return &model.Problem{Code: "InProgress", Message: "the write is still in progress, and no revision has been made from it"}
@@ -174,7 +176,7 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 	case v.broken():
 		rollout.Problem = &model.Problem{
 			Class: model.Definite, Code: revisionCode(v.reason(), "RevisionFailed"),
-			Message: because("revision "+name+" failed", v.reason()), Fix: events,
+			Message: because("revision "+name+" failed", v.reason()), Fix: events, Failing: v.Template.failing(v.reason()),
 		}
 		if rollout.Problem.Code == codeCrashing {
 			rollout.Problem.Fix = logs
@@ -196,6 +198,7 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 		rollout.Problem = &model.Problem{
 			Code: revisionCode(v.reason(), "RevisionNotReady"), Fix: events,
 			Message: because("revision "+name+" is "+quote(state)+", and has not taken over", v.reason()),
+			Failing: v.Template.failing(v.reason()),
 		}
 	}
 }
@@ -286,6 +289,26 @@ func revisionCode(text, fallback string) string {
 		return "ProgressDeadlineExceeded"
 	}
 	return fallback
+}
+
+// failing reads from Azure's reason what other apps may suffer from too.
+func (t appTemplate) failing(reason string) model.Evidence {
+	images := t.images()
+	var image string
+	if i := slices.IndexFunc(images, func(image string) bool { return len(images) == 1 || strings.Contains(reason, image) }); i >= 0 {
+		image = images[i]
+	}
+	switch revisionCode(reason, "") {
+	case codeCrashing:
+		return failing.Image(image)
+	case codeImagePull:
+		return failing.Pull(image, reason)
+	}
+	// A registry's refusal of the write itself has no fixed words, but quotes the image.
+	if image != "" && strings.Contains(reason, image) {
+		return failing.Pull(image, reason)
+	}
+	return failing.Capacity(reason, "")
 }
 
 func (t appTemplate) images() []string {

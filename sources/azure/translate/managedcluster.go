@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 func managedClusterKind() *Kind {
@@ -131,6 +132,7 @@ func (p *agentPool) describe(n *node, r *model.Resource) {
 			Code:    cmp.Or(quote(cause.Code), "ProvisioningFailed"),
 			Message: because("the pool's provisioning state is Failed", cause.Message),
 			Fix:     n.az("aks nodepool update", where...),
+			Failing: failing.Capacity(cause.Code+": "+cause.Message, "of "+cluster.name()),
 		}
 	case p.Count != nil && *p.Count == 0:
 		r.Deliberate = "scaled to zero"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 // diagnosis is why pods do not serve, and which other resources may be to blame.
@@ -81,6 +82,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 		// Whatever the pod's status says dates from before its kubelet fell silent.
 		problem.Code, problem.Message = "NodeNotReady", withDetail("the pod's node is not Ready", n.reason)
 		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node.Value()})
+		problem.Failing = model.Evidence{Kind: "node", Name: p.is.node.Value()}
 		d.blames = []ref{clusterRef()}
 	case p.is.trouble != nil:
 		v.explainTrouble(p, problem)
@@ -124,6 +126,7 @@ func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
 	switch t.code {
 	case codeCrashLoop, codeOOMKilled:
 		problem.Fix = v.kubectl(p.namespace, "logs", p.name, "-c", t.container, "--previous")
+		problem.Failing = failing.Image(t.image)
 		if e := v.failedProbe(p, "Liveness", "Startup"); e != nil && t.signalled {
 			detail = e.message
 		}
@@ -134,7 +137,9 @@ func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
 				detail = pullFailure(e.message)
 			}
 		}
+		problem.Failing = failing.Pull(t.image, detail)
 	case codeConfig:
+		problem.Failing = missingObject(p.namespace, detail)
 		problem.Fix = cmp.Or(v.fixForMissing(p.namespace, detail), problem.Fix)
 	}
 	problem.Code, problem.Message = t.code, withDetail(t.what, detail)
@@ -158,9 +163,18 @@ func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 	}
 	problem.Code, problem.Message = e.reason, withDetail(problem.Message, sandboxID.ReplaceAllString(e.message, ""))
 	problem.Fix = cmp.Or(v.fixForMissing(p.namespace, e.message), problem.Fix)
+	problem.Failing = cmp.Or(missingObject(p.namespace, e.message), failing.Capacity(e.message, "of the pods"))
 }
 
 var missingConfig = regexp.MustCompile(`(secret|configmap)s? "([a-z0-9][a-z0-9.-]*)" not found`)
+
+// missingObject names the Secret or ConfigMap that a message says is not there.
+func missingObject(namespace, message string) model.Evidence {
+	if match := missingConfig.FindStringSubmatch(message); match != nil {
+		return model.Evidence{Kind: match[1], Name: namespace + "/" + match[2]}
+	}
+	return model.Evidence{}
+}
 
 func (v *view) fixForMissing(namespace, message string) string {
 	match := missingConfig.FindStringSubmatch(message)

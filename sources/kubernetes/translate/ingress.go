@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 const (
@@ -89,6 +90,7 @@ func judgeIngress(v *view, at ref) *model.Resource {
 	if !in.addressed && r.Endpoint.Problem.Code == codeNoAddress {
 		// Some controllers work without ever publishing an address.
 		r.Endpoint.Optional = !v.populated(topic{indexAddressed, ref{name: in.class}})
+		r.Endpoint.Problem.Failing = model.Evidence{Kind: "ingress class", Name: cmp.Or(in.class, "(default)")}
 	}
 	return r
 }
@@ -110,6 +112,9 @@ func (v *view) addressEndpoint(at ref, uid string, addressed bool, controller st
 	problem := &model.Problem{Code: codeNoAddress, Message: controller + " has given it no address", Fix: v.describe(at)}
 	if e := v.latestEvent(at, uid, func(*event) bool { return true }); e != nil {
 		problem.Code, problem.Message = e.reason, withDetail(problem.Message, e.message)
+		problem.Failing = failing.Capacity(e.message, "of the load balancers")
+	} else if at.kind == kindService {
+		problem.Failing = model.Evidence{Kind: "controller", Name: "of the load balancers"}
 	}
 	return &model.Endpoint{State: "Pending", Problem: problem}
 }

@@ -28,6 +28,7 @@ type trouble struct {
 	code      string
 	definite  bool
 	container string
+	image     string
 	// signalled is set when the exit code is one that the kubelet's stop signals bring about.
 	signalled bool
 	// what is a sentence, and detail the provider's words for it.
@@ -99,7 +100,7 @@ func (c container) trouble() *trouble {
 	if state.Waiting == nil {
 		return c.crash()
 	}
-	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, detail: steady(state.Waiting.Message)}
+	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, image: c.spec.Image, detail: steady(state.Waiting.Message)}
 	switch state.Waiting.Reason {
 	case "ErrImagePull", codeImagePull, "InvalidImageName", "ErrImageNeverPull":
 		t.code, t.definite, t.detail = codeImagePull, true, pullFailure(t.detail)
@@ -121,7 +122,7 @@ func (c container) crash() *trouble {
 		return nil
 	}
 	t := &trouble{
-		code: codeCrashLoop, container: c.status.Name, what: c.String() + " keeps crashing",
+		code: codeCrashLoop, container: c.status.Name, image: c.spec.Image, what: c.String() + " keeps crashing",
 		definite: c.restarts() >= crashLoopRestarts,
 	}
 	if last == nil {

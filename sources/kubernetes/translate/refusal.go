@@ -12,10 +12,11 @@ const codeQuota = "QuotaExceeded"
 var (
 	refusalWrapping = regexp.MustCompile(`Error creating: |Internal error occurred: |failed to call webhook: |` +
 		`(?i:create) Pod \S+ in StatefulSet \S+ failed error: |[Pp]ods? "[^"]*" is (forbidden|invalid): |, used: \S+[^\s,]`)
-	generatedName = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b`)
-	quotaName     = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9][a-z0-9.-]*)`)
-	failedWebhook = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
-	serviceURL    = regexp.MustCompile(`https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b`)
+	generatedName  = regexp.MustCompile(`-[bcdfghjklmnpqrstvwxz2456789]{5}\b`)
+	quotaName      = regexp.MustCompile(`(?:exceeded|failed) quota: ([a-z0-9][a-z0-9.-]*)`)
+	failedWebhook  = regexp.MustCompile(`failed calling webhook "([^"]+)"`)
+	denyingWebhook = regexp.MustCompile(`webhook "([^"]+)" denied the request`)
+	serviceURL     = regexp.MustCompile(`https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc\b`)
 )
 
 // refusal explains why the API server does not let an owner create its pods.
@@ -29,15 +30,18 @@ func (v *view) refusal(owner ref, message string) diagnosis {
 	}
 	d := diagnosis{problem: problem}
 	if quota := quotaName.FindStringSubmatch(message); quota != nil {
-		problem.Code = codeQuota
+		problem.Code, problem.Failing = codeQuota, model.Evidence{Kind: "quota", Name: owner.namespace + "/" + quota[1]}
 		problem.Fix = v.describe(ref{"ResourceQuota", owner.namespace, quota[1]})
 	} else if webhook := failedWebhook.FindStringSubmatch(message); webhook != nil {
-		problem.Code = "WebhookUnreachable"
+		problem.Code, problem.Failing = "WebhookUnreachable", model.Evidence{Kind: "webhook", Name: webhook[1]}
 		if d.blames = v.servicesOfWebhook(webhook[1], message); len(d.blames) > 0 {
 			problem.Fix = v.describe(d.blames[0])
 		}
 	} else if strings.Contains(message, "denied the request") {
 		problem.Code = "WebhookDenied"
+		if webhook := denyingWebhook.FindStringSubmatch(message); webhook != nil {
+			problem.Failing = model.Evidence{Kind: "webhook", Name: webhook[1]}
+		}
 	}
 	return d
 }

@@ -110,6 +110,9 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	r.Deliberate = cmp.Or(r.Deliberate, a.idle, a.deliberate)
 	r.UnderWay = r.Deliberate == soakingReason || r.Deliberate == betweenSteps
 	r.Unknown = a.unknown
+	if release := w.common().release; release.name != "" {
+		r.Release = release.namespace + "/" + release.name
+	}
 	rollout := a.rollout
 	r.Rollout = &rollout
 	var blames []ref
