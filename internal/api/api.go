@@ -91,6 +91,7 @@ func New(options Options) http.Handler {
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	// A misspelt filter must not pass for no filter.
 	config.RejectUnknownQueryParameters = true
+	config.Formats, config.Transformers = bodyFormats(), []huma.Transformer{shortenProblem}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	routes := humago.New(guarded, config)

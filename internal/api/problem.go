@@ -1,13 +1,17 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/validation"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -33,6 +37,53 @@ func (s server) failure(ctx context.Context, err error) error {
 		s.Logger.Error("a request failed", "error", err)
 	}
 	return huma.NewError(status, detail)
+}
+
+// The limits of a problem document. Lengths are in characters.
+const (
+	mostMistakes    = 10
+	longestDetail   = 1000
+	longestMessage  = 300
+	longestLocation = 100
+)
+
+// shortenProblem keeps a refusal small, and takes the request's body out of it:
+// huma quotes that with each mistake, and it may hold secrets.
+func shortenProblem(_ huma.Context, _ string, answer any) (any, error) {
+	problem, ok := answer.(*huma.ErrorModel)
+	if !ok {
+		return answer, nil
+	}
+	problem.Detail = model.Clip(problem.Detail, longestDetail)
+	mistakes := slices.DeleteFunc(problem.Errors, func(m *huma.ErrorDetail) bool { return m == nil })
+	slices.SortStableFunc(mistakes, compareMistakes)
+	if len(mistakes) > mostMistakes {
+		mistakes = mistakes[:mostMistakes]
+		problem.Detail += fmt.Sprintf("; only %d of the mistakes are listed", mostMistakes)
+	}
+	for _, m := range mistakes {
+		if text, isText := m.Value.(string); strings.HasPrefix(m.Location, "body") {
+			m.Value = nil
+		} else if isText {
+			m.Value = model.Clip(text, longestMessage)
+		}
+		m.Location, m.Message = model.Clip(m.Location, longestLocation), model.Clip(m.Message, longestMessage)
+	}
+	problem.Errors = mistakes
+	return problem, nil
+}
+
+// compareMistakes puts item 2 before item 10. Missing fields come last, since
+// among very many unknown ones they may only have been pruned.
+func compareMistakes(a, b *huma.ErrorDetail) int {
+	missing, _, _ := strings.Cut(validation.MsgExpectedRequiredProperty, "%")
+	rank := func(m *huma.ErrorDetail) int {
+		if strings.HasPrefix(m.Message, missing) {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(len(a.Location), len(b.Location)), cmp.Compare(a.Location, b.Location))
 }
 
 func writeProblem(w http.ResponseWriter, status int, detail string) {
