@@ -3,7 +3,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -34,13 +33,6 @@ type Printer struct {
 // New returns a printer.
 func New(out io.Writer, format Format) *Printer {
 	return &Printer{out: out, format: format, styles: lipgloss.NewRenderer(out)}
-}
-
-// Line prints one value as a line of JSON.
-func Line[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // Transition prints one event in a finding's life.
