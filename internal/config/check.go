@@ -39,6 +39,7 @@ func (c Config) check(r *report) {
 	r.schedule("schedules.retention", c.Schedules.Retention)
 	r.filters("watch.include", c.Watch.Include)
 	r.filters("watch.exclude", c.Watch.Exclude)
+	c.checkPolicies(r)
 	c.Sources.check(r)
 	c.Notify.check(r)
 	r.httpURL("external_url", c.ExternalURL)
@@ -96,13 +97,5 @@ func (r *report) fileExists(key, path string) {
 func (r *report) schedule(key string, schedule Schedule) {
 	if _, err := schedule.Parse(); err != nil {
 		r.add(key, err.Error())
-	}
-}
-
-func (r *report) filters(key string, filters []Filter) {
-	for i, filter := range filters {
-		if filter.empty() {
-			r.add(fmt.Sprintf("%s[%d]", key, i), "has no key, so it would match everything")
-		}
 	}
 }

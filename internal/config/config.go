@@ -26,12 +26,15 @@ type Config struct {
 	Sources      Sources       `yaml:"sources"`
 	Watch        Watch         `yaml:"watch"`
 	Graces       Graces        `yaml:"graces"`
+	Policies     []Policy      `yaml:"policies"`
 	Schedules    Schedules     `yaml:"schedules"`
 	Notify       Notify        `yaml:"notify"`
 	ExternalURL  string        `yaml:"external_url"`
 
 	// Files has no key: loading fills it in.
 	Files Files
+	// positions are kept only if a [Survey] may need them.
+	positions positions
 }
 
 // Heartbeat is a dead-man switch.
@@ -69,7 +72,7 @@ type Kubernetes struct {
 	Name       string   `yaml:"name"`
 	Kubeconfig string   `yaml:"kubeconfig"`
 	Context    string   `yaml:"context"`
-	Namespaces []string `yaml:"namespaces"`
+	Namespaces []string `yaml:"namespaces" empty:"refused"`
 	Skip       []string `yaml:"skip"`
 	// Helm is nil when left out, which means on.
 	Helm   *bool  `yaml:"helm"`
@@ -170,5 +173,5 @@ func Default() Config {
 
 // Engine returns the options of the engine that the configuration describes.
 func (c Config) Engine() engine.Options {
-	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers}
+	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers(), Policies: c.enginePolicies()}
 }

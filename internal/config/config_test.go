@@ -25,7 +25,7 @@ func load(t *testing.T, text string) (config.Config, error) {
 		}
 	}
 	return config.Load("w.yaml", func(name string) (string, bool) {
-		value, ok := map[string]string{"SLACK_BOT_TOKEN": secret, "ODD": "a: b\n# c"}[name]
+		value, ok := map[string]string{"SLACK_BOT_TOKEN": secret, "ODD": "a: b\n# c", "EMPTY": "", "NS": "shop"}[name]
 		return value, ok
 	})
 }
@@ -88,7 +88,7 @@ func TestMistakesNameTheFileLineAndKey(t *testing.T) {
 		"notify:\n  slack:\n    webhook_url: " + secret:                 "w.yaml:3: notify.slack.webhook_url: must be an http or https URL",
 		"api:\n  token: ${UNSET}":                                       "w.yaml:2: api.token: the environment variable UNSET is not set",
 		"api:\n  token: " + secret + "\n  token_file: token":            "w.yaml:3: api.token_file: give token or token_file, not both",
-		"api:\n  token: ${UNSET:-" + secret + "}":                       "w.yaml:2: api.token: only a variable's name can stand in ${...}",
+		"api:\n  token: ${UNSET:=" + secret + "}":                       "w.yaml:2: api.token: only a variable's name can stand in ${...}",
 		"api:\n  token: !vault " + secret:                               "w.yaml:2: api.token: has a YAML tag",
 		"ops_listen: :90900":                                            `w.yaml:1: ops_listen: ":90900" is not an address`,
 		"api:\n  token_file: empty":                                     "w.yaml:2: api.token_file: empty is empty",
@@ -153,11 +153,14 @@ func keysOf(prefix string, section reflect.Type) (keys []string) {
 		key, inner := prefix+field.Tag.Get("yaml"), field.Type
 		switch {
 		case key == prefix:
-		case key == "notify.destinations[].slack", key == "notify.destinations[].nats", inner == reflect.TypeFor[model.Matcher]():
+		case key == "notify.destinations[].slack", key == "notify.destinations[].nats", key == "policies[].graces", inner == reflect.TypeFor[model.Matcher]():
 			// Their own keys are described once, elsewhere.
 			keys = append(keys, key)
 		case inner == reflect.TypeFor[[]config.Filter]():
-			keys = append(append(keys, key), keysOf("", inner.Elem())...)
+			keys = append(keys, key)
+			for field := range inner.Elem().Fields() {
+				keys = append(keys, field.Tag.Get("yaml"))
+			}
 		case inner.Kind() == reflect.Slice && inner.Elem().Kind() == reflect.Struct:
 			keys = append(keys, keysOf(key+"[].", inner.Elem())...)
 		case inner.Kind() == reflect.Pointer && inner.Elem().Kind() == reflect.Struct:

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/watcherd/watcherd/internal/input"
+	"github.com/watcherd/watcherd/model"
 )
 
 // decoder fills the configuration from YAML's syntax tree. The library's own
@@ -20,28 +20,56 @@ import (
 // keep secrets out of its errors.
 type decoder struct {
 	*report
-	env     Environment
-	anchors map[string]ast.Node
+	variables expander
+	aliases   map[*ast.AliasNode]ast.Node
 	// values counts those decoded, since aliases can make a small file stand for any number.
 	values int
 	files  Files
+	// selecting is set within what selects findings or resources. Elsewhere an empty
+	// value is as good as none, but there it would select more than was meant.
+	selecting bool
+}
+
+const isEmpty = "is empty, which would change what is selected; give it a value or remove it"
+
+// count reports whether one more value is within the limit.
+func (d *decoder) count() bool {
+	d.values++
+	return d.values <= maxValues
+}
+
+// selection decodes with empty values refused.
+func (d *decoder) selection(key string, node ast.Node, into reflect.Value) {
+	defer func(was bool) { d.selecting = was }(d.selecting)
+	d.selecting = true
+	d.decode(key, node, into)
 }
 
 func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
-	if d.values++; d.values > maxValues {
+	switch into.Type() {
+	case reflect.TypeFor[model.Matcher](), reflect.TypeFor[Filter](), reflect.TypeFor[Policy]():
+		if !d.selecting {
+			d.selection(key, node, into)
+			return
+		}
+	}
+	if node = d.resolve(key, node); !d.count() || node == nil {
 		return
 	}
-	node = d.resolve(key, node)
-	if _, null := node.(*ast.NullNode); null || node == nil {
-		return
-	}
-	switch into.Kind() {
-	case reflect.Pointer:
+	switch _, null := node.(*ast.NullNode); {
+	case null && d.selecting:
+		d.add(key, isEmpty)
+	case null:
+	case into.Type() == reflect.TypeFor[model.Matcher]():
+		d.decodeMatcher(key, node, into)
+	case into.Type() == reflect.TypeFor[patterns]():
+		d.decodePatterns(key, node, into)
+	case into.Kind() == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		d.decode(key, node, into.Elem())
-	case reflect.Struct, reflect.Map:
+	case into.Kind() == reflect.Struct, into.Kind() == reflect.Map:
 		d.decodeMapping(key, node, into)
-	case reflect.Slice:
+	case into.Kind() == reflect.Slice:
 		d.decodeList(key, node, into)
 	default:
 		if text, ok := d.scalar(key, node); ok {
@@ -50,38 +78,29 @@ func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
 	}
 }
 
-func (d *decoder) resolve(key string, node ast.Node) ast.Node {
-	switch n := node.(type) {
-	case *ast.TagNode:
-		if !strings.HasPrefix(n.Start.Value, "!!") {
-			d.add(key, "has a YAML tag, which means nothing here; quote a value that starts with !")
-			return nil
-		}
-		return d.resolve(key, n.Value)
-	case *ast.AnchorNode:
-		d.anchors[n.Name.GetToken().Value] = n.Value
-		return n.Value
-	case *ast.AliasNode:
-		target, ok := d.anchors[n.Value.GetToken().Value]
-		if !ok {
-			d.add(key, "refers to a YAML anchor that is not defined above; quote a value that starts with *")
-		}
-		return target
-	}
-	return node
-}
-
 func (d *decoder) decodeList(key string, node ast.Node, into reflect.Value) {
 	list, ok := node.(*ast.SequenceNode)
-	if !ok {
+	switch {
+	case !ok && into.Type() == reflect.TypeFor[oneOrMore]():
+		into.Set(reflect.MakeSlice(into.Type(), 1, 1))
+		d.decode(key, node, into.Index(0))
+		return
+	case !ok:
 		d.add(key, "must be a list: start each item with a dash, or write [a, b]")
 		return
+	case len(list.Values) == 0 && d.selecting:
+		d.add(key, isEmpty)
+	}
+	decode := d.decode
+	// Each list of words names things, and none has an empty name.
+	if into.Type().Elem().Kind() == reflect.String {
+		decode = d.selection
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(list.Values), len(list.Values)))
 	for i, item := range list.Values[:min(len(list.Values), max(maxValues+1-d.values, 0))] {
 		itemKey := fmt.Sprintf("%s[%d]", key, i)
 		d.lines[itemKey] = lineOf(item)
-		d.decode(itemKey, item, into.Index(i))
+		decode(itemKey, item, into.Index(i))
 	}
 }
 
@@ -94,17 +113,27 @@ func (d *decoder) decodeMapping(key string, node ast.Node, into reflect.Value) {
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
-	for entries := mapping.MapRange(); d.values <= maxValues && entries.Next(); d.values++ {
-		name := entries.Key().GetToken().Value
-		child := strings.TrimPrefix(key+"."+name, ".")
-		d.lines[child] = lineOf(entries.Key())
-		if into.Kind() == reflect.Struct {
-			d.decodeField(child, name, entries.Value(), into)
-			continue
+	before := len(d.mistakes)
+	entries := d.entries(key, mapping, into.Type())
+	if len(entries) == 0 && d.selecting && len(d.mistakes) == before {
+		d.add(key, "has no key, so it would match everything")
+	}
+	for _, e := range entries {
+		child := childKey(key, e.name)
+		d.lines[child] = e.line
+		_, anchored := e.value.(*ast.AnchorNode)
+		switch {
+		case key == "" && strings.HasPrefix(e.name, "x-") && anchored:
+			// As in Compose files, such a key only holds a value for aliases to use.
+		case into.Kind() == reflect.Struct:
+			d.decodeField(child, e.name, e.value, into)
+		case strings.Contains(e.name, "${"):
+			d.add(child, "variables are read in values, and not in keys")
+		default:
+			value := reflect.New(into.Type().Elem()).Elem()
+			d.decode(child, e.value, value)
+			into.SetMapIndex(reflect.ValueOf(e.name), value)
 		}
-		value := reflect.New(into.Type().Elem()).Elem()
-		d.decode(child, entries.Value(), value)
-		into.SetMapIndex(reflect.ValueOf(name), value)
 	}
 }
 
@@ -127,6 +156,8 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 			continue
 		case secret && d.bothGiven(strings.TrimSuffix(key, fileSuffix)):
 			d.add(key, fmt.Sprintf("give %s or %s%s, not both", tag, tag, fileSuffix))
+		case field.Tag.Get("empty") == "refused":
+			d.selection(key, node, value)
 		case name == tag:
 			d.decode(key, node, value)
 			if strings.HasSuffix(tag, fileSuffix) && value.Kind() == reflect.String && !value.IsZero() {
@@ -185,25 +216,16 @@ func (d *decoder) scalar(key string, node ast.Node) (string, bool) {
 	return "", false
 }
 
-// expand replaces ${NAME} with the variable, and $${NAME} with ${NAME}. It
-// refuses a shell's ${NAME:-default}, which would otherwise be taken as it stands.
 func (d *decoder) expand(key, text string) (string, bool) {
-	ok := true
-	return regexp.MustCompile(`\$?\$\{[^}]*\}`).ReplaceAllStringFunc(text, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
-		}
-		name := reference[2 : len(reference)-1]
-		value, set := d.env(name)
-		if !regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString(name) {
-			d.add(key, "only a variable's name can stand in ${...}; write $${ for the text itself")
-			ok = false
-		} else if !set {
-			d.add(key, "the environment variable "+name+" is not set")
-			ok = false
-		}
-		return value
-	}), ok
+	text, err := d.variables.expand(text, d.selecting)
+	if err != nil {
+		d.add(key, err.Error())
+		return "", false
+	} else if d.selecting && strings.TrimSpace(text) == "" {
+		d.add(key, isEmpty)
+		return "", false
+	}
+	return text, true
 }
 
 func (d *decoder) decodeScalar(key, text string, into reflect.Value) {

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/model"
@@ -28,25 +26,26 @@ func Load(path string, env Environment) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	file, err := parser.Parse(tokens, 0)
+	document, err := onlyDocument(path, tokens)
 	if err != nil {
-		return Config{}, syntaxError(path, err)
+		return Config{}, err
 	}
 	c := Default()
-	d := decoder{report: &report{file: path, lines: map[string]int{}}, env: env, anchors: map[string]ast.Node{}}
-	documents := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool { return doc.Body == nil })
-	if len(documents) > 1 {
-		return Config{}, fmt.Errorf("%s:%d: a second YAML document begins; the configuration is one", path, lineOf(documents[1].Body))
-	}
-	for _, document := range documents {
-		d.decode("", document.Body, reflect.ValueOf(&c).Elem())
-	}
+	d := decoder{report: &report{positions: positions{path, map[string]int{}}}, variables: newExpander(env), aliases: bindAliases(document)}
+	d.decode("", document, reflect.ValueOf(&c).Elem())
 	c.Files = d.files
 	if d.values > maxValues {
 		return Config{}, fmt.Errorf("%s: %s", path, tooManyValues())
 	}
 	if azure := c.Sources.Azure; azure != nil {
 		azure.fillFrom(env)
+	}
+	// What a negation cannot decide is told rather than hidden.
+	for i, route := range c.Notify.Routes {
+		c.Notify.Routes[i].Match = route.Match.OrMissing()
+	}
+	if len(c.targets()) > 0 {
+		c.positions = d.positions
 	}
 	if len(d.mistakes) == 0 {
 		c.check(d.report)
@@ -65,29 +64,45 @@ func (c Config) Check() error {
 func syntaxError(path string, err error) error {
 	var located yaml.Error
 	if errors.As(err, &located) && located.GetToken() != nil {
-		return fmt.Errorf("%s:%d: not valid YAML: %s", path, located.GetToken().Position.Line, located.GetMessage())
+		at, problem := located.GetToken(), located.GetMessage()
+		if at.Prev != nil && strings.HasSuffix(at.Prev.Value, "$") {
+			problem = `within [ ] or { }, a variable needs quotes, as in "${NAME}"`
+		}
+		return fmt.Errorf("%s:%d: not valid YAML: %s", path, at.Position.Line, problem)
 	}
 	return fmt.Errorf("%s: not valid YAML", path)
 }
 
-// report gathers mistakes, and knows the line of each key.
+// positions know the line of each key.
+type positions struct {
+	file  string
+	lines map[string]int
+}
+
+// where starts a message with the file and the line of a key, or else of the section that lacks it.
+func (p positions) where(key string) string {
+	for section := key; section != ""; section = section[:max(strings.LastIndexAny(section, ".["), 0)] {
+		if line, ok := p.lines[section]; ok {
+			return fmt.Sprintf("%s:%d: ", p.file, line)
+		}
+	}
+	if p.file == "" {
+		return ""
+	}
+	return p.file + ": "
+}
+
+// report gathers mistakes.
 type report struct {
-	file     string
-	lines    map[string]int
+	positions
 	mistakes []error
 }
 
-// add records a mistake in a key, at the line of that key or else of the section that lacks it.
 func (r *report) add(key, problem string) {
-	where := r.file
-	for section := key; section != ""; section = section[:max(strings.LastIndexAny(section, ".["), 0)] {
-		if line, ok := r.lines[section]; ok {
-			where = fmt.Sprintf("%s:%d", r.file, line)
-			break
-		}
+	if key != "" {
+		problem = key + ": " + problem
 	}
-	parts := slices.DeleteFunc([]string{where, key, problem}, func(part string) bool { return part == "" })
-	r.mistakes = append(r.mistakes, errors.New(model.Printable(strings.Join(parts, ": "))))
+	r.mistakes = append(r.mistakes, errors.New(model.Printable(r.where(key)+problem)))
 }
 
 func lineOf(node ast.Node) int { return node.GetToken().Position.Line }

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/watcherd/watcherd/model"
@@ -12,54 +14,88 @@ type Watch struct {
 	Exclude []Filter `yaml:"exclude"`
 }
 
-// Filter matches a resource if all its keys do. Values ignore case, and * stands for any text.
+// Filter matches a resource if all its keys do. Values are as in a matcher.
 type Filter struct {
-	Resource      string            `yaml:"resource"`
-	Kind          string            `yaml:"kind"`
-	Cluster       string            `yaml:"cluster"`
-	Namespace     string            `yaml:"namespace"`
-	Subscription  string            `yaml:"subscription"`
-	ResourceGroup string            `yaml:"resource_group"`
-	Tags          map[string]string `yaml:"tags"`
+	Resource      patterns            `yaml:"resource"`
+	Kind          patterns            `yaml:"kind"`
+	Cluster       patterns            `yaml:"cluster"`
+	Namespace     patterns            `yaml:"namespace"`
+	Subscription  patterns            `yaml:"subscription"`
+	ResourceGroup patterns            `yaml:"resource_group"`
+	Tags          map[string]patterns `yaml:"tags"`
 }
 
-// covers lets an include filter speak only of resources that have the places
-// it names, so that including one namespace does not drop Azure or the cluster's nodes.
-func (w Watch) covers(r *model.Resource) bool {
-	if slices.ContainsFunc(w.Exclude, func(f Filter) bool { return f.appliesTo(r) && f.matches(r) }) {
-		return false
-	}
-	covered := true
-	for _, f := range w.Include {
-		if f.appliesTo(r) {
-			if f.matches(r) {
-				return true
-			}
-			covered = false
+func (r *report) filters(key string, filters []Filter) {
+	for i, filter := range filters {
+		if err := filter.selector().rest.Validate(); err != nil {
+			r.add(fmt.Sprintf("%s[%d]", key, i), err.Error())
 		}
 	}
-	return covered
 }
 
-type place struct{ label, pattern string }
+func (f Filter) selector() selector { return newSelector(criteriaOf(reflect.ValueOf(f))) }
 
-func (f Filter) places() []place {
-	return slices.DeleteFunc([]place{
-		{model.LabelCluster, f.Cluster}, {model.LabelNamespace, f.Namespace},
-		{model.LabelSubscription, f.Subscription}, {model.LabelResourceGroup, f.ResourceGroup},
-	}, func(p place) bool { return p.pattern == "" })
+// covers returns the test of whether a resource is watched. An include filter speaks only of
+// resources that have the places it names, so that including one namespace does not drop Azure or the cluster's nodes.
+func (w Watch) covers() func(*model.Resource) bool {
+	var include, exclude []selector
+	for _, f := range w.Include {
+		include = append(include, f.selector().orMissing())
+	}
+	for _, f := range w.Exclude {
+		exclude = append(exclude, f.selector())
+	}
+	return func(r *model.Resource) bool {
+		if slices.ContainsFunc(exclude, func(s selector) bool { return s.matches(r) }) {
+			return false
+		}
+		covered := true
+		for _, s := range include {
+			if s.appliesTo(r) {
+				if s.matches(r) {
+					return true
+				}
+				covered = false
+			}
+		}
+		return covered
+	}
 }
 
-func (f Filter) empty() bool {
-	return f.Resource == "" && f.Kind == "" && len(f.places()) == 0 && len(f.Tags) == 0
+// selector matches resources, where a [model.Matcher] matches findings.
+type selector struct {
+	criteria []model.Criterion
+	kind     model.Criterion
+	rest     model.Matcher
+	places   []string
 }
 
-func (f Filter) appliesTo(r *model.Resource) bool {
-	return !slices.ContainsFunc(f.places(), func(p place) bool { return r.Labels[p.label] == "" })
+func newSelector(criteria []model.Criterion) selector {
+	s := selector{criteria: criteria}
+	var rest []model.Criterion
+	for _, c := range criteria {
+		switch c.Key {
+		case "kind":
+			s.kind = c
+			continue
+		case model.LabelCluster, model.LabelNamespace, model.LabelSubscription, model.LabelResourceGroup:
+			s.places = append(s.places, c.Key)
+		}
+		rest = append(rest, c)
+	}
+	s.rest, _ = model.NewMatcher(rest...) // Decoding lets no key through that is unknown, repeated or empty.
+	return s
 }
 
-func (f Filter) matches(r *model.Resource) bool {
-	return model.HasTags(r.Tags, f.Tags) &&
-		(f.Resource == "" || model.Glob(f.Resource, r.ID)) && (f.Kind == "" || model.Glob(f.Kind, r.Kind)) &&
-		!slices.ContainsFunc(f.places(), func(p place) bool { return !model.Glob(p.pattern, r.Labels[p.label]) })
+func (s selector) orMissing() selector {
+	s.rest = s.rest.OrMissing()
+	return s
+}
+
+func (s selector) appliesTo(r *model.Resource) bool {
+	return !slices.ContainsFunc(s.places, func(label string) bool { return r.Labels[label] == "" })
+}
+
+func (s selector) matches(r *model.Resource) bool {
+	return s.kind.Fits(r.Kind) && s.rest.Matches(model.Finding{Resource: r.ID, Labels: r.Labels, Tags: r.Tags})
 }

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"fmt"
+
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+)
+
+// Policy is an [engine.Policy] as it is spelt in the file.
+type Policy struct {
+	Match       model.Matcher  `yaml:"match"`
+	Ignore      bool           `yaml:"ignore"`
+	MaxSeverity model.Severity `yaml:"max_severity"`
+	Graces      Graces         `yaml:"graces"`
+}
+
+func (c Config) enginePolicies() (policies []engine.Policy) {
+	for _, p := range c.Policies {
+		policies = append(policies, engine.Policy{Match: p.Match, Ignore: p.Ignore, MaxSeverity: p.MaxSeverity, Graces: engine.Graces(p.Graces)})
+	}
+	return policies
+}
+
+func (c Config) checkPolicies(r *report) {
+	// first holds the position of each matcher, by its words.
+	first := map[string]int{}
+	for i, p := range c.Policies {
+		key := fmt.Sprintf("policies[%d]", i)
+		p.check(r, key)
+		for _, words := range []string{"", p.Match.String()} {
+			if earlier, ok := first[words]; ok {
+				r.add(key, fmt.Sprintf("would never apply: only the first policy that matches does, and policies[%d] matches all that this one does", earlier))
+				break
+			}
+		}
+		if _, ok := first[p.Match.String()]; !ok {
+			first[p.Match.String()] = i
+		}
+	}
+}
+
+func (p Policy) check(r *report, key string) {
+	r.matcher(key+".match", p.Match)
+	criteria := p.Match.Criteria()
+	for _, c := range criteria {
+		if c.Key == "incident" || c.Key == "installation" {
+			r.add(keyOf(key+".match", c), "can never fit: a policy is chosen before a finding has an "+c.Key)
+		}
+	}
+	r.oneOf(key+".max_severity", string(p.MaxSeverity), string(model.Critical), string(model.Warning), string(model.Info))
+	const forAll = "cannot differ between policies; set it under the top-level graces"
+	if p.Graces.Together != 0 {
+		r.add(key+".graces.together", forAll)
+	}
+	if p.Graces.Event != 0 {
+		r.add(key+".graces.event", forAll)
+	}
+	switch adjusts := p.MaxSeverity != "" || p.Graces != (Graces{}); {
+	case !p.Ignore && !adjusts:
+		r.add(key, "does nothing: give max_severity, graces or ignore: true. To exempt findings from later policies, give max_severity: critical")
+	case p.Ignore && adjusts:
+		r.add(key+".ignore", "leaves no finding for max_severity or graces to act on")
+	case p.Ignore && len(criteria) == 0:
+		r.add(key+".ignore", "needs a match, or no fault would be told")
+	}
+}
