@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/tags"
 )
 
 // ignoreTag opts a resource or a resource group out, when it is "true".
@@ -134,7 +135,7 @@ func (n *node) resource() model.Resource {
 			model.LabelSubscription:  n.ID.Subscription(),
 			model.LabelResourceGroup: strings.ToLower(n.ID.group()),
 		},
-		Tags:    n.body.Tags,
+		Tags:    n.tags(),
 		Link:    n.translator.portal + "/#resource" + n.ID.Root().Path(),
 		Inspect: model.Command("az", "resource", "show", "--ids", n.ID.String()),
 		Aliases: []string{n.ID.alias()},
@@ -142,9 +143,6 @@ func (n *node) resource() model.Resource {
 	}
 	if state := n.body.Properties.provisioning(); state != "" {
 		r.Applied = reported(state)
-	}
-	if parent := n.parent(); parent != nil && len(r.Tags) == 0 {
-		r.Tags = parent.body.Tags
 	}
 	if at := parseTime(n.body.SystemData.LastModifiedAt); !at.IsZero() {
 		r.LastWrite = &model.Attribution{
@@ -155,6 +153,18 @@ func (n *node) resource() model.Resource {
 		}
 	}
 	return r
+}
+
+// tags are n's own, then its parents', then its resource group's. The nearest wins.
+func (n *node) tags() map[string]string {
+	all := n.body.Tags
+	for above := n.parent(); above != nil; above = above.parent() {
+		all = tags.Inherit(all, above.body.Tags)
+	}
+	for _, group := range ofType[*resourceGroup](n.governors()) {
+		all = tags.Inherit(all, group.body.Tags)
+	}
+	return all
 }
 
 func reported(state string) model.Status {

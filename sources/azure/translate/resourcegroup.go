@@ -14,7 +14,7 @@ func resourceGroupKind() *Kind {
 	}
 }
 
-// resourceGroup is not judged. What is in it inherits its deletion and its opt-out tag.
+// resourceGroup is not judged. What is in it inherits its deletion and its tags.
 type resourceGroup struct{ provisioned }
 
 func (*resourceGroup) topics(id ID) []string { return []string{id.Key()} }

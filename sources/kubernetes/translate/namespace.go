@@ -1,12 +1,19 @@
 package translate
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/watcherd/watcherd/sources/internal/tags"
+)
 
 const kindNamespace = "Namespace"
 
 // namespace holds what the objects in a namespace inherit.
 type namespace struct {
-	destination       string
+	tags              labelSet
 	ignored, deleting bool
 }
 
@@ -16,12 +23,47 @@ func namespaceKind() *kind {
 		fields: []string{"status.phase"},
 		reader: readerOf[corev1.Namespace]{record: func(ns *corev1.Namespace) record {
 			return &namespace{
-				destination: destinationOf(&ns.ObjectMeta),
-				ignored:     optedOut(&ns.ObjectMeta),
-				deleting:    ns.DeletionTimestamp != nil || ns.Status.Phase == corev1.NamespaceTerminating,
+				tags:     withDestination(passedOn(ns.Labels), destinationOf(&ns.ObjectMeta)),
+				ignored:  optedOut(&ns.ObjectMeta),
+				deleting: ns.DeletionTimestamp != nil || ns.Status.Phase == corev1.NamespaceTerminating,
 			}
 		}},
 	}
 }
 
 func (*namespace) topics(ref) []topic { return nil }
+
+// passedOn leaves out the labels that are about the Namespace object itself: who
+// deployed it, and what Kubernetes keeps there.
+func passedOn(labels map[string]string) labelSet {
+	labels = maps.Clone(labels)
+	maps.DeleteFunc(labels, func(name, _ string) bool {
+		return name == corev1.LabelMetadataName || name == "app.kubernetes.io/managed-by" || name == "app.kubernetes.io/instance" ||
+			strings.HasPrefix(name, "pod-security.kubernetes.io/")
+	})
+	return newLabelSet(labels)
+}
+
+// withDestination adds the annotation as a label. A labelSet has a line for each, so line breaks become spaces.
+func withDestination(labels labelSet, destination string) labelSet {
+	if destination == "" {
+		return labels
+	}
+	all := maps.Collect(labels.all())
+	all[destinationAnnotation] = strings.ReplaceAll(destination, "\n", " ")
+	return newLabelSet(all)
+}
+
+// tags returns an object's labels and destination, with those of its namespace that it lacks.
+func (v *view) tags(m meta, inherited labelSet) map[string]string {
+	own := withDestination(m.labels, m.destination)
+	if inherited == "" {
+		return v.sharedMap(own)
+	}
+	// No labelSet has an empty line, so this key is no other's.
+	both := own + "\n" + inherited
+	if v.labelMaps[both] == nil {
+		v.labelMaps[both] = tags.Inherit(v.sharedMap(own), v.sharedMap(inherited))
+	}
+	return v.labelMaps[both]
+}

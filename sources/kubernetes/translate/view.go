@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -84,22 +83,19 @@ func (v *view) resource(at ref, m meta) *model.Resource {
 		Kind:      at.kind,
 		Name:      at.String(),
 		Labels:    v.sharedMap(place),
-		Tags:      v.sharedMap(m.labels),
 		Inspect:   v.describe(at),
 		Ignored:   m.ignored,
 		Created:   m.created.time(),
 		LastWrite: m.write.attribution(),
 	}
+	var inherited labelSet
 	if ns, ok := get[*namespace](v, ref{kind: kindNamespace, name: at.namespace}); ok {
-		r.Ignored, m.destination = r.Ignored || ns.ignored, cmp.Or(m.destination, ns.destination)
+		r.Ignored, inherited = r.Ignored || ns.ignored, ns.tags
 		if ns.deleting {
 			r.Deliberate = "its namespace is being deleted"
 		}
 	}
-	if m.destination != "" {
-		r.Tags = maps.Collect(m.labels.all())
-		r.Tags[destinationAnnotation] = m.destination
-	}
+	r.Tags = v.tags(m, inherited)
 	if m.deleting {
 		r.Deliberate = "being deleted"
 	}
