@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/daemon"
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/internal/snapshot"
@@ -52,13 +53,12 @@ func checkCommand(c *common) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Engine, options.Translator, options.Now = cfg.Engine(), daemon.Translators(cfg), time.Now().Truncate(time.Second)
-		return checkFiles(cmd, c, options, args)
+		return checkFiles(cmd, c, cfg, options, args)
 	}
 	return cmd
 }
 
-func checkFiles(cmd *cobra.Command, c *common, options snapshot.Options, names []string) error {
+func checkFiles(cmd *cobra.Command, c *common, cfg config.Config, options snapshot.Options, names []string) error {
 	var saved snapshot.Snapshot
 	opener := &files{cmd: cmd}
 	for _, name := range names {
@@ -72,12 +72,17 @@ func checkFiles(cmd *cobra.Command, c *common, options snapshot.Options, names [
 			return err
 		}
 	}
+	survey := cfg.NewSurvey()
+	options.Engine, options.Translator, options.Now = cfg.Engine(), daemon.SurveyedTranslators(cfg, survey), time.Now().Truncate(time.Second)
 	verdict, err := saved.Judge(options)
 	if err != nil {
 		return err
 	}
 	if err := c.printer(cmd).Findings(verdict.Findings); err != nil {
 		return err
+	}
+	for _, unmatched := range survey.Unmatched() {
+		opener.tell("Note: in these files, " + unmatched.String())
 	}
 	for _, note := range verdict.Notes {
 		opener.tell("Note: " + note)

@@ -39,8 +39,8 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 				defer content.Close()
 				timelines = append(timelines, timeline.File{Name: content.Name(), Content: content})
 			}
-			printer, told := c.printer(cmd), 0
-			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Output: func(batch model.Batch) error {
+			printer, told, survey := c.printer(cmd), 0, cfg.NewSurvey()
+			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Survey: survey, Output: func(batch model.Batch) error {
 				for _, reject := range batch.Rejects {
 					c.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
 				}
@@ -52,13 +52,17 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 				}
 				return nil
 			}})
-			if err == nil && told == 0 && !c.json() {
+			if err != nil {
+				return err
+			}
+			daemon.WarnUnmatched(c.logger, survey)
+			if told == 0 && !c.json() {
 				cmd.PrintErrln("Nothing would have been reported.")
 			}
-			return err
+			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, filters and cluster names from this `file`")
+	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, policies, filters and cluster names from this `file`")
 	cmd.Flags().DurationVar(&settle, "settle", time.Hour, "how long the clock runs on after the last line")
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const matcherKeys = "cluster, namespace, subscription, resource_group, resource, detector, severity, incident, installation"
+const matcherKeys = "cluster, namespace, subscription, resource_group, resource, detector, severity, cause, incident, installation"
 
 func silencesCommand(c *common) *cobra.Command {
 	server := &serverFlags{}
@@ -53,9 +54,11 @@ func addSilenceCommand(c *common, server *serverFlags) *cobra.Command {
 	var from, until string
 	cmd := &cobra.Command{
 		Use: "add KEY=PATTERN...", Short: "Add a silence",
-		Long: "Silences the findings that fit every KEY=PATTERN. * stands for any text, and case is ignored. The keys are\n" + matcherKeys + " and tag.NAME.",
+		Long: "Silences the findings that fit every KEY=PATTERN. * stands for any text, and case is ignored. The keys are\n" + matcherKeys + ` and tag.NAME.
+KEY=[A,B] takes either, and KEY!=PATTERN any other value; a finding that lacks the key is left alone.`,
 		Example: `  watcherd silences add cluster=staging --for 4h --reason "node upgrade"
-  watcherd silences add 'namespace=shop-*' detector=failed-rollout --reason "load test"`,
+  watcherd silences add 'namespace=shop-*' detector=failed-rollout --reason "load test"
+  watcherd silences add 'cluster=[dev,test]' 'severity!=critical' --reason "network work"`,
 		Args: needs("a matcher, such as namespace=shop"),
 		ValidArgsFunction: cobra.FixedCompletions(append(strings.Fields(strings.ReplaceAll(matcherKeys+",", ",", "=")), "tag."),
 			cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace),
@@ -73,6 +76,11 @@ func addSilenceCommand(c *common, server *serverFlags) *cobra.Command {
 			silence, err := server.AddSilence(cmd.Context(), asked)
 			if err != nil {
 				return err
+			}
+			// The silence is stored, so a failure to read the findings is none of the command's.
+			open, err := server.Findings(cmd.Context(), model.Query{States: []model.State{model.Pending, model.Firing}, Limit: api.MostCompared})
+			if err == nil && len(open) < api.MostCompared && !slices.ContainsFunc(open, silence.Matchers.Matches) {
+				cmd.PrintErrln("Note: " + api.NoMatch + ".")
 			}
 			return c.printer(cmd).SilenceTable([]model.Silence{silence}, time.Now())
 		}),

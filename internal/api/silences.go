@@ -61,7 +61,7 @@ func (n NewSilence) silence(now time.Time) (model.Silence, error) {
 		}
 		silence.Expires = silence.Starts.Add(length)
 	}
-	return silence, checkDetector(n.Matchers.Detector)
+	return silence, checkPatterns(n.Matchers)
 }
 
 // Silencing returns the longest silence that holds and matches a finding, or nil.
@@ -76,7 +76,20 @@ type silencesRequest struct {
 
 type silenceRequest struct{ Body NewSilence }
 
+type addedSilence struct {
+	model.Silence
+	Warning string `json:"warning,omitempty" doc:"Set if the silence matches no open finding."`
+}
+
+const (
+	// NoMatch is the warning about a new silence that may be misspelt.
+	NoMatch = "the silence matches no open finding; unless it is for faults to come, check its matchers"
+	// MostCompared bounds the open findings that are read for that warning.
+	MostCompared = 10 * model.MaxLimit
+)
+
 func (s server) addSilences(routes huma.API) {
+	describeMatcher(routes.OpenAPI().Components.Schemas)
 	huma.Register(routes, huma.Operation{
 		OperationID: "list-silences", Method: http.MethodGet, Path: "/api/v1/silences", Summary: "List the silences that hold or will",
 	}, s.listSilences)
@@ -102,13 +115,32 @@ func (s server) listSilences(ctx context.Context, r *silencesRequest) (*response
 	return listOf(silences), nil
 }
 
-func (s server) addSilence(ctx context.Context, r *silenceRequest) (*response[model.Silence], error) {
+func (s server) addSilence(ctx context.Context, r *silenceRequest) (*response[addedSilence], error) {
 	silence, err := r.Body.AddTo(ctx, s.Store, s.Now())
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
 	s.Wrote()
-	return &response[model.Silence]{silence}, nil
+	added := addedSilence{Silence: silence}
+	if s.matchesNothing(ctx, silence.Matchers) {
+		added.Warning = NoMatch
+	}
+	return &response[addedSilence]{added}, nil
+}
+
+// matchesNothing is false if it cannot tell, since the silence is stored all the same.
+func (s server) matchesNothing(ctx context.Context, m model.Matcher) bool {
+	query := model.Query{States: []model.State{model.Pending, model.Firing}, Limit: model.MaxLimit}
+	for range MostCompared / model.MaxLimit {
+		page, err := s.Store.Findings(ctx, query)
+		if err != nil || slices.ContainsFunc(page.Items, m.Matches) {
+			return false
+		}
+		if query.Cursor = page.NextCursor; query.Cursor == "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (s server) expireSilence(ctx context.Context, r *idRequest) (*struct{}, error) {

@@ -13,12 +13,14 @@ import (
 
 // ReplayOptions configure [Replay].
 type ReplayOptions struct {
-	// Config gives the graces, filters and cluster names. No source or destination in it is used.
+	// Config gives the graces, policies, filters and cluster names. No source or destination in it is used.
 	Config config.Config
 	// Settle is how long the clock runs on after the last line.
 	Settle time.Duration
 	// Output gets the engine's output, in order.
 	Output func(model.Batch) error
+	// Survey, if set, is shown every resource.
+	Survey *config.Survey
 
 	demo bool
 	// observed, if set, is shown what the engine is.
@@ -37,8 +39,12 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 		}
 		return options.Output(batch)
 	}
+	translators := Translators(options.Config)
+	if options.Survey != nil {
+		translators = SurveyedTranslators(options.Config, options.Survey)
+	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
-		Translator: Translators(options.Config),
+		Translator: translators,
 		Respell:    snapshot.Respell,
 		Observe: func(now time.Time, seen []model.Observation) error {
 			e.Observe(now, seen...)

@@ -21,6 +21,7 @@ type term struct {
 	sourceHealth *health
 	sources      *sources
 	core         *core
+	matchers     *matcherCheck
 }
 
 // run watches until ctx ends or the term does.
@@ -60,6 +61,7 @@ func (t *term) run(ctx context.Context) error {
 	background(func() { t.takeReports(ctx) })
 	background(func() { t.watchDestinations(ctx) })
 	background(func() { t.beat(ctx) })
+	background(func() { t.matchers.run(ctx, t.Logger) })
 	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.sweep) })
 	background(func() { runOnSchedule(ctx, retention, t.Now, func() { t.prune(ctx) }) })
 	return group.Wait()
@@ -82,6 +84,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	}
 	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), t.sources.scopes, t.sources.occasional))
 	t.sourceHealth.begin(t.sources.scopes)
+	t.matchers = newMatcherCheck(t.Config, t.sources.scopes)
 	t.core = &core{
 		engine: e, commit: t.commit, now: t.Now, patience: t.Config.Lease,
 		requests: make(chan request), stopped: make(chan struct{}),
@@ -90,6 +93,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 			for _, o := range observations {
 				t.sourceHealth.note(o)
 			}
+			t.matchers.offer(e, t.sourceHealth)
 		},
 	}
 	return nil

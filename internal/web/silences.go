@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -59,7 +58,7 @@ func (s site) changeSilences(v *visit) error {
 	if id := v.PostForm.Get("expire"); id != "" {
 		return s.submitted(v, s.Store.ExpireSilence(v.Context(), id), s.silences)
 	}
-	matchers, err := model.ParseMatcher(strings.Fields(v.PostForm.Get("matchers")))
+	matchers, err := model.ParseMatcher(v.PostForm["matchers"])
 	if err != nil {
 		return s.submitted(v, fmt.Errorf("%w: %w", model.ErrInvalid, err), s.silences)
 	}

@@ -111,6 +111,8 @@ func doctorAzure(s *shell) {
 	app := armstub.ContainerApp{Meta: shop("api"), Image: "api:1", Latest: "api--1"}
 	arm.Put(app, app.Revision())
 	s.diagnoses(config, "resources", ok)
+	s.diagnoses("watch: {include: [{resource_group: shop}]}\n"+config, "matchers", ok)
+	s.diagnoses("watch: {include: [{resource_group: shpo}]}\n"+config, "matchers", warning, "watcherd.yaml:1: watch.include[0].resource_group", `nearest is "shop"`)
 	for _, c := range []struct{ path, what, action string }{
 		{"/loadBalancers", "resources", "Microsoft.Network/loadBalancers/read"},
 		{"/revisions", "resources", "Microsoft.App/containerApps/*/read"},

@@ -1,0 +1,85 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/watcherd/watcherd/internal/api"
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+)
+
+// matcherCheck warns, once in a term, of the matchers that fit nothing.
+type matcherCheck struct {
+	survey *config.Survey
+	listed chan []*model.Resource
+	// over belongs to the core's goroutine.
+	over bool
+}
+
+func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
+	survey := c.NewSurvey()
+	for _, scope := range scopes {
+		survey.SeeScope(scope)
+	}
+	return &matcherCheck{survey: survey, listed: make(chan []*model.Resource, 1), over: !survey.Needed()}
+}
+
+// offer runs on the core's goroutine, and so only hands the resources over. It
+// waits for every source, since a matcher may be meant for one that is down.
+func (m *matcherCheck) offer(e *engine.Engine, sources *health) {
+	if !m.over && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK }) {
+		m.over = true
+		m.listed <- slices.Collect(e.Resources())
+	}
+}
+
+func (m *matcherCheck) run(ctx context.Context, logger *slog.Logger) {
+	select {
+	case <-ctx.Done():
+	case resources := <-m.listed:
+		for _, r := range resources {
+			m.survey.See(r)
+		}
+		WarnUnmatched(logger, m.survey)
+		m.survey = nil // It holds a value of each resource.
+	}
+}
+
+// WarnUnmatched logs what a survey has found.
+func WarnUnmatched(logger *slog.Logger, survey *config.Survey) {
+	for _, u := range survey.Unmatched() {
+		logger.Warn("a matcher fits nothing that is watched", "where", u.Where, "problem", u.Problem)
+	}
+}
+
+// SurveyedTranslators are [Translators] that also show a survey all that they make.
+func SurveyedTranslators(c config.Config, survey *config.Survey) func(source, scope string) (model.Translator, error) {
+	translators := Translators(c)
+	return func(source, scope string) (model.Translator, error) {
+		translator, err := translators(source, scope)
+		if err != nil || !survey.Needed() {
+			return translator, err
+		}
+		if withholder, ok := translator.(model.Withholder); ok {
+			return struct {
+				surveyed
+				model.Withholder
+			}{surveyed{translator, survey}, withholder}, nil
+		}
+		return surveyed{translator, survey}, nil
+	}
+}
+
+type surveyed struct {
+	model.Translator
+	survey *config.Survey
+}
+
+func (s surveyed) Flush() model.Observation {
+	o := s.Translator.Flush()
+	s.survey.SeeAll(o)
+	return o
+}
