@@ -48,7 +48,7 @@ func daemonSetKind() *kind {
 // updatedTest tells the pods of the present template. After an undo some have
 // an old generation, and only their hash or the status shows that they are current.
 func (d *daemonSet) updatedTest(all pods) func(*pod) bool {
-	if d.observed && d.updated >= max(d.scheduled, len(all), 1) {
+	if d.observed && d.updated >= max(d.scheduled, all.size(), 1) {
 		return func(*pod) bool { return true }
 	}
 	hashes := map[string]bool{}
@@ -76,14 +76,24 @@ func (v *view) onUnsettledNode(p *pod) bool {
 	return n != nil && (!n.ready || n.leaving)
 }
 
-// cameWithNode reports whether a pod was made for a new node, and not by the last rollout.
-func (d *daemonSet) cameWithNode(v *view, p *pod) bool {
+// newNodes keeps apart the pods that were made for a node that came after the last rollout.
+type newNodes struct{ after instant }
+
+func (g newNodes) cameWithNode(v *view, p *pod) bool {
 	n := v.nodeOf(p)
-	return p.stage == stageCreated && p.trouble == nil || n != nil && n.created > max(d.write.at, d.created)
+	return p.stage == stageCreated && p.trouble == nil || n != nil && n.created > g.after
+}
+
+func (g newNodes) group(v *view, p found[*pod]) (group uint8, chosen bool) {
+	if p.is.starting() && g.cameWithNode(v, p.is) {
+		group = 1
+	}
+	return group, true
 }
 
 func (d *daemonSet) assess(v *view, at ref) assessment {
-	all := v.podsOf(at)
+	nodes := newNodes{after: max(d.write.at, d.created)}
+	all := groupedPodsOf(v, at, nodes)
 	settled := all.where(func(p *pod) bool { return !v.onUnsettledNode(p) })
 	isUpdated := d.updatedTest(all)
 	updated := settled.where(isUpdated)
@@ -91,21 +101,21 @@ func (d *daemonSet) assess(v *view, at ref) assessment {
 
 	var a assessment
 	r := &a.rollout
-	r.Desired = max(cmp.Or(d.replicas, all.count((*pod).active))-(len(all)-len(settled)), 0)
+	r.Desired = max(cmp.Or(d.replicas, all.count((*pod).active))-(all.size()-settled.size()), 0)
 	if d.onDelete {
-		r.Desired, outdated = max(r.Desired-len(outdated), 0), nil
+		r.Desired, outdated = max(r.Desired-outdated.size(), 0), nil
 	}
 	r.Ready = updated.count((*pod).serving)
 	r.Complete = r.Ready >= r.Desired && len(outdated) == 0
 	r.Step = updated.step(r.Ready)
 	a.awaited = all.count((*pod).active) < d.replicas
 	a.diagnosis = v.diagnose(updated)
-	if len(all) < d.replicas {
+	if all.size() < d.replicas {
 		a.diagnosis = v.refusalEvent(at, d.uid, all).or(a.diagnosis)
 	}
-	refused := len(all) < d.replicas && a.definite()
+	refused := all.size() < d.replicas && a.definite()
 	r.Finished = r.Ready > 0 && len(outdated) == 0 && !refused && updated.count(func(p *pod) bool {
-		return p.starting() && !d.cameWithNode(v, p)
+		return p.starting() && !nodes.cameWithNode(v, p)
 	}) == 0 && all.count(func(p *pod) bool { return !isUpdated(p) }) == 0
 	a.setVersions(revision{
 		id: cmp.Or(d.generation, d.template.images.String()), name: "generation " + d.generation, images: d.template.images,

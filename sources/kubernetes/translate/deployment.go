@@ -133,7 +133,7 @@ func (a *assessment) giveUp(verdict condition, fix string) {
 func (d *deployment) assessWithoutSets(v *view, at ref, a *assessment) {
 	var own pods
 	if d.template.labels != "" {
-		own = v.selectPods(at.namespace, d.template.labels).where(func(p *pod) bool {
+		own = v.selectPods(at.namespace, podSelection{selector: d.template.labels}).where(func(p *pod) bool {
 			owner := p.owner()
 			return owner.kind == kindReplicaSet && owner.name[:max(strings.LastIndex(owner.name, "-"), 0)] == at.name
 		})

@@ -46,7 +46,7 @@ func (v *view) diagnose(ps pods) diagnosis {
 	if len(unready) == 0 {
 		return diagnosis{}
 	}
-	return v.diagnosePod(slices.MinFunc(unready, compareSuspects))
+	return v.diagnosePod(slices.MinFunc(unready, compareSuspects).found)
 }
 
 func (v *view) onDeadNode(p *pod) bool {
@@ -54,7 +54,7 @@ func (v *view) onDeadNode(p *pod) bool {
 	return n != nil && !n.ready
 }
 
-func compareSuspects(a, b found[*pod]) int {
+func compareSuspects(a, b cohort) int {
 	return cmp.Or(cmp.Compare(b.is.evidence(), a.is.evidence()),
 		cmp.Compare(a.is.created, b.is.created), compareRefs(a.ref, b.ref))
 }
@@ -155,7 +155,7 @@ func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 	// The kubelet also repeats a timeout that names no cause.
 	e := cmp.Or(
 		v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
-			return slices.Contains(setupFailures(), e.reason) && !strings.HasPrefix(e.message, "Unable to attach or mount")
+			return slices.Contains(setupFailures(), e.reason) && !strings.HasPrefix(e.message, mountTimeout)
 		}),
 		v.latestEvent(p.ref, p.is.uid, hasReason(setupFailures()...)))
 	if e == nil || p.is.stage > stageScheduled {

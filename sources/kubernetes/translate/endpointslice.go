@@ -55,20 +55,28 @@ func (s *endpointSlice) topics(at ref) []topic {
 // tally counts the members of a Service for one port.
 type tally struct{ members, usable int }
 
+// addressFamilies tallies a port's endpoints for each address family.
+type addressFamilies struct{ port servicePort }
+
+func (f addressFamilies) classify(_ *view, s found[*endpointSlice]) (string, tally, bool) {
+	t := tally{members: s.is.members}
+	if f.port.target == "" || slices.Contains(s.is.ports, f.port.name) {
+		t.usable = s.is.ready
+	}
+	return s.is.addressType, t, true
+}
+
+func (addressFamilies) combine(a, b tally) tally {
+	return tally{a.members + b.members, a.usable + b.usable}
+}
+
 // tallySlices counts each pod once, though a dual-stack Service lists it for each address family.
-func tallySlices(all []found[*endpointSlice], port servicePort) tally {
-	byFamily := map[string]tally{}
-	var best tally
-	for _, s := range all {
-		t := byFamily[s.is.addressType]
-		t.members += s.is.members
-		if port.target == "" || slices.Contains(s.is.ports, port.name) {
-			t.usable += s.is.ready
-		}
-		byFamily[s.is.addressType] = t
+func (v *view) tallySlices(service ref, port servicePort) (best tally, hasSlices bool) {
+	families := summarize(v, topic{indexSlices, service}, addressFamilies{port})
+	for _, t := range families {
 		best = tally{max(best.members, t.members), max(best.usable, t.usable)}
 	}
-	return best
+	return best, len(families) > 0
 }
 
 func tallyPods(ps pods, port servicePort) tally {

@@ -14,11 +14,16 @@ import (
 const (
 	kindEvent   = "Event"
 	indexEvents = "events"
+	// indexSiblingEvents files a pod's events with its siblings', where they can still be found once the pods are gone.
+	indexSiblingEvents = "sibling events"
 
 	reasonUnhealthy    = "Unhealthy"
 	reasonFailed       = "Failed"
 	reasonFailedCreate = "FailedCreate"
 	reasonBackOff      = "BackOff"
+
+	// mountTimeout begins a message that names no cause.
+	mountTimeout = "Unable to attach or mount"
 )
 
 // event is a warning that says something its object does not. It only ever
@@ -117,35 +122,61 @@ func eventMessage(reason, message string) string {
 	return withDetail(probe, probeVerdict.FindString(message))
 }
 
-func (e *event) topics(ref) []topic { return []topic{eventTopic(e.about)} }
-
-// eventTopic files a pod's events with its siblings', where they can still be found once the pods are gone.
-func eventTopic(about ref) topic {
-	if about.kind == kindPod {
-		about.name = about.name[:strings.LastIndex(about.name, "-")+1]
+func (e *event) topics(ref) []topic {
+	topics := []topic{{indexEvents, e.about}}
+	if e.about.kind == kindPod {
+		topics = append(topics, siblingEvents(e.about))
 	}
-	return topic{indexEvents, about}
+	return topics
 }
 
-// latestEvent returns the newest event about an object that passes the test, or nil.
+func siblingEvents(pod ref) topic {
+	pod.name = pod.name[:strings.LastIndex(pod.name, "-")+1]
+	return topic{indexSiblingEvents, pod}
+}
+
+// eventClass is all that may be tested of an event when the latest is looked for.
+type eventClass struct {
+	reason string
+	// probe is the first word of a failed probe's message.
+	probe        string
+	mountTimeout bool
+}
+
+// latestEvents finds the latest of each class. With a uid, it leaves out those about another object of the same name.
+type latestEvents struct{ uid string }
+
+func (l latestEvents) classify(_ *view, e found[*event]) (eventClass, *event, bool) {
+	class := eventClass{reason: e.is.reason, mountTimeout: strings.HasPrefix(e.is.message, mountTimeout)}
+	if class.reason == reasonUnhealthy {
+		class.probe, _, _ = strings.Cut(e.is.message, " ")
+	}
+	return class, e.is, l.uid == "" || e.is.uid == "" || l.uid == e.is.uid
+}
+
+func (latestEvents) combine(a, b *event) *event { return newer(a, b) }
+
+// latestEvent returns the newest event about an object that passes a test of its [eventClass], or nil.
 func (v *view) latestEvent(about ref, uid string, test func(*event) bool) *event {
-	return v.latestIn(eventTopic(about), func(e *event) bool {
-		return e.about == about && (uid == "" || e.uid == "" || uid == e.uid) && test(e)
-	})
+	return v.latestIn(topic{indexEvents, about}, uid, test)
 }
 
-func (v *view) latestIn(t topic, test func(*event) bool) *event {
+func (v *view) latestIn(t topic, uid string, test func(*event) bool) *event {
 	var latest *event
-	for _, e := range unsorted[*event](v, t) {
-		if test(e.is) && (latest == nil || compareEvents(e.is, latest) > 0) {
-			latest = e.is
+	for _, e := range summarize(v, t, latestEvents{uid}) {
+		if test(e) {
+			latest = newer(latest, e)
 		}
 	}
 	return latest
 }
 
-func compareEvents(a, b *event) int {
-	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.message, b.message), cmp.Compare(a.reason, b.reason))
+// newer takes nil for its first event.
+func newer(a, b *event) *event {
+	if a == nil || cmp.Or(cmp.Compare(b.at, a.at), cmp.Compare(b.message, a.message), cmp.Compare(b.reason, a.reason)) > 0 {
+		return b
+	}
+	return a
 }
 
 func hasReason(reasons ...string) func(*event) bool {

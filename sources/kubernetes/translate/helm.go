@@ -247,14 +247,14 @@ func (v *view) whatBefell(set found[*replicaSet]) string {
 	if d := v.refusalEvent(set.ref, set.is.uid, nil); d.problem != nil {
 		return d.problem.Message
 	}
-	ofPods := eventTopic(ref{kindPod, set.namespace, set.name + "-"})
-	if e := v.latestIn(ofPods, hasReason(reasonFailed)); e != nil {
+	ofPods := siblingEvents(ref{kindPod, set.namespace, set.name + "-"})
+	if e := v.latestIn(ofPods, "", hasReason(reasonFailed)); e != nil {
 		return withDetail("its image could not be pulled", pullFailure(e.message))
 	}
-	if v.latestIn(ofPods, hasReason(reasonBackOff)) != nil {
+	if v.latestIn(ofPods, "", hasReason(reasonBackOff)) != nil {
 		return "its containers kept crashing"
 	}
-	if e := v.latestIn(ofPods, func(*event) bool { return true }); e != nil {
+	if e := v.latestIn(ofPods, "", func(*event) bool { return true }); e != nil {
 		return e.message
 	}
 	return ""

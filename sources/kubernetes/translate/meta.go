@@ -184,6 +184,14 @@ func (s labelSet) without(keys ...string) labelSet {
 	return newLabelSet(labels)
 }
 
+func (s labelSet) with(l label) labelSet {
+	labels := maps.Collect(s.all())
+	labels[l.key] = l.value
+	return newLabelSet(labels)
+}
+
+func (s labelSet) size() int { return strings.Count(string(s), "\n") }
+
 // misses returns the keys of this selector that the labels do not satisfy.
 func (s labelSet) misses(labels labelSet) []string {
 	var keys []string
@@ -198,7 +206,7 @@ func (s labelSet) misses(labels labelSet) []string {
 func (s labelSet) selects(labels labelSet) bool { return len(s.misses(labels)) == 0 }
 
 func (s labelSet) topics(index, namespace string) []topic {
-	topics := make([]topic, 0, strings.Count(string(s), "\n")+1)
+	topics := make([]topic, 0, s.size()+2)
 	for line := range strings.Lines(string(s)) {
 		topics = append(topics, topic{index, ref{namespace: namespace, name: line}})
 	}

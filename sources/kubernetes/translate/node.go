@@ -114,8 +114,8 @@ func judgeCluster(v *view) *model.Resource {
 		r.Unknown = cannotRead(kindNode)
 		return r
 	}
-	nodes := list[*node](v, topic{index: indexNodes})
-	r.Nodes = countNodes(nodes)
+	all, pools := v.countNodes()
+	r.Nodes = &model.Nodes{Registered: all.registered, Ready: all.ready, Pools: pools}
 	if v.hasPodsToRun() {
 		r.Nodes.Wanted = 1
 	}
@@ -124,7 +124,7 @@ func judgeCluster(v *view) *model.Resource {
 	case v.withheld(kindPod):
 		r.Unknown = cannotRead(kindPod)
 	case r.Nodes.Wanted == 0:
-	case len(nodes) == 0:
+	case all.registered == 0:
 		r.Nodes.Problem = &model.Problem{
 			Code:    "NoNodes",
 			Message: "no node has joined the cluster, so its pods cannot be scheduled",
@@ -133,34 +133,56 @@ func judgeCluster(v *view) *model.Resource {
 	default:
 		r.Nodes.Problem = &model.Problem{
 			Code:    "NodesNotReady",
-			Message: withDetail("no node is Ready", nodes[0].is.reason),
-			Fix:     v.describe(nodes[0].ref),
+			Message: withDetail("no node is Ready", all.first.is.reason),
+			Fix:     v.describe(all.first.ref),
 		}
 	}
 	return r
 }
 
-func countNodes(nodes []found[*node]) *model.Nodes {
-	counts := &model.Nodes{Registered: len(nodes), Pools: map[string]model.NodeCount{}}
-	newest := map[string]instant{}
-	for _, n := range nodes {
-		pool := counts.Pools[n.is.pool]
-		pool.Registered++
-		if n.is.ready {
-			counts.Ready++
-			pool.Ready++
-			// A newer node or one more node raises the step; a node that flaps only returns to it.
-			newest[n.is.pool] = max(newest[n.is.pool], n.is.created)
-			pool.Step = int64(newest[n.is.pool]) + int64(pool.Ready)
-		}
-		counts.Pools[n.is.pool] = pool
-	}
-	delete(counts.Pools, "")
-	return counts
+// nodeTally counts some nodes.
+type nodeTally struct {
+	registered, ready int
+	newestReady       instant
+	// first is the first by name.
+	first found[*node]
 }
 
-func (v *view) hasReadyNode() bool {
-	return slices.ContainsFunc(unsorted[*node](v, topic{index: indexNodes}), func(n found[*node]) bool { return n.is.ready })
+// nodePools tallies the nodes of each pool.
+type nodePools struct{}
+
+func (nodePools) classify(_ *view, n found[*node]) (string, nodeTally, bool) {
+	t := nodeTally{registered: 1, first: n}
+	if n.is.ready {
+		t.ready, t.newestReady = 1, n.is.created
+	}
+	return n.is.pool, t, true
+}
+
+func (nodePools) combine(a, b nodeTally) nodeTally {
+	if a.registered == 0 || b.first.name < a.first.name {
+		a.first = b.first
+	}
+	return nodeTally{a.registered + b.registered, a.ready + b.ready, max(a.newestReady, b.newestReady), a.first}
+}
+
+func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
+	pools = map[string]model.NodeCount{}
+	for pool, t := range summarize(v, topic{index: indexNodes}, nodePools{}) {
+		all = nodePools{}.combine(all, t)
+		// A newer node or one more node raises the step; a node that flaps only returns to it.
+		pools[pool] = model.NodeCount{Registered: t.registered, Ready: t.ready, Step: int64(t.newestReady) + int64(t.ready)}
+	}
+	delete(pools, "")
+	return all, pools
+}
+
+// anyNodeReady is a question, so that those who ask it do not hear of every node.
+type anyNodeReady struct{}
+
+func (anyNodeReady) answer(v *view) bool {
+	all, _ := v.countNodes()
+	return all.ready > 0
 }
 
 // hasPodsToRun does not count placed pods with no Node in sight: they prove only that the input lacks the Nodes.

@@ -46,8 +46,6 @@ type pod struct {
 	deleting, finished bool
 }
 
-type pods []found[*pod]
-
 func podKind() *kind {
 	state := []string{
 		"waiting.reason", "waiting.message", "running.startedAt",
@@ -178,7 +176,7 @@ func (p *pod) succeed(previous record) {
 }
 
 func (p *pod) topics(at ref) []topic {
-	topics := p.labels().topics(indexPodLabels, at.namespace)
+	topics := append(p.labels().topics(indexPodLabels, at.namespace), labelledIn(indexPodLabels, at.namespace))
 	if owner := p.owner(); owner.name != "" {
 		topics = append(topics, topic{indexOwned, owner})
 	}
@@ -188,6 +186,8 @@ func (p *pod) topics(at ref) []topic {
 func (p *pod) owner() ref       { return p.family.Value().owner }
 func (p *pod) labels() labelSet { return p.family.Value().labels }
 func (p *pod) images() labelSet { return p.family.Value().images }
+
+func (p *pod) podLabels() labelSet { return p.labels() }
 
 func (p *pod) active() bool  { return !p.deleting && !p.finished }
 func (p *pod) serving() bool { return p.active() && p.ready }
@@ -199,49 +199,3 @@ func (p *pod) starting() bool { return p.unready() && !p.wasReady }
 func (p *pod) terminating() bool { return p.deleting && !p.finished }
 
 func (p *pod) ofJob() bool { return strings.HasSuffix(p.owner().kind, "Job") }
-
-func (v *view) podsOf(owner ref) pods { return unsorted[*pod](v, topic{indexOwned, owner}) }
-
-func (ps pods) where(test func(*pod) bool) pods {
-	var kept pods
-	for _, p := range ps {
-		if test(p.is) {
-			kept = append(kept, p)
-		}
-	}
-	return kept
-}
-
-func (ps pods) count(test func(*pod) bool) int {
-	n := 0
-	for _, p := range ps {
-		if test(p.is) {
-			n++
-		}
-	}
-	return n
-}
-
-// withoutStuck leaves out the pods that had long been failing to start when the
-// others stopped being ready. They neither replace those nor explain them.
-func (ps pods) withoutStuck() pods {
-	const longestStartSeconds = 10 * 60
-	var lost instant
-	for _, p := range ps {
-		if p.is.wasReady {
-			lost = max(lost, p.is.unreadySince)
-		}
-	}
-	return ps.where(func(p *pod) bool { return !p.starting() || p.created == 0 || lost-p.created <= longestStartSeconds })
-}
-
-// step rises with each pod that is ready, and in between as the furthest of the others gets on.
-func (ps pods) step(ready int) int64 {
-	var furthest uint8
-	for _, p := range ps {
-		if p.is.starting() {
-			furthest = max(furthest, p.is.stage)
-		}
-	}
-	return int64(ready)<<8 + int64(furthest)
-}

@@ -75,7 +75,7 @@ func (v *view) servicesOfWebhook(name, message string) []ref {
 // refusalEvent explains an owner that is short of pods, unless one has been created since the event.
 func (v *view) refusalEvent(owner ref, uid string, ps pods) diagnosis {
 	e := v.latestEvent(owner, uid, hasReason(reasonFailedCreate))
-	if e == nil || ps.count(func(p *pod) bool { return e.at != 0 && p.created > e.at }) > 0 {
+	if e == nil || e.at != 0 && ps.anyCreatedAfter(e.at) {
 		return diagnosis{}
 	}
 	return v.refusal(owner, e.message)

@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	kindService    = "Service"
-	indexSelectors = "selectors"
+	kindService = "Service"
+	// indexSelectors files a Service under its whole selector, and indexSelectorStarts under each shorter run of its first labels.
+	indexSelectors      = "selectors"
+	indexSelectorStarts = "selector starts"
 )
 
 type service struct {
@@ -76,10 +78,17 @@ func readService(s *corev1.Service) record {
 	return r
 }
 
-// topics files the Service under one label only, since any pod that it selects has them all.
 func (s *service) topics(at ref) []topic {
-	topics := s.selector.topics(indexSelectors, at.namespace)
-	return topics[:min(len(topics), 1)]
+	var topics []topic
+	end := 0
+	for line := range strings.Lines(string(s.selector)) {
+		index := indexSelectorStarts
+		if end += len(line); end == len(s.selector) {
+			index = indexSelectors
+		}
+		topics = append(topics, topic{index, ref{namespace: at.namespace, name: string(s.selector[:end])}})
+	}
+	return topics
 }
 
 func judgeService(v *view, at ref) *model.Resource {
@@ -143,18 +152,13 @@ func (s *service) answersTo(port string) bool {
 
 // worstPort finds the port with the fewest usable members, and names it in the pool if others fare better.
 func (s *service) worstPort(v *view, at ref, pool *model.Pool) (servicePort, tally) {
-	endpoints := unsorted[*endpointSlice](v, topic{indexSlices, at})
-	var selected pods
-	if len(endpoints) == 0 {
-		selected = v.selectPods(at.namespace, s.selector)
-	}
 	var worst servicePort
 	var fewest tally
 	most := 0
 	for i, port := range s.ports {
-		count := tallyPods(selected, port)
-		if len(endpoints) > 0 {
-			count = tallySlices(endpoints, port)
+		count, hasSlices := v.tallySlices(at, port)
+		if !hasSlices {
+			count = tallyPods(v.selectPods(at.namespace, podSelection{selector: s.selector}), port)
 		}
 		if i == 0 || count.usable < fewest.usable {
 			worst, fewest = port, count
@@ -165,11 +169,6 @@ func (s *service) worstPort(v *view, at ref, pool *model.Pool) (servicePort, tal
 		pool.Port = worst.String()
 	}
 	return worst, fewest
-}
-
-func (v *view) selectPods(namespace string, selector labelSet) pods {
-	candidates := pods(unsorted[*pod](v, v.labelTopics(indexPodLabels, namespace, selector)[0]))
-	return candidates.where(func(p *pod) bool { return selector.selects(p.labels()) })
 }
 
 // judgeMissingService makes an empty pool of a Service that is routed to and does not exist.

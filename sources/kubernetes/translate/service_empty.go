@@ -34,14 +34,11 @@ type backer struct {
 }
 
 func (e *emptyService) explain() {
-	e.pods = e.selectPods(e.at.namespace, e.service.selector)
+	e.pods = e.selectPods(e.at.namespace, podSelection{selector: e.service.selector})
 	e.findBackers()
 	pool := e.resource.Pool
 	pool.Refill = e.kubectl(e.at.namespace, "get", "pods", "--show-labels")
-	if len(e.backers) > 0 {
-		// A chart's Jobs often carry its workload's labels, and are not meant to serve.
-		e.pods = e.pods.where(func(p *pod) bool { return !p.ofJob() })
-	}
+	e.pods = e.withoutJobs(e.pods)
 	active := e.pods.where((*pod).active)
 	if e.service.ownedByOperator && len(e.use.names)+len(e.backers)+len(active) == 0 {
 		pool.Demand = model.OnceFilled
@@ -63,8 +60,39 @@ func (e *emptyService) explain() {
 	case e.portIsMissing(active):
 		e.explainPort(active)
 	default:
-		e.explainUnready(active.withoutStuck())
+		e.explainUnready(e.withoutStuck(active))
 	}
+}
+
+// withoutJobs leaves out a chart's Jobs, which often carry its workload's labels and are not meant to serve.
+func (e *emptyService) withoutJobs(ps pods) pods {
+	return ps.where(func(p *pod) bool { return len(e.backers) == 0 || !p.ofJob() })
+}
+
+// withoutStuck leaves out the pods that had long been failing to start when the
+// others stopped being ready. They neither replace those nor explain them.
+func (e *emptyService) withoutStuck(active pods) pods {
+	const longestStartSeconds = 10 * 60
+	var lost instant
+	for _, p := range active.where(func(p *pod) bool { return p.wasReady }) {
+		lost = max(lost, p.lastUnready)
+	}
+	divide := lost - longestStartSeconds
+	stuck := func(p *pod) bool { return p.starting() && p.created != 0 && p.created < divide }
+	if slices.ContainsFunc(active, func(c cohort) bool { return stuck(c.is) != stuck(c.newest.is) }) {
+		active = e.withoutJobs(e.selectPods(e.at.namespace, podSelection{e.service.selector, divide}))
+	}
+	return active.where(func(p *pod) bool { return p.active() && !stuck(p) })
+}
+
+// templateSelection finds the workloads whose template a selector selects.
+type templateSelection struct {
+	distinct
+	selector labelSet
+}
+
+func (s templateSelection) classify(_ *view, w found[workload]) (found[workload], struct{}, bool) {
+	return w, struct{}{}, s.selector.selects(w.is.common().template.labels)
 }
 
 // findBackers finds the workloads whose template the Service selects, and the owners of its pods.
@@ -73,11 +101,9 @@ func (e *emptyService) findBackers() {
 	selector := e.service.selector.without(
 		argoHashLabel, templateHashLabel, revisionHashLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
 	workloads := map[ref]workload{}
-	if selector != "" {
-		for _, w := range unsorted[workload](e.view, e.labelTopics(indexTemplateLabels, e.at.namespace, selector)[0]) {
-			if selector.selects(w.is.common().template.labels) && e.service.selector.value(templateHashLabel) == "" {
-				workloads[w.ref] = w.is
-			}
+	if selector != "" && e.service.selector.value(templateHashLabel) == "" {
+		for w := range askSummary(e.view, e.labelTopic(indexTemplateLabels, e.at.namespace, selector), templateSelection{selector: selector}) {
+			workloads[w.ref] = w.is
 		}
 	}
 	if name := e.service.selector.value(appsv1.StatefulSetPodNameLabel); strings.Contains(name, "-") {
@@ -123,7 +149,7 @@ func (e *emptyService) unusedPartOf(w workload) string {
 func (e *emptyService) belongsToJob() bool {
 	if len(e.pods) > 0 {
 		// A ReplicaSet's pods also end, when they are evicted.
-		return len(e.pods) == e.pods.count(func(p *pod) bool {
+		return e.pods.size() == e.pods.count(func(p *pod) bool {
 			return p.ofJob() || p.finished && !p.deleting && p.owner().kind != kindReplicaSet
 		})
 	}
@@ -162,7 +188,7 @@ func (e *emptyService) explainIdle(b backer) {
 	}
 	// A DaemonSet for nodes of a sort that the cluster lacks is ordinary; a cluster with no nodes is not.
 	why := fmt.Sprintf("DaemonSet %s has no node to run on", b.name)
-	if e.use.neediest.need == needOptional && (e.withheld(kindNode) || e.hasReadyNode() || !e.hasPodsToRun()) {
+	if e.use.neediest.need == needOptional && (e.withheld(kindNode) || ask(e.view, anyNodeReady{}) || !e.hasPodsToRun()) {
 		e.meant(why, &b)
 		return
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -17,10 +15,8 @@ const namesakeLikeness = 2
 
 // nearMiss is a workload, or a pod with none, that has all the labels of a selector but one.
 type nearMiss struct {
-	ref
-	labels labelSet
-	write  write
-	idle   string
+	candidate
+	outline
 	// key is the label that fails; hasKey says whether it is there with another value.
 	key    string
 	hasKey bool
@@ -29,25 +25,39 @@ type nearMiss struct {
 	// likeness is set when a name or a spelling shows that this is what the Service is for.
 	likeness int
 	// telling is unset when the Service may just as well be for a role that no pod has now.
-	telling                    bool
-	stopped, running, starting bool
+	telling bool
 	// taken is set when nothing shows a likeness, and another Service selects it.
 	taken bool
 }
 
+// outline is the little that a Service needs to know of its near miss.
+type outline struct {
+	write             write
+	idle              string
+	running, starting bool
+}
+
+// outlineOf is a question, since many Services may have one workload as their nearest miss.
+type outlineOf ref
+
+func (q outlineOf) answer(v *view) outline {
+	w, ok := get[workload](v, ref(q))
+	if !ok {
+		return outline{}
+	}
+	a := w.assess(v, ref(q))
+	return outline{
+		write: w.common().write, idle: a.idle,
+		running:  a.rollout.Ready > 0 || len(a.rollout.Older) > 0,
+		starting: a.idle == "" && !a.rollout.Complete && !a.definite(),
+	}
+}
+
 // nearestMiss returns what the Service was most likely meant to select, or nil.
 func (e *emptyService) nearestMiss() *nearMiss {
-	var misses []*nearMiss
-	for _, w := range unsorted[workload](e.view, topic{indexTemplates, ref{namespace: e.at.namespace}}) {
-		if miss := e.compare(w.ref, w.is.common().template.labels); miss != nil {
-			// The topic tells only of labels, so the rest is read through the object.
-			current, _ := get[workload](e.view, w.ref)
-			miss.stopped = current.common().replicas == 0
-			misses = append(misses, miss)
-		}
-	}
+	misses := e.compareAll(e.workloadCandidates())
 	if len(misses) == 0 {
-		misses = e.missedPods()
+		misses = e.compareAll(e.podCandidates())
 	}
 	if len(misses) == 0 {
 		return nil
@@ -55,11 +65,10 @@ func (e *emptyService) nearestMiss() *nearMiss {
 	miss := slices.MinFunc(misses, func(a, b *nearMiss) int {
 		return cmp.Or(cmp.Compare(b.rank(), a.rank()), compareRefs(a.ref, b.ref))
 	})
-	if w, ok := get[workload](e.view, miss.ref); ok {
-		a := w.assess(e.view, miss.ref)
-		miss.write, miss.idle = w.common().write, a.idle
-		miss.running = a.rollout.Ready > 0 || len(a.rollout.Older) > 0
-		miss.starting = a.idle == "" && !a.rollout.Complete && !a.definite()
+	if miss.kind == kindPod {
+		miss.running = true
+	} else {
+		miss.outline = ask(e.view, outlineOf(miss.ref))
 	}
 	miss.telling = miss.idle == "" && (miss.likeness > 0 || !e.isRole(miss))
 	return miss
@@ -80,47 +89,49 @@ func (m *nearMiss) rank() int {
 // they run, as a leader is, and another Service takes them as they are now.
 func (e *emptyService) isRole(miss *nearMiss) bool {
 	if miss.kind == kindPod || miss.labels == "" {
-		return miss.hasKey && e.selectedByAnother(miss.labels)
+		return miss.hasKey && e.selectedByAService(e.at.namespace, miss.labels)
 	}
-	return !miss.hasKey && slices.ContainsFunc(e.selectPods(e.at.namespace, miss.labels), func(p found[*pod]) bool {
-		_, given := p.is.labels().lookup(miss.key)
-		return given && e.selectedByAnother(p.is.labels())
-	})
+	return !miss.hasKey && len(askSummary(e.view, e.labelTopic(indexPodLabels, e.at.namespace, miss.labels),
+		podsInRole{selector: miss.labels, key: miss.key})) > 0
 }
 
-// missedPods looks among the pods of no known workload. One that fails on a
-// single label is in one of any two of the selector's topics.
-func (e *emptyService) missedPods() []*nearMiss {
-	topics := e.labelTopics(indexPodLabels, e.at.namespace, e.service.selector)
-	if len(topics) < 2 {
-		return nil
-	}
+// podsInRole has a class if a pod that the selector selects has a label with the key, and a Service.
+type podsInRole struct {
+	distinct
+	selector labelSet
+	key      string
+}
+
+func (r podsInRole) classify(v *view, p found[*pod]) (class, value struct{}, inRole bool) {
+	labels := p.is.labels()
+	_, given := labels.lookup(r.key)
+	return class, value, given && r.selector.selects(labels) && v.selectedByAService(p.namespace, labels)
+}
+
+func (e *emptyService) compareAll(candidates []candidate) []*nearMiss {
 	var misses []*nearMiss
-	for _, t := range topics[:2] {
-		for _, p := range pods(unsorted[*pod](e.view, t)).where((*pod).serving) {
-			miss := e.compare(p.ref, p.is.labels())
-			if miss == nil || p.is.ofJob() {
-				continue
-			}
-			miss.running = true
+	for _, c := range candidates {
+		if miss := e.compare(c); miss != nil {
 			misses = append(misses, miss)
 		}
 	}
 	return misses
 }
 
-func (e *emptyService) compare(at ref, labels labelSet) *nearMiss {
+// compare returns nil if the candidate is no near miss. What it accepts, service_candidates.go must find.
+func (e *emptyService) compare(c candidate) *nearMiss {
+	at, labels := c.ref, c.labels
 	selector := e.service.selector
 	keys := selector.misses(labels)
 	namesake := stem(at.name) == stem(e.at.name)
 	if len(keys) == 0 || len(keys) > 1 && !namesake {
 		return nil
 	}
-	miss := &nearMiss{ref: at, labels: labels, key: keys[0]}
+	miss := &nearMiss{candidate: c, key: keys[0]}
 	want := selector.value(miss.key)
 	got, hasKey := labels.lookup(miss.key)
 	miss.hasKey = hasKey
-	alone := strings.Count(string(selector), "\n") == 1
+	alone := selector.size() == 1
 	for key, value := range labels.all() {
 		if _, selected := selector.lookup(key); !hasKey && !selected && value == want && miss.otherKey == "" {
 			miss.otherKey = key
@@ -136,7 +147,7 @@ func (e *emptyService) compare(at ref, labels labelSet) *nearMiss {
 		return miss
 	}
 	akin := extends(at.name, e.at.name) || hasKey && extends(want, got)
-	miss.taken = e.selectedByAnother(labels)
+	miss.taken = e.selectedByAService(e.at.namespace, labels)
 	switch {
 	case alone && (!akin || miss.taken):
 		// Every workload fails a selector of one label on just that label.
@@ -152,9 +163,14 @@ func namesTheApplication(key string) bool {
 	return slices.Contains([]string{"app", "k8s-app", "name", "component", "service"}, key[strings.LastIndex(key, "/")+1:])
 }
 
-// stem drops an ending that only says what kind of object has the name.
+// kindEndings only say what kind of object has the name.
+func kindEndings() []string {
+	return []string{"-service", "-svc", "-deployment", "-deploy", "-statefulset", "-daemonset"}
+}
+
+// stem drops such an ending.
 func stem(name string) string {
-	for _, ending := range []string{"-service", "-svc", "-deployment", "-deploy", "-statefulset", "-daemonset"} {
+	for _, ending := range kindEndings() {
 		if rest, ok := strings.CutSuffix(name, ending); ok {
 			return rest
 		}
@@ -166,35 +182,6 @@ func stem(name string) string {
 func (e *emptyService) missesItsNamesake() bool {
 	miss := e.nearestMiss()
 	return miss != nil && miss.likeness >= namesakeLikeness && miss.idle == ""
-}
-
-// extends reports whether one name is the other with a word added, as api-server is to api.
-func extends(a, b string) bool {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	return strings.HasPrefix(a, b+"-") || strings.HasSuffix(a, "-"+b)
-}
-
-// misspelt reports whether two words differ by a slip, and not by a number as shard-1 and shard-2 do.
-func misspelt(a, b string) bool {
-	const digits = "0123456789"
-	if strings.TrimRight(a, digits) == strings.TrimRight(b, digits) {
-		return false
-	}
-	shorter := min(len(a), len(b))
-	return strings.EqualFold(a, b) || levenshtein.ComputeDistance(a, b) <= min(shorter/3, 2)
-}
-
-func (e *emptyService) selectedByAnother(labels labelSet) bool {
-	for _, t := range labels.topics(indexSelectors, e.at.namespace) {
-		for _, s := range unsorted[*service](e.view, t) {
-			if s.is.selector.selects(labels) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (m *nearMiss) problem(e *emptyService) *model.Problem {

@@ -54,9 +54,24 @@ func readStatefulSet(s *appsv1.StatefulSet) record {
 }
 
 // position is a pod's place among the replicas, from zero.
-func (s *statefulSet) position(podName string) int {
+func (s *statefulSet) position(podName string) int { return ordinalOf(podName) - s.firstOrdinal }
+
+func ordinalOf(podName string) int {
 	ordinal, _ := strconv.Atoi(podName[strings.LastIndex(podName, "-")+1:])
-	return ordinal - s.firstOrdinal
+	return ordinal
+}
+
+// ordinals takes the pods that are among the replicas, and keeps apart those below the partition, and the last.
+type ordinals struct{ first, partition, replicas int }
+
+func (o ordinals) group(_ *view, p found[*pod]) (group uint8, chosen bool) {
+	position := ordinalOf(p.name) - o.first
+	if position == o.replicas-1 {
+		group = 1
+	} else if position < o.partition {
+		group = 2
+	}
+	return group, position >= 0 && position < o.replicas
 }
 
 func (s *statefulSet) isUpdated(p *pod) bool {
@@ -68,27 +83,24 @@ func (s *statefulSet) isUpdated(p *pod) bool {
 
 func (s *statefulSet) assess(v *view, at ref) assessment {
 	// Held pods are meant to stay on an old revision; outdated ones are due to be replaced.
-	var all, updated, held, outdated pods
-	for _, p := range v.podsOf(at) {
-		position := s.position(p.name)
+	var updated, held, outdated pods
+	all := groupedPodsOf(v, at, ordinals{s.firstOrdinal, s.partition, s.replicas})
+	for _, p := range all {
 		switch {
-		case position < 0 || position >= s.replicas:
-			continue
-		case position < s.partition, s.onDelete && !s.isUpdated(p.is):
+		case s.position(p.name) < s.partition, s.onDelete && !s.isUpdated(p.is):
 			held = append(held, p)
 		case s.isUpdated(p.is):
 			updated = append(updated, p)
 		default:
 			outdated = append(outdated, p)
 		}
-		all = append(all, p)
 	}
 
 	var a assessment
 	r := &a.rollout
 	r.Desired = max(s.replicas-s.partition, 0)
 	if s.onDelete {
-		r.Desired -= len(held)
+		r.Desired -= held.size()
 	}
 	r.Ready = updated.count((*pod).serving)
 	r.Complete = r.Ready >= r.Desired
@@ -104,7 +116,7 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 	if a.problem == nil {
 		a.diagnosis = v.diagnose(held)
 	}
-	if a.awaited && len(all) < s.replicas {
+	if a.awaited && all.size() < s.replicas {
 		a.diagnosis = v.refusalEvent(at, s.uid, all).or(a.diagnosis)
 	}
 
@@ -143,7 +155,7 @@ func (s *statefulSet) wanted(outdated pods) revision {
 // In order, the last is made only after the others are.
 func (s *statefulSet) cameUp(all pods) bool {
 	proven := all.where(func(p *pod) bool { return p.ready || p.wasReady })
-	return len(proven) >= s.replicas || s.ordered && slices.ContainsFunc(proven, func(p found[*pod]) bool {
+	return proven.size() >= s.replicas || s.ordered && slices.ContainsFunc(proven, func(p cohort) bool {
 		return s.position(p.name) == s.replicas-1
 	})
 }
@@ -155,7 +167,7 @@ func (s *statefulSet) blocked(v *view, outdated pods) diagnosis {
 	if len(stuck) == 0 {
 		return diagnosis{}
 	}
-	p := slices.MinFunc(stuck, compareSuspects)
+	p := slices.MinFunc(stuck, compareSuspects).found
 	d := v.diagnosePod(p)
 	if s.ordered && len(d.blames) == 0 {
 		which := "abandoned"

@@ -62,9 +62,11 @@ func (e *entry) ref() ref {
 	return at
 }
 
-// reading is the topics that a resource was last judged from.
+// reading is the topics that a resource was last judged from, or that a memo was worked out from.
 type reading struct {
 	subject ref
+	// memo is zero for a resource.
+	memo key
 	// topics is sorted.
 	topics []key
 }
@@ -82,28 +84,40 @@ type store struct {
 	pods     podCensus
 
 	readings table[reading]
-	// reads has each reading's row, by its subject's topic.
+	// reads has each reading's row, by its subject's topic or its memo.
 	reads   map[key]row
 	readers groups
 	dirty   map[ref]bool
+
+	memos map[key]memo
+	stale map[key]bool
+	// unread has the memos that may have no reader.
+	unread       []key
+	vocabularies map[topic]vocabulary
 }
 
 func newStore() *store {
 	return &store{
-		seed:     maphash.MakeSeed(),
-		objects:  map[key]row{},
-		members:  newGroups(),
-		listing:  map[string]uint32{},
-		withheld: map[string]bool{},
-		reads:    map[key]row{},
-		readers:  newGroups(),
-		dirty:    map[ref]bool{},
+		seed:         maphash.MakeSeed(),
+		objects:      map[key]row{},
+		members:      newGroups(),
+		listing:      map[string]uint32{},
+		withheld:     map[string]bool{},
+		reads:        map[key]row{},
+		readers:      newGroups(),
+		dirty:        map[ref]bool{},
+		memos:        map[key]memo{},
+		stale:        map[key]bool{},
+		vocabularies: map[topic]vocabulary{},
 	}
 }
 
 func (s *store) key(t topic) key { return key(maphash.Comparable(s.seed, t)) }
 
 func (s *store) self(at ref) key { return s.key(topic{indexSelf, at}) }
+
+// presence is the key whose readers hear only when the topic gets its first member or loses its last.
+func presence(topic key) key { return ^topic }
 
 func (s *store) size(t topic) int { return len(s.members.rows(s.key(t))) }
 
@@ -160,44 +174,70 @@ func (s *store) refile(place row, previous record) {
 	for _, t := range before {
 		if !slices.Contains(after, t) {
 			s.members.leave(s.key(t), place)
-			s.touch(t)
+			s.touchMember(t, place, s.size(t) == 0)
 		}
 	}
 	for _, t := range after {
-		if !slices.Contains(before, t) {
+		joins := !slices.Contains(before, t)
+		if joins {
 			s.members.join(s.key(t), place)
 		}
-		if t.index != indexTemplates || !sameTemplateLabels(previous, e.record) {
-			s.touch(t)
-		}
+		s.touchMember(t, place, joins && s.size(t) == 1)
 	}
 }
 
-func (s *store) touch(t topic) {
+// touchMember tells of a member that came, changed or went. It is alone if it is the first to come or the last to go.
+func (s *store) touchMember(t topic, place row, alone bool) {
+	k := s.touch(t)
+	s.touchSpans(k, place)
+	if alone {
+		s.wake(presence(k))
+		s.updateVocabulary(t, s.size(t) > 0)
+	}
+}
+
+func (s *store) touch(t topic) key {
 	if t.index == indexMentions {
 		s.dirty[t.ref] = true
 	}
-	for _, place := range s.readers.rows(s.key(t)) {
-		s.dirty[s.readings.rows[place].subject] = true
+	k := s.key(t)
+	s.wake(k)
+	return k
+}
+
+// wake has a key's readers worked out again.
+func (s *store) wake(k key) {
+	for _, place := range s.readers.rows(k) {
+		s.outdate(s.readings.rows[place])
+	}
+}
+
+func (s *store) outdate(r *reading) {
+	if r.memo != 0 {
+		s.stale[r.memo] = true
+	} else {
+		s.dirty[r.subject] = true
 	}
 }
 
 func (s *store) mentioned(subject ref) bool { return s.size(topic{indexMentions, subject}) > 0 }
 
-// follow makes the topics the only ones whose changes have the subject judged again. It sorts them.
-func (s *store) follow(subject ref, topics []key) {
-	slices.Sort(topics)
-	topics = slices.Compact(topics)
-	self := s.self(subject)
+// follow makes the reading's topics the only ones whose changes outdate it. It sorts them.
+func (s *store) follow(self key, next reading) {
+	slices.Sort(next.topics)
+	topics := slices.Compact(next.topics)
 	place, known := s.reads[self]
 	if !known {
-		place = s.readings.add(&reading{subject: subject})
+		place = s.readings.add(&reading{subject: next.subject, memo: next.memo})
 		s.reads[self] = place
 	}
 	if r := s.readings.rows[place]; !slices.Equal(r.topics, topics) {
 		for _, t := range r.topics {
 			if _, kept := slices.BinarySearch(topics, t); !kept {
 				s.readers.leave(t, place)
+				if s.memos[t] != nil {
+					s.unread = append(s.unread, t)
+				}
 			}
 		}
 		for _, t := range topics {
@@ -214,7 +254,7 @@ func (s *store) follow(subject ref, topics []key) {
 // touchAll has every resource judged again.
 func (s *store) touchAll() {
 	for _, place := range s.reads {
-		s.dirty[s.readings.rows[place].subject] = true
+		s.outdate(s.readings.rows[place])
 	}
 }
 

@@ -177,12 +177,14 @@ func (t *Translator) Unlisted() []string {
 // Flush returns the resources that the changes since the last call may have affected.
 func (t *Translator) Flush() model.Observation {
 	o := model.Observation{Scope: t.options.id(clusterRef())}
+	v := &view{Options: t.options, store: t.store, labelMaps: map[labelSet]map[string]string{}}
+	v.refreshMemos()
+	defer t.store.dropUnreadMemos()
 	if len(t.store.dirty) == 0 {
 		return o
 	}
 	subjects := slices.SortedFunc(maps.Keys(t.store.dirty), compareRefs)
 	t.store.dirty = map[ref]bool{} // a cleared map would stay as large, and as slow to walk, as after the first listing
-	v := &view{Options: t.options, store: t.store, labelMaps: map[labelSet]map[string]string{}}
 	o.Resources = slices.Grow(o.Resources, len(subjects))
 	for _, subject := range subjects {
 		resource := t.judge(v, subject)
@@ -212,6 +214,6 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 	if resource == nil && !t.store.mentioned(subject) {
 		v.read = nil
 	}
-	t.store.follow(subject, v.read)
+	t.store.follow(t.store.self(subject), reading{subject: subject, topics: v.read})
 	return resource
 }

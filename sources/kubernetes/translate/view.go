@@ -42,37 +42,39 @@ func get[R record](v *view, at ref) (R, bool) {
 	return r, true
 }
 
-// unsorted returns a topic's records of type R, in no particular order.
-func unsorted[R record](v *view, t topic) []found[R] {
-	members := v.store.members.rows(v.note(t))
-	records := make([]found[R], 0, len(members))
-	for _, place := range members {
-		e := v.store.entries.rows[place]
-		if r, ok := e.record.(R); ok && !v.withheld(e.ref().kind) {
-			records = append(records, found[R]{e.ref(), r})
-		}
-	}
-	return records
+func recordAt[R record](v *view, place row) (found[R], bool) {
+	e := v.store.entries.rows[place]
+	r, ok := e.record.(R)
+	at := e.ref()
+	return found[R]{at, r}, ok && !v.withheld(at.kind)
 }
 
 // populated reports whether a topic has any record.
-func (v *view) populated(t topic) bool { return len(v.store.members.rows(v.note(t))) > 0 }
+func (v *view) populated(t topic) bool {
+	k := v.store.key(t)
+	v.read = append(v.read, presence(k))
+	return len(v.store.members.rows(k)) > 0
+}
 
-// list returns a topic's records of type R, by name.
+// list returns a topic's records of type R, by name. It is for topics that stay small: see [summarize].
 func list[R record](v *view, t topic) []found[R] {
-	records := unsorted[R](v, t)
+	members := v.store.members.rows(v.note(t))
+	records := make([]found[R], 0, len(members))
+	for _, place := range members {
+		if r, ok := recordAt[R](v, place); ok {
+			records = append(records, r)
+		}
+	}
 	slices.SortFunc(records, func(a, b found[R]) int { return compareRefs(a.ref, b.ref) })
 	return records
 }
 
-// labelTopics returns an index's topic for each label of a selector, the smallest first.
+// labelTopic returns the smallest of an index's topics for the labels of a selector.
 // Whatever the selector matches is in all of them, so reading one is enough.
-func (v *view) labelTopics(index, namespace string, selector labelSet) []topic {
-	topics := selector.topics(index, namespace)
-	slices.SortStableFunc(topics, func(a, b topic) int {
+func (v *view) labelTopic(index, namespace string, selector labelSet) topic {
+	return slices.MinFunc(selector.topics(index, namespace), func(a, b topic) int {
 		return cmp.Compare(v.store.size(a), v.store.size(b))
 	})
-	return topics
 }
 
 // resource starts a resource with what every kind has in common.

@@ -12,9 +12,7 @@ import (
 
 const (
 	indexTemplateLabels = "template labels"
-	// indexTemplates holds a namespace's workloads. Its readers hear only of changes to template labels.
-	indexTemplates = "templates"
-	indexReleased  = "released"
+	indexReleased       = "released"
 
 	releaseNameAnnotation      = "meta.helm.sh/release-name"
 	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
@@ -86,18 +84,18 @@ func replicasOrOne(replicas *int32) int {
 
 func (w *workloadSpec) common() *workloadSpec { return w }
 
+func (w *workloadSpec) podLabels() labelSet { return w.template.labels }
+
 func (w *workloadSpec) topics(at ref) []topic {
 	topics := append(w.template.labels.topics(indexTemplateLabels, at.namespace),
-		topic{indexTemplates, ref{namespace: at.namespace}})
+		labelledIn(indexTemplateLabels, at.namespace), topic{indexStems, ref{namespace: at.namespace, name: stem(at.name)}})
+	for _, name := range shortenings(at.name) {
+		topics = append(topics, topic{indexShortenings, ref{namespace: at.namespace, name: name}})
+	}
 	if w.release.name != "" {
 		topics = append(topics, topic{indexReleased, w.release})
 	}
 	return topics
-}
-
-func sameTemplateLabels(previous, next record) bool {
-	a, ok := previous.(workload)
-	return ok && a.common().template.labels == next.(workload).common().template.labels
 }
 
 func judgeWorkload(v *view, at ref) *model.Resource {
@@ -173,9 +171,7 @@ const revisionHashLabel = "controller-revision-hash"
 // servingRevisions groups the serving pods by revision, where there is no ReplicaSet to do so, newest first.
 func servingRevisions(ps pods) []revision {
 	serving := ps.where((*pod).serving)
-	slices.SortFunc(serving, func(a, b found[*pod]) int {
-		return cmp.Or(cmp.Compare(b.is.created, a.is.created), compareRefs(a.ref, b.ref))
-	})
+	slices.SortFunc(serving, compareNewest)
 	var revisions []revision
 	for _, p := range serving {
 		hash := cmp.Or(p.is.labels().value(revisionHashLabel), p.is.images().String())
