@@ -41,7 +41,7 @@ type Input struct {
 	Changes []model.Change
 	// PartChanges are the operations on those of its parts that are resources too.
 	PartChanges []model.Change
-	// Deployments are all the recent deployment reports.
+	// Deployments are the recent deployment reports. Those that cannot concern the resource may be left out.
 	Deployments []model.Deployment
 	Memory      Memory
 	// Cluster is a node pool's cluster, if that is watched.
@@ -83,6 +83,14 @@ type Verdict struct {
 	Since time.Time
 	// Relapse is set when a finished rollout is at fault again. Its symptoms do not wait for it.
 	Relapse bool
+	// Lost is set when the resource could take traffic and no longer can.
+	// NoneReady is set while nothing that was asked of it has ever been ready.
+	// Either puts a limit on how long progress and new versions can put off the alert.
+	Lost, NoneReady bool
+	// Changing is set while replacements start or a write is applied, which explains a short outage.
+	Changing bool
+	// Failing is the provider's word for what is at fault, if others may use that too.
+	Failing model.Evidence
 	// Expires is when the verdict changes with no new evidence.
 	Expires time.Time
 	// Lookback is how long before the fault a write may have ended and still be blamed.
@@ -97,7 +105,7 @@ func (v Verdict) because(problem *model.Problem) Verdict {
 	if problem == nil {
 		return v
 	}
-	v.Class, v.Since = problem.Class, problem.Since
+	v.Class, v.Since, v.Failing = problem.Class, problem.Since, problem.Failing
 	v.Cause.Code = cmp.Or(problem.Code, v.Cause.Code)
 	v.Cause.Message = cmp.Or(problem.Message, v.Cause.Message)
 	v.Fix = cmp.Or(problem.Fix, v.Fix)

@@ -38,13 +38,16 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		return Verdict{}
 	}
 	verdict := Verdict{
-		Health:   Faulty,
-		Progress: pool.Progress,
-		Severity: model.Critical,
-		Summary:  poolSummary(in.Resource),
-		Cause:    poolCause(in, wasUsable),
-		Fix:      cmp.Or(pool.Refill, in.Resource.Inspect),
-		Lookback: readLag,
+		Health:    Faulty,
+		Progress:  pool.Progress,
+		Severity:  model.Critical,
+		Summary:   poolSummary(in.Resource),
+		Cause:     poolCause(in, wasUsable),
+		Fix:       cmp.Or(pool.Refill, in.Resource.Inspect),
+		Lookback:  readLag,
+		Lost:      wasUsable,
+		NoneReady: !wasUsable,
+		Changing:  pool.Starting || busy(in.Resource),
 	}
 	if lost := vanishedLast(in.Memory); len(lost) > 0 && pool.Members == 0 {
 		verdict.Fix = cmp.Or(restore(in.Resource, lost), verdict.Fix)

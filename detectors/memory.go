@@ -17,6 +17,8 @@ type Memory struct {
 	Created   time.Time `json:"created,omitzero"`
 	// Served is the wanted version, once it has served in full.
 	Served string `json:"served,omitempty"`
+	// Ran is set once any version of an exposed resource has served.
+	Ran bool `json:"ran,omitempty"`
 	// Untried is the wanted version, if it was complete with no instances and has had no ready one since.
 	Untried string `json:"untried,omitempty"`
 	// Abandoned is the version that a tool rolled back by itself, at AbandonedAt.
@@ -90,7 +92,7 @@ func Remember(in Input) Memory {
 	}
 	if r.Deliberate != "" {
 		// What comes back from a deliberate stop is starting, and has lost nothing.
-		m.Filled, m.Connected, m.Zones = false, false, nil
+		m.Filled, m.Connected, m.Ran, m.Zones = false, false, false, nil
 	}
 	return m
 }
@@ -109,6 +111,7 @@ func broken(r *model.Resource) bool {
 
 func (m *Memory) rememberRollout(in Input) {
 	rollout := in.Resource.Rollout
+	m.Ran = rollout.Exposed && (m.Ran || rollout.Ready > 0 || rollout.Complete || len(rollout.Older) > 0)
 	if rollout.Ready > 0 || m.Untried != rollout.Wanted.ID {
 		m.Untried = ""
 	}

@@ -24,6 +24,7 @@ func unfinished(in Input) (Verdict, bool) {
 		}
 		verdict.Lookback, verdict.Relapse = effectLag, true
 	}
+	verdict.NoneReady = rollout.Ready == 0
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(rollout.Problem), true
 }

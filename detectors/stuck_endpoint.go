@@ -41,9 +41,10 @@ func judgeStuckEndpoint(in Input) Verdict {
 		Cause:    model.Cause{Code: "NotUsable", Message: "it is making no progress, and no error is reported"},
 		Fix:      in.Resource.Inspect,
 		Lookback: always,
+		Changing: busy(in.Resource),
 	}
 	if in.Memory.Connected {
-		verdict.Severity, verdict.Lookback = model.Critical, readLag
+		verdict.Severity, verdict.Lookback, verdict.Lost = model.Critical, readLag, true
 		verdict.Summary = title(in.Resource) + " has stopped being usable"
 	}
 	if endpoint.State != "" {
@@ -71,5 +72,6 @@ func judgeDNS(in Input) Verdict {
 		Cause:    model.Cause{Code: "DNSRemoved", Message: "its DNS records were removed from " + list(had)},
 		Fix:      cmp.Or(dns.Restore, in.Resource.Inspect),
 		Lookback: slowReadLag,
+		Lost:     true,
 	}
 }

@@ -43,6 +43,10 @@ type Cause struct {
 	Message string `json:"message"`
 }
 
+// CodeNoLongerWatched is the cause code of a finding that was resolved because
+// watcherd stopped judging its resource. The fault may still be there.
+const CodeNoLongerWatched = "NoLongerWatched"
+
 // Evidence names something that several faults can have in common: one failing
 // thing, or one write.
 type Evidence struct {

@@ -15,7 +15,7 @@ func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 			waiting = waiting || cause.faulty() && cause.verdict.Severity != model.Info && !cause.verdict.Relapse
 			continue
 		}
-		if cause.Finding.Severity == model.Info {
+		if cause.Finding.Severity == model.Info || cause.endedBefore(t) {
 			continue
 		}
 		// The nearest cause wins, unless the finding already has one of the others as its root.
@@ -24,6 +24,13 @@ func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 		}
 	}
 	return root, waiting
+}
+
+// endedBefore keeps a finding that is open only because it keeps coming back
+// from swallowing a new fault, unless that was its symptom last time too.
+func (t *track) endedBefore(other *track) bool {
+	return !t.HealthySince.IsZero() && other.Began.Sub(t.HealthySince) > t.graces.Recovery &&
+		other.subject.Last.Incident != t.Finding.Incident
 }
 
 // possibleCauses returns the faults that would explain t's, the nearest first.
@@ -73,83 +80,34 @@ func (e *Engine) rootOf(t *track) *track {
 }
 
 // relink puts the next version of a firing finding under its present root, and
-// reports whether that changed. A link stays while its root fires, even once a
+// returns that root if it is new. A link stays while its root fires, even once a
 // fix has removed the dependency.
-func (e *Engine) relink(t *track, next *model.Finding) bool {
+func (e *Engine) relink(t *track, next *model.Finding) *track {
 	root, _ := e.findRoot(t)
-	switch {
-	case root == nil && (next.CausedBy == "" || e.firing[next.CausedBy] != nil):
-		return false
-	case root == nil:
-		next.CausedBy, t.Alike = "", false
-		return true
-	case root.Finding.ID == next.CausedBy:
-		return false
+	if root == nil && e.firing[next.CausedBy] == nil {
+		next.CausedBy = ""
 	}
-	from := next.Incident
-	next.CausedBy, next.Incident, t.Alike = root.Finding.ID, root.Finding.Incident, false
-	e.move(t, from, next.Incident)
-	e.passFollowers(next.ID, from, root)
-	return true
-}
-
-// passFollowers gives the symptoms of a finding that is no longer a root to the one that is.
-func (e *Engine) passFollowers(oldRoot, incidentID string, root *track) {
-	for _, member := range e.incidents[incidentID].sortedMembers() {
-		if member.Finding.CausedBy != oldRoot || member == root {
-			continue
-		}
-		e.move(member, incidentID, root.Finding.Incident)
-		member.Finding.CausedBy, member.Finding.Incident = root.Finding.ID, root.Finding.Incident
-		e.tell(member, model.EventUpdated)
-	}
-}
-
-// likeness is what faults with no visible root must share to be one alert.
-type likeness struct {
-	detector, scope, code string
-	info                  bool
-}
-
-func likenessOf(t *track) likeness {
-	return likeness{t.Finding.Detector, t.subject.Scope, t.Finding.Cause.Code, t.Finding.Severity == model.Info}
-}
-
-// lead offers a firing root as the first of its like.
-func (e *Engine) lead(t *track) {
-	key := likenessOf(t)
-	t.Led = t.Led || t.Finding.CausedBy == ""
-	if t.Led && !slices.Contains(e.leaders[key], t) {
-		e.leaders[key] = append(e.leaders[key], t)
-	}
-}
-
-func leads(t *track, key likeness) bool {
-	return t.firing() && likenessOf(t) == key
-}
-
-// leaderFor returns the first of the like faults that began together with t's.
-func (e *Engine) leaderFor(t *track) *track {
-	key := likenessOf(t)
-	for _, leader := range e.leaders[key] {
-		if leads(leader, key) && t.Began.Sub(leader.Began).Abs() <= e.options.Graces.Together {
-			return e.rootOf(leader)
-		}
-	}
-	return e.siblingFor(t)
-}
-
-// siblingFor returns the root of another fault that the same write made in the same parent.
-func (e *Engine) siblingFor(t *track) *track {
-	if !t.causes || t.Finding.Change == nil || t.Finding.Severity == model.Info {
+	if root == nil || root.Finding.ID == next.CausedBy {
 		return nil
 	}
-	for _, key := range e.graph.readers[t.subject.resource.Parent].sorted() {
-		for _, other := range e.tracksOf(e.subjects[key]) {
-			if other != t && other.causes && other.firing() && other.Finding.Severity != model.Info && sameChange(other.Finding.Change, t.Finding.Change) {
-				return e.rootOf(other)
-			}
+	t.follow(root, next)
+	return root
+}
+
+// follow makes the next version of a finding a symptom.
+func (t *track) follow(root *track, next *model.Finding) {
+	next.CausedBy, next.Incident, next.Shared = root.Finding.ID, root.Finding.Incident, model.Evidence{}
+	t.RootKey = root.subject.key
+}
+
+// passSymptoms gives the symptoms of a finding that is no longer a root to the one that is.
+func (e *Engine) passSymptoms(oldRoot string, root *track) {
+	for _, symptom := range e.symptoms[oldRoot].tracks() {
+		if symptom != root {
+			next := symptom.Finding
+			symptom.follow(root, &next)
+			e.move(symptom, next)
+			e.tell(symptom, model.EventUpdated)
 		}
 	}
-	return nil
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -22,22 +23,52 @@ const (
 func (e *Engine) describe(t *track) model.Finding {
 	r, verdict, next := t.subject.resource, t.verdict, t.Finding
 	next.Detector, next.Severity = t.detector, verdict.Severity
-	next.Summary = tidyText(verdict.Summary, longestSummary)
+	next.Summary, next.Outages = tidyText(verdict.Summary, longestSummary), 0
+	if r.Rollout != nil && !t.NoneReadyAt.IsZero() && t.Onset.Time.Sub(t.NoneReadyAt) > t.graces.Together {
+		next.Summary += "; no version asked for since " + minute(t.NoneReadyAt) + " has had a ready instance"
+	}
+	if t.Outage.Counted {
+		next.Summary, next.Outages = recount(next, t.outages().Count)
+	}
 	next.Cause = model.Cause{Code: tidyText(verdict.Cause.Code, longestCode), Message: tidyText(verdict.Cause.Message, longestMessage)}
 	// Half a command is worse than a long one.
 	next.Fix = model.Printable(verdict.Fix)
-	next.Labels, next.Tags, next.Link = r.Labels, r.Tags, r.Link
+	next = placed(next, r)
 	known := next.Change
 	if !t.Told.Time.Equal(t.Onset.Time) {
 		t.Told, known = t.Onset, nil
 	}
-	next.Change = detectors.Blame(e.input(t.subject), verdict, t.Told, known)
+	next.Change = detectors.Blame(e.blameInput(t.subject), verdict, t.Told, known)
 	return next
+}
+
+// placed returns the finding with what says where its resource is, and whose.
+func placed(f model.Finding, r *model.Resource) model.Finding {
+	f.Labels, f.Tags, f.Link = r.Labels, r.Tags, r.Link
+	return f
+}
+
+// recount returns a finding's Summary and Outages for a new count of outages.
+func recount(f model.Finding, count int) (summary string, outages int) {
+	if count < flappingFrom {
+		return f.Summary, f.Outages
+	}
+	const format = "; it keeps breaking (%d outages so far)"
+	return strings.TrimSuffix(f.Summary, fmt.Sprintf(format, f.Outages)) + fmt.Sprintf(format, count), count
+}
+
+// blameInput has the reports that name the resource, and those that name none.
+func (e *Engine) blameInput(s *subject) detectors.Input {
+	in := e.input(s)
+	if !s.isScope() {
+		in.Deployments = joined(e.reports.naming(s.resource), e.reports.byResource[""])
+	}
+	return in
 }
 
 // blame looks again for the change behind what the finding already says.
 func (e *Engine) blame(t *track) *model.Attribution {
-	in := e.input(t.subject)
+	in := e.blameInput(t.subject)
 	if !t.Told.Time.Equal(t.Onset.Time) {
 		// The verdict and the resource's last write are now about a newer goal. Only a late record can add anything.
 		r := *in.Resource
@@ -52,14 +83,19 @@ func tidyText(text string, limit int) string {
 }
 
 func sameFinding(a, b model.Finding) bool {
-	return onlyReworded(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
+	return sameStanding(a, b) && sameAccount(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
 		a.Link == b.Link && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Tags, b.Tags)
 }
 
-// onlyReworded reports whether two versions of a finding differ in nothing but words.
-func onlyReworded(a, b model.Finding) bool {
-	return a.Detector == b.Detector && a.Severity == b.Severity && a.Cause.Code == b.Cause.Code &&
-		a.CausedBy == b.CausedBy && a.Incident == b.Incident && sameChange(a.Change, b.Change)
+// sameStanding reports whether two versions of a finding agree on how bad it is, and on what it is part of.
+func sameStanding(a, b model.Finding) bool {
+	return a.Detector == b.Detector && a.Severity == b.Severity && a.CausedBy == b.CausedBy && a.Incident == b.Incident &&
+		(a.Outages == 0) == (b.Outages == 0)
+}
+
+// sameAccount reports whether they agree on its cause and on the change behind it, if not on the words.
+func sameAccount(a, b model.Finding) bool {
+	return a.Cause.Code == b.Cause.Code && sameChange(a.Change, b.Change)
 }
 
 func sameChange(a, b *model.Attribution) bool {
@@ -82,3 +118,5 @@ func digest(parts ...string) string {
 }
 
 func stamp(moment time.Time) string { return moment.UTC().Format(time.RFC3339Nano) }
+
+func minute(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }

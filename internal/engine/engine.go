@@ -33,6 +33,7 @@ type Options struct {
 type Engine struct {
 	options  Options
 	families []family
+	policies []Policy
 	now      time.Time
 	tidiedAt time.Time
 
@@ -40,11 +41,15 @@ type Engine struct {
 	scopes    map[string]*scope
 	graph     graph
 	journal   journal
+	reports   reports
 	incidents map[string]*incident
 	// firing holds the tracks whose findings fire, by finding id.
 	firing map[string]*track
-	// leaders holds the firing roots that like faults may be grouped under.
-	leaders map[likeness][]*track
+	// symptoms holds them by their root's id, and sharing by their evidence, in the order that they began.
+	symptoms lists[string]
+	sharing  lists[evidenceKey]
+	// blamed holds the open findings that name a change, by its time.
+	blamed byTime
 	// troubled holds the subjects that have a track.
 	troubled set[string]
 
@@ -68,10 +73,13 @@ func New(options Options) *Engine {
 		subjects:  map[string]*subject{},
 		scopes:    map[string]*scope{},
 		graph:     newGraph(),
-		journal:   journal{changes: map[string][]model.Change{}},
+		journal:   journal{changes: map[string][]model.Change{}, failedIn: index{}},
+		reports:   newReports(),
+		policies:  completed(options.Policies, options.Graces),
 		incidents: map[string]*incident{},
 		firing:    map[string]*track{},
-		leaders:   map[likeness][]*track{},
+		symptoms:  lists[string]{},
+		sharing:   lists[evidenceKey]{},
 		troubled:  set[string]{},
 		stale:     set[string]{},
 		unsettled: set[string]{},

@@ -44,6 +44,16 @@ func DefaultGraces() Graces {
 	}
 }
 
+// shortestOutage is the least that counts towards flapping. Objects that change
+// together are read moments apart, and in between can look like an outage.
+func (g Graces) shortestOutage() time.Duration { return g.Definite / 10 }
+
+// withNoTraffic is how long traffic may have nowhere to go: the slowest healthy start, and a stop before it.
+func (g Graces) withNoTraffic() time.Duration { return g.Stalled + g.Definite }
+
+// withNoneReady is how long one version after another may be tried with none of them running.
+func (g Graces) withNoneReady() time.Duration { return 3 * g.Stalled }
+
 // withoutProgress is how long a fault of the class may stand still.
 func (g Graces) withoutProgress(class model.Class) time.Duration {
 	switch class {

@@ -13,40 +13,37 @@ import (
 // incident is a [model.Incident] with its firing findings.
 type incident struct {
 	model.Incident
-	members map[*track]struct{}
+	members byTime
+	// severities counts the members.
+	severities map[model.Severity]int
 	// heir is where the last member to leave went.
 	heir string
 	// rootLeft is set once the root has gone to another incident, until the next review.
 	rootLeft bool
 }
 
-func (i *incident) sortedMembers() []*track {
-	return slices.SortedFunc(maps.Keys(i.members), byAge)
-}
+func newIncident() *incident { return &incident{severities: map[model.Severity]int{}} }
 
-// admit gives a finding that is about to fire its incident.
-func (e *Engine) admit(t *track, root *track) {
-	var home *incident
-	recurred := e.recurrence(t.subject)
-	if root == nil {
-		home = cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t), recurred)
-	}
-	if root == nil {
-		if leader := e.leaderFor(t); leader != nil && (home == nil || home.ID == leader.Finding.Incident && !e.explains(t, leader)) {
-			root, t.Alike = leader, true
-		}
-	}
+// admit gives a finding that is about to fire its incident. If it joins one on
+// shared evidence, admit returns the fault that it shares that with.
+func (e *Engine) admit(t, root *track, next *model.Finding) (peer *track) {
+	recurred := e.recurrence(t)
 	if root != nil {
-		t.Finding.CausedBy, home = root.Finding.ID, e.incidents[root.Finding.Incident]
+		t.follow(root, next)
+		t.Recurred = root.Finding.Incident == t.subject.Last.Incident && e.recently(t)
+		return nil
 	}
-	if home == nil {
-		home = &incident{members: map[*track]struct{}{}}
-		home.ID, home.OpenedAt = digest("incident", t.Finding.ID), e.now
+	home := cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t))
+	if peer, next.Shared = e.peerOf(t, home); peer != nil {
+		home = e.incidents[peer.Finding.Incident]
+	}
+	if home = cmp.Or(home, recurred); home == nil {
+		home = newIncident()
+		home.ID, home.OpenedAt = digest("incident", next.ID), e.now
 		e.incidents[home.ID] = home
 	}
-	t.Finding.Incident, t.Recurred = home.ID, home == recurred
-	home.members[t] = struct{}{}
-	e.lead(t)
+	next.Incident, t.Recurred = home.ID, home.ID == t.subject.Last.Incident && e.recently(t) || home == recurred
+	return peer
 }
 
 func (e *Engine) explains(cause, t *track) bool { return slices.Contains(e.possibleCauses(t), cause) }
@@ -59,7 +56,7 @@ func (e *Engine) incidentOfSymptoms(t *track) *incident {
 	var oldest *incident
 	for _, s := range append(e.downstream(t.subject), t.subject) {
 		for _, symptom := range e.tracksOf(s) {
-			if symptom == t || !symptom.causes || !symptom.firing() || e.firing[symptom.Finding.CausedBy] != nil && !symptom.Alike {
+			if symptom == t || !symptom.causes || !symptom.firing() || symptom.endedBefore(t) || e.firing[symptom.Finding.CausedBy] != nil {
 				continue
 			}
 			if s != t.subject && !e.mayExplain(t, symptom) {
@@ -93,45 +90,54 @@ func (e *Engine) incidentOfOutage(t *track) *incident {
 	return nil
 }
 
-// recurrence returns the incident that the subject's last fault was in, if that was recent.
-func (e *Engine) recurrence(s *subject) *incident {
+func (e *Engine) recently(t *track) bool {
+	return e.now.Sub(t.subject.Last.ResolvedAt) <= t.graces.Recurrence
+}
+
+// recurrence returns the incident that the subject's last fault was in, if that
+// was recent, and nothing says that this fault is another.
+func (e *Engine) recurrence(t *track) *incident {
+	s := t.subject
 	last := e.incidents[s.Last.Incident]
 	if last != nil && last.MergedInto != "" {
 		last = e.incidents[last.MergedInto]
 	}
-	if last == nil || last.MergedInto != "" || e.now.Sub(s.Last.ResolvedAt) > e.options.Graces.Recurrence {
+	if last == nil || last.MergedInto != "" || !e.recently(t) {
 		return nil
 	}
-	if s.Last.WasSymptom && len(last.members) > 0 {
-		// That incident's root still fires and does not explain this, so this is news.
+	var same bool
+	switch {
+	case slices.ContainsFunc(e.tracksOf(s), func(own *track) bool { return own.firing() && own.Finding.Incident == last.ID }):
+		same = true
+	case s.Last.Shared != model.Evidence{}:
+		same = slices.Contains(e.evidenceOf(t), s.Last.Shared)
+	case len(last.members) > 0:
+		// What fires there does not explain this fault, so this is news.
+	case s.Last.WasSymptom:
+		same = s.Last.Root == s.key || slices.Contains(e.upstream(s), e.subjects[s.Last.Root])
+	default:
+		same = true
+	}
+	if !same {
 		return nil
 	}
 	return last
 }
 
-func (e *Engine) move(t *track, from, to string) {
-	if from == to {
-		return
+// move sets a firing finding's next version, which may be in another incident.
+func (e *Engine) move(t *track, next model.Finding) {
+	if from := e.incidents[t.Finding.Incident]; from.ID != next.Incident {
+		from.heir, from.rootLeft = next.Incident, from.rootLeft || from.Root == t.Finding.ID
+		e.output.unreviewed.add(from.ID)
 	}
-	delete(e.incidents[from].members, t)
-	e.incidents[from].heir = to
-	e.incidents[from].rootLeft = e.incidents[from].rootLeft || e.incidents[from].Root == t.Finding.ID
-	e.incidents[to].members[t] = struct{}{}
-	e.output.unreviewed.add(from)
+	e.setFinding(t, next)
 }
 
-// dismiss takes a resolved finding out of its incident.
+// dismiss has the symptoms of a resolved finding look for another root.
 func (e *Engine) dismiss(t *track) {
-	home := e.incidents[t.Finding.Incident]
-	delete(home.members, t)
-	home.heir = ""
-	if t.Finding.CausedBy != "" {
-		return
-	}
-	for member := range home.members {
-		if member.Finding.CausedBy == t.Finding.ID {
-			e.unsettled.add(member.subject.key)
-		}
+	e.incidents[t.Finding.Incident].heir = ""
+	for _, symptom := range e.symptoms[t.Finding.ID] {
+		e.unsettled.add(symptom.subject.key)
 	}
 }
 
@@ -140,7 +146,7 @@ func (e *Engine) reviewIncidents() {
 	for _, id := range e.output.unreviewed.take() {
 		i := e.incidents[id]
 		if len(i.members) > 0 {
-			i.review()
+			i.review(e.firing[i.Root])
 		} else if i.ResolvedAt.IsZero() {
 			i.ResolvedAt, i.MergedInto = e.now, i.heir
 		}
@@ -148,22 +154,20 @@ func (e *Engine) reviewIncidents() {
 	}
 }
 
-func (i *incident) review() {
-	i.ResolvedAt, i.Severity = time.Time{}, ""
-	var root *track
-	for member := range i.members {
-		f := &member.Finding
-		if f.Severity.Rank() > i.Severity.Rank() {
-			i.Severity = f.Severity
-		}
-		if f.CausedBy == "" && (root == nil || f.ID == i.Root || root.Finding.ID != i.Root && before(member, root)) {
-			root = member
+// review keeps the root while it is one, and otherwise takes the oldest that is.
+func (i *incident) review(root *track) {
+	i.ResolvedAt = time.Time{}
+	for _, severity := range []model.Severity{model.Info, model.Warning, model.Critical} {
+		if i.severities[severity] > 0 {
+			i.Severity = severity
 		}
 	}
-	if root == nil && i.rootLeft {
-		root = i.sortedMembers()[0]
+	if root == nil || root.Finding.CausedBy != "" || root.Finding.Incident != i.ID {
+		if oldest := slices.IndexFunc(i.members, func(member dated) bool { return member.Finding.CausedBy == "" }); oldest >= 0 {
+			i.Root = i.members[oldest].Finding.ID
+		} else if i.rootLeft {
+			i.Root = i.members[0].Finding.ID
+		}
 	}
-	if i.rootLeft = false; root != nil {
-		i.Root = root.Finding.ID
-	}
+	i.rootLeft = false
 }

@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/watcherd/watcherd/model"
@@ -91,27 +90,6 @@ func TestARecurrenceReopensItsIncidentForHalfAnHour(t *testing.T) {
 	if first := w.told[0].Finding; w.told[2].Finding.Incident != first.Incident || w.told[4].Finding.Incident == first.Incident {
 		t.Errorf("want only the second fault in the first's incident: %+v", w.incidents)
 	}
-}
-
-func TestLikeFaultsThatBeginTogetherAreOneAlert(t *testing.T) {
-	w := newWorld(t)
-	var storm []model.Resource
-	for i := range 1000 {
-		storm = append(storm, rolling(fmt.Sprint("app-", i), "v2", 0, problem("ImagePull"), "v1"))
-	}
-	w.at(0).put(storm[:500]...)
-	w.at(100).put(storm[500:]...)
-	w.at(200).expectIncidents(1)
-	w.at(200).put(rolling("later", "v2", 0, problem("ImagePull"), "v1"), rolling("unlike", "v2", 0, problem("Crash"), "v1"))
-	w.at(3600).expectIncidents(3)
-}
-
-func TestOldFaultsFoundTogetherDidNotBeginTogether(t *testing.T) {
-	w := newWorld(t,
-		writtenBy(rolling("a", "v2", 0, problem("Crash"), "v1"), "helm", -90000),
-		writtenBy(rolling("b", "v2", 0, problem("Crash"), "v1"), "helm", -4000),
-	)
-	w.at(3600).expectIncidents(2)
 }
 
 func TestADependencyCycleStillFires(t *testing.T) {

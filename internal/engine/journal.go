@@ -9,18 +9,15 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const (
-	// mostChanges bounds what is kept of a resource that a controller writes all day.
-	mostChanges = 200
-	// mostDeployments bounds the reports that are kept.
-	mostDeployments = 5000
-)
+// mostChanges bounds what is kept of a resource that a controller writes all day.
+const mostChanges = 200
 
-// journal holds the recent changes and deployment reports.
+// journal holds the recent changes.
 type journal struct {
 	// changes are by owner, in the order that they began.
-	changes     map[string][]model.Change
-	deployments []model.Deployment
+	changes map[string][]model.Change
+	// failedIn holds, by pipeline, the owners that its runs failed on.
+	failedIn index
 }
 
 func (e *Engine) recordChange(record model.Change) {
@@ -29,11 +26,16 @@ func (e *Engine) recordChange(record model.Change) {
 		return
 	}
 	e.output.changes[merged.Key()] = merged
-	e.stale.add(merged.Owner)
+	e.rejudgeOwner(merged.Owner)
 	if merged.Whole != "" {
 		e.stale.add(merged.Whole)
 	}
-	for key := range e.graph.readers[merged.Owner] {
+}
+
+// rejudgeOwner has each resource judged again that goes by this id or alias, or whose parent does.
+func (e *Engine) rejudgeOwner(owner string) {
+	e.stale.add(owner)
+	for key := range e.graph.readers[owner] {
 		e.stale.add(key)
 	}
 }
@@ -45,10 +47,17 @@ func (j *journal) add(record model.Change) (model.Change, bool) {
 	if record.Asked != nil && record.AskedAt.IsZero() {
 		record.AskedAt = record.Time
 	}
+	j.noteRun(record)
 	if record.Whole != "" {
 		j.file(partsKey(record.Whole), record)
 	}
 	return j.file(record.Owner, record)
+}
+
+func (j *journal) noteRun(change model.Change) {
+	if change.Run != nil {
+		j.failedIn.move(change.Owner, nil, present(change.Run.Pipeline))
+	}
 }
 
 // partsKey is where the changes to a resource's parts are filed a second time.
@@ -111,41 +120,15 @@ func (j *journal) changesOf(r *model.Resource) []model.Change {
 	return changes
 }
 
-func deploymentKey(d model.Deployment) string {
-	return digest(d.Tool, d.Pipeline, d.URL, d.Actor, string(d.Outcome), stamp(d.StartedAt), stamp(d.FinishedAt))
-}
-
-func (e *Engine) recordDeployment(d model.Deployment) {
-	key := deploymentKey(d)
-	repeated := func(known model.Deployment) bool {
-		return known.FinishedAt.Equal(d.FinishedAt) && deploymentKey(known) == key
-	}
-	if slices.ContainsFunc(e.journal.deployments, repeated) {
-		return
-	}
-	e.journal.deployments = append(e.journal.deployments, d)
-	e.output.deployments[key] = &d
-	if len(e.journal.deployments) > mostDeployments {
-		e.output.deployments[deploymentKey(e.journal.deployments[0])] = nil
-		e.journal.deployments = e.journal.deployments[1:]
-	}
-	for subject := range e.troubled {
-		e.stale.add(subject)
-	}
-}
-
-func (e *Engine) forgetJournal(before time.Time) {
-	for owner, changes := range e.journal.changes {
+func (j *journal) forget(before time.Time) {
+	j.failedIn = index{}
+	for owner, changes := range j.changes {
 		changes = slices.DeleteFunc(changes, func(c model.Change) bool { return c.Time.Before(before) })
-		if e.journal.changes[owner] = changes; len(changes) == 0 {
-			delete(e.journal.changes, owner)
+		if j.changes[owner] = changes; len(changes) == 0 {
+			delete(j.changes, owner)
+		}
+		for _, change := range changes {
+			j.noteRun(change)
 		}
 	}
-	e.journal.deployments = slices.DeleteFunc(e.journal.deployments, func(d model.Deployment) bool {
-		old := d.FinishedAt.Before(before)
-		if old {
-			e.output.deployments[deploymentKey(d)] = nil
-		}
-		return old
-	})
 }

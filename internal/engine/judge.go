@@ -13,23 +13,40 @@ func (e *Engine) judge(s *subject) {
 	e.unsettled.add(s.key)
 	switch {
 	case e.stopped(s.Scope):
-		e.judgeAll(s, detectors.Healthy)
-		s.Memory.Filled, s.Memory.Connected = false, false
+		e.excuse(s)
+		s.Memory.Filled, s.Memory.Connected, s.Memory.Ran = false, false, false
 	case !e.visible(s):
-		e.judgeAll(s, detectors.Unknown)
+		for _, t := range s.Tracks {
+			e.hear(t, "", detectors.Verdict{Health: detectors.Unknown})
+		}
 	case s.gone:
 		e.bury(s)
 	default:
 		in := e.input(s)
 		s.Memory = detectors.Remember(in)
 		in.Memory = s.Memory
-		if r := s.resource; r.Deliberate != "" || r.Ignored || !s.isScope() && e.options.Watch != nil && !e.options.Watch(r) {
-			e.judgeAll(s, detectors.Healthy)
+		if why := e.whyLeftOut(s); why != "" {
+			for _, t := range e.tracksOf(s) {
+				e.abandon(t, "it is "+why)
+			}
+		} else if s.resource.Deliberate != "" {
+			e.excuse(s)
 		} else {
 			e.detect(s, in)
 		}
 		s.afterGap = false
 	}
+}
+
+// whyLeftOut is empty for a resource that is to be judged.
+func (e *Engine) whyLeftOut(s *subject) string {
+	switch {
+	case s.resource.Ignored:
+		return "opted out"
+	case !s.isScope() && e.options.Watch != nil && !e.options.Watch(s.resource):
+		return "left out by the configuration"
+	}
+	return ""
 }
 
 // stopped reports whether what the scope runs on was stopped on purpose.
@@ -67,7 +84,8 @@ func (e *Engine) input(s *subject) detectors.Input {
 		in.Unreadable = e.scope(s.Scope).unreadable
 		return in
 	}
-	in.Changes, in.Deployments = e.journal.changesOf(s.resource), e.journal.deployments
+	in.Changes = e.journal.changesOf(s.resource)
+	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]
 	for _, id := range clusterOf(s.resource) {
 		if cluster := e.subjects[id]; cluster != nil && cluster.resource != nil && e.visible(cluster) {
@@ -81,48 +99,79 @@ func (e *Engine) input(s *subject) detectors.Input {
 
 func (e *Engine) detect(s *subject, in detectors.Input) {
 	for _, f := range e.families {
-		var name string
-		var verdict detectors.Verdict
-		for _, detector := range f.detectors {
-			if v := detector.Judge(in); v.Health > verdict.Health {
-				name, verdict = detector.Name, v
-			}
-		}
+		name, verdict := f.judge(in)
 		t := s.Tracks[f.name]
-		if t == nil && verdict.Health == detectors.Faulty {
-			t = e.openTrack(s, f, in)
-			if in.AfterGap && !verdict.Since.IsZero() {
-				t.Began = verdict.Since
+		if verdict.Health == detectors.Faulty {
+			in.Troubled = true
+			policy := e.policyOf(s.resource, name, verdict)
+			if policy.Ignore {
+				if t != nil {
+					e.abandon(t, "it is "+ignoredByPolicy)
+				}
+				continue
 			}
+			if t == nil {
+				if t = e.openTrack(s, f, in); in.AfterGap && !verdict.Since.IsZero() {
+					t.Began = verdict.Since
+				}
+			}
+			verdict.Severity, t.graces = policy.capped(verdict.Severity), &policy.Graces
 		}
 		if t != nil {
 			e.hear(t, name, verdict)
 		}
-		in.Troubled = in.Troubled || verdict.Health == detectors.Faulty
 	}
 }
 
-func (e *Engine) judgeAll(s *subject, health detectors.Health) {
-	for _, t := range s.Tracks {
-		e.hear(t, "", detectors.Verdict{Health: health})
+// judge returns the verdict of the one detector that finds a fault, or else of one that cannot tell.
+func (f family) judge(in detectors.Input) (name string, verdict detectors.Verdict) {
+	for _, detector := range f.detectors {
+		if v := detector.Judge(in); v.Health > verdict.Health {
+			name, verdict = detector.Name, v
+		}
 	}
+	return name, verdict
 }
 
 func (e *Engine) hear(t *track, detector string, verdict detectors.Verdict) {
-	if verdict.Health != t.verdict.Health || verdict.Severity != t.verdict.Severity {
+	if verdict.Health != t.verdict.Health || t.faulty() && verdict.Severity != t.verdict.Severity {
 		e.unsettleDependents(t.subject)
 	}
-	t.hear(e.now, detector, verdict)
+	switch verdict.Health {
+	case detectors.Faulty:
+		t.hearFault(e.now, detector, verdict)
+	case detectors.Healthy:
+		t.hearHealth(e.now, true)
+	default:
+		t.verdict.Health = detectors.Unknown
+	}
 }
 
-// bury ends the findings of a resource that is gone. Its last incident is kept
-// for a while, in case it is made again with the same fault.
+// excuse takes a subject for healthy because its state is meant.
+func (e *Engine) excuse(s *subject) {
+	for _, t := range s.Tracks {
+		if t.verdict.Health != detectors.Healthy {
+			e.unsettleDependents(s)
+		}
+		t.hearHealth(e.now, false)
+	}
+}
+
+// bury ends the findings of a resource that is gone. Its last incident, its
+// outages and its limits are kept for a while, in case it is made again with the same fault.
 func (e *Engine) bury(s *subject) {
+	e.excuse(s)
 	for _, t := range e.tracksOf(s) {
-		e.closeTrack(t)
+		switch {
+		case t.firing() && t.endsWithDeletion():
+			t.countDeletion()
+			e.closeTrack(t, t.Finding)
+		case !t.firing() && t.limit().IsZero():
+			e.closeTrack(t, t.Finding)
+		}
 	}
 	s.Memory = detectors.Memory{}
-	if s.Last.Incident == "" {
+	if s.Last.Incident == "" && len(s.Tracks) == 0 {
 		e.forget(s)
 	}
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/watcherd/watcherd/detectors"
@@ -40,91 +42,72 @@ func (e *Engine) act(s *subject) {
 }
 
 func (e *Engine) actOnHealth(t *track) {
-	if !e.now.Before(t.recovered(e.options.Graces)) {
-		e.closeTrack(t)
+	if !e.now.Before(t.recovered()) {
+		e.closeTrack(t, t.Finding)
 	} else if !t.firing() {
 		e.withdraw(t)
 	}
 }
 
 func (e *Engine) actOnPending(t *track) {
-	next := e.describe(t)
-	if next.Detector != t.Finding.Detector {
-		e.withdraw(t)
-		next.ID = e.findingID(next)
-	}
-	if t.withdrawn || !sameFinding(next, t.Finding) {
-		t.Finding, t.withdrawn = next, false
-		e.output.put(next)
-	}
+	e.describePending(t)
 	root, waiting := e.findRoot(t)
 	held := root == nil && waiting
 	if t.Held && !held && root == nil {
-		t.NotBefore = e.now.Add(e.options.Graces.Definite)
+		t.NotBefore = e.now.Add(t.graces.Definite)
 	}
 	t.Held = held
-	if !held && !e.now.Before(t.due(e.options.Graces)) {
+	if t.overdue(e.now) {
+		e.fireWithCauses(t)
+	} else if !held && !e.now.Before(t.due()) {
 		e.fire(t, root)
 	}
 }
 
+func (e *Engine) describePending(t *track) {
+	next := e.describe(t)
+	if next.ID = e.findingID(next); next.ID != t.Finding.ID {
+		e.withdraw(t)
+	}
+	if t.withdrawn || !sameFinding(next, t.Finding) {
+		e.setFinding(t, next)
+		t.withdrawn = false
+		e.output.put(next)
+	}
+}
+
+// fireWithCauses tells a fault that can wait no longer. Its causes go first, the
+// deepest first, although they are within their graces: the alert needs its root.
+func (e *Engine) fireWithCauses(t *track) {
+	chain := append([]*track{t}, e.possibleCauses(t)...)
+	if root, _ := e.findRoot(t); root != nil {
+		chain = chain[:1]
+	}
+	for _, link := range slices.Backward(chain) {
+		if link == t || !link.firing() && link.faulty() && link.verdict.Severity != model.Info {
+			e.describePending(link)
+			root, _ := e.findRoot(link)
+			e.fire(link, root)
+		}
+	}
+}
+
 func (e *Engine) fire(t *track, root *track) {
-	t.Finding.State, t.Finding.FiredAt, t.NotBefore = model.Firing, e.now, time.Time{}
-	e.firing[t.Finding.ID] = t
-	e.admit(t, root)
+	t.countOutage()
+	t.Held, t.NotBefore = false, time.Time{}
+	next := e.describe(t)
+	next.State, next.FiredAt = model.Firing, e.now
+	peer := e.admit(t, root, &next)
+	e.setFinding(t, next)
 	e.tell(t, model.EventFiring)
+	if peer != nil {
+		e.markShared(peer, next.Shared)
+	}
 	e.unsettleDependents(t.subject)
 }
 
-// actOnFiring keeps the finding's words until new evidence has lasted as long
-// as a new fault must. So a fix on its way is not described as the fault, nor
-// its author blamed for it.
-func (e *Engine) actOnFiring(t *track) {
-	next := t.Finding
-	if e.now.Before(t.due(e.options.Graces)) {
-		next.Change = e.blame(t)
-	} else {
-		next = e.describe(t)
-	}
-	if next.Detector != t.Finding.Detector {
-		e.succeed(t, next)
-		return
-	}
-	t.rewordAt = time.Time{}
-	if relinked := e.relink(t, &next); !relinked && sameFinding(next, t.Finding) {
-		return
-	}
-	if onlyReworded(t.Finding, next) {
-		// Providers' messages carry ports, times and random names. Each rewording waits twice as long as the last.
-		if at := t.ToldAt.Add(e.options.Graces.Recovery << min(t.Rewordings, 8)); e.now.Before(at) {
-			t.rewordAt = at
-			return
-		}
-		t.Rewordings++
-	}
-	t.Finding = next
-	e.tell(t, model.EventUpdated)
-	e.lead(t)
-}
-
-// succeed hands a fault over to another detector of the family, as when the
-// old version dies too. The new finding fires first, so the incident stays open.
-func (e *Engine) succeed(t *track, next model.Finding) {
-	old := *t
-	next.Since, next.FiredAt = e.now, e.now
-	next.ID = digest(old.Finding.ID, next.Detector)
-	t.Finding, t.Transitions, t.Rewordings = next, 0, 0
-	delete(e.firing, old.Finding.ID)
-	e.firing[next.ID] = t
-	e.tell(t, model.EventFiring)
-	e.lead(t)
-	e.passFollowers(old.Finding.ID, next.Incident, t)
-	old.Finding.State, old.Finding.ResolvedAt = model.Resolved, e.now
-	e.tell(&old, model.EventResolved)
-	e.unsettled.add(t.subject.key)
-}
-
-func (e *Engine) closeTrack(t *track) {
+// closeTrack ends a fault. last is its finding as it is to be remembered.
+func (e *Engine) closeTrack(t *track, last model.Finding) {
 	s := t.subject
 	e.unsettleDependents(s)
 	if delete(s.Tracks, t.family); len(s.Tracks) == 0 {
@@ -132,13 +115,32 @@ func (e *Engine) closeTrack(t *track) {
 	}
 	if !t.firing() {
 		e.withdraw(t)
+		e.index(t, false)
 		return
 	}
-	delete(e.firing, t.Finding.ID)
-	t.Finding.State, t.Finding.ResolvedAt = model.Resolved, e.now
-	s.Last = lastFault{Incident: t.Finding.Incident, ResolvedAt: e.now, WasSymptom: t.Finding.CausedBy != "" && !t.Alike}
+	s.Last = lastFault{Incident: last.Incident, ResolvedAt: e.now, WasSymptom: last.CausedBy != "", Shared: last.Shared}
+	if s.Last.WasSymptom {
+		s.Last.Root = t.RootKey
+	}
+	last.State, last.ResolvedAt = model.Resolved, e.now
+	last.Summary, last.Outages = recount(last, t.outages().Count)
+	e.setFinding(t, last)
 	e.dismiss(t)
 	e.tell(t, model.EventResolved)
+}
+
+// abandon ends a fault that nobody has seen recover, and says why.
+func (e *Engine) abandon(t *track, why string) {
+	last := t.Finding
+	if t.HealthySince.IsZero() {
+		last.Summary = "no longer watched: " + last.Summary
+		last.Cause = model.Cause{
+			Code:    model.CodeNoLongerWatched,
+			Message: why + ", so the fault may still be there. Its cause was: " + cmp.Or(last.Cause.Message, last.Cause.Code),
+		}
+	}
+	t.hearHealth(e.now, false)
+	e.closeTrack(t, last)
 }
 
 func (e *Engine) withdraw(t *track) {
@@ -158,11 +160,12 @@ func (e *Engine) nextWake(s *subject) time.Time {
 	for _, t := range s.Tracks {
 		switch t.verdict.Health {
 		case detectors.Healthy:
-			consider(t.recovered(e.options.Graces))
+			consider(t.recovered())
 		case detectors.Faulty:
-			consider(t.due(e.options.Graces))
+			consider(t.due())
+			consider(t.limit())
 			consider(t.verdict.Expires)
-			consider(t.rewordAt)
+			consider(t.updateAt)
 		}
 	}
 	return wake

@@ -61,7 +61,10 @@ func TestAFlappingFaultStillFiresOnce(t *testing.T) {
 		w.at(second).put(pool("web"))
 		w.at(second + 25).put(pool("web", "a"))
 	}
-	w.at(3600).expect("45 firing empty-backend-pool web", "655 resolved empty-backend-pool web")
+	w.at(3600).expect(
+		"45 firing empty-backend-pool web", "60 updated empty-backend-pool web", "120 updated empty-backend-pool web",
+		"240 updated empty-backend-pool web", "480 updated empty-backend-pool web", "655 resolved empty-backend-pool web",
+	)
 }
 
 func TestTwoSlowStartsInARowDoNotAddUp(t *testing.T) {

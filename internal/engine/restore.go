@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,14 +22,18 @@ func Restore(options Options, snapshot model.Snapshot) (*Engine, error) {
 			return nil, fmt.Errorf("reading the stored record %q: %w", memory.Key, err)
 		}
 	}
-	slices.SortFunc(e.journal.deployments, func(a, b model.Deployment) int { return a.FinishedAt.Compare(b.FinishedAt) })
-	for _, t := range slices.SortedFunc(maps.Values(e.firing), byAge) {
-		home := e.incidents[t.Finding.Incident]
-		if home == nil {
-			return nil, fmt.Errorf("the store lacks incident %s of finding %s", t.Finding.Incident, t.Finding.ID)
+	stored := slices.SortedFunc(slices.Values(e.reports.all), func(a, b model.Deployment) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	e.reports = newReports()
+	for _, d := range stored {
+		e.reports.add(d)
+	}
+	for key := range e.troubled {
+		for _, t := range e.tracksOf(e.subjects[key]) {
+			if t.firing() && e.incidents[t.Finding.Incident] == nil {
+				return nil, fmt.Errorf("the store lacks incident %s of finding %s", t.Finding.Incident, t.Finding.ID)
+			}
+			e.index(t, true)
 		}
-		home.members[t] = struct{}{}
-		e.lead(t)
 	}
 	return e, nil
 }
@@ -40,12 +43,12 @@ func (e *Engine) restoreMemory(memory model.Memory) error {
 		return e.restoreSubject(key, memory.Value)
 	}
 	if id, ok := strings.CutPrefix(memory.Key, incidentPrefix); ok {
-		e.incidents[id] = &incident{members: map[*track]struct{}{}}
+		e.incidents[id] = newIncident()
 		return json.Unmarshal(memory.Value, &e.incidents[id].Incident)
 	}
 	if strings.HasPrefix(memory.Key, deploymentPrefix) {
-		e.journal.deployments = append(e.journal.deployments, model.Deployment{})
-		return json.Unmarshal(memory.Value, &e.journal.deployments[len(e.journal.deployments)-1])
+		e.reports.all = append(e.reports.all, model.Deployment{})
+		return json.Unmarshal(memory.Value, &e.reports.all[len(e.reports.all)-1])
 	}
 	return nil
 }
@@ -63,12 +66,9 @@ func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
 			continue
 		}
 		t.subject, t.family, t.causes = s, f.name, f.causes
-		t.verdict.Health = detectors.Unknown
+		t.verdict.Health, t.graces = detectors.Unknown, &e.policyFor(t.Finding).Graces
 		t.withdrawn = !t.firing() && !t.HealthySince.IsZero()
 		e.troubled.add(key)
-		if t.firing() {
-			e.firing[t.Finding.ID] = t
-		}
 	}
 	return nil
 }

@@ -95,10 +95,8 @@ func (e *Engine) faultlessStanding(s *subject) (Standing, string) {
 		return Unknown, cmp.Or(sc.unreadable, "its source has not been listed")
 	case slices.Contains(sc.unlisted, s.Kind):
 		return Unknown, "its kind cannot be listed"
-	case r.Ignored:
-		return Deliberate, "opted out"
-	case e.options.Watch != nil && !e.options.Watch(r):
-		return Deliberate, "left out by the configuration"
+	case e.whyLeftOut(s) != "":
+		return Deliberate, e.whyLeftOut(s)
 	case r.Deliberate != "":
 		return Deliberate, r.Deliberate
 	case r.Unknown != "":
@@ -106,13 +104,14 @@ func (e *Engine) faultlessStanding(s *subject) (Standing, string) {
 	case r.Parts != nil && r.Parts.Settling:
 		return Unknown, "a write is still being applied"
 	}
-	// A detector that cannot tell opens no track, so it has to be asked.
+	// A detector that cannot tell, or whose fault is ignored, opens no track. So it has to be asked.
 	in := e.input(s)
 	for _, f := range e.families {
-		for _, detector := range f.detectors {
-			if detector.Judge(in).Health == detectors.Unknown {
-				return Unknown, detector.Name + " lacks what it needs to judge it"
-			}
+		switch name, verdict := f.judge(in); verdict.Health {
+		case detectors.Unknown:
+			return Unknown, name + " lacks what it needs to judge it"
+		case detectors.Faulty:
+			return Deliberate, ignoredByPolicy
 		}
 	}
 	return Healthy, ""

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,8 @@ type subject struct {
 	// Tracks holds the faults, by detector family.
 	Tracks map[string]*track `json:"tracks,omitempty"`
 	Last   lastFault         `json:"last,omitzero"`
+	// Outages holds the recent ones, by detector family.
+	Outages map[string]outages `json:"outages,omitempty"`
 
 	key string
 	// resource is nil from a restart until the source lists it, and once it is gone.
@@ -35,6 +38,9 @@ type lastFault struct {
 	Incident   string    `json:"incident"`
 	ResolvedAt time.Time `json:"resolved_at"`
 	WasSymptom bool      `json:"was_symptom,omitempty"`
+	// Root is the subject whose symptom it was, and Shared what it had in common with others.
+	Root   string         `json:"root,omitempty"`
+	Shared model.Evidence `json:"shared,omitzero"`
 }
 
 // scope is what one source reads as a whole.
@@ -165,12 +171,16 @@ func (e *Engine) KeepScopes(now time.Time, ids []string) {
 	for _, id := range ids {
 		e.scope(id)
 	}
-	for id, sc := range e.scopes {
+	for _, id := range slices.Sorted(maps.Keys(e.scopes)) {
 		if slices.Contains(ids, id) {
 			continue
 		}
+		sc := e.scopes[id]
 		sc.synced, sc.unreadable = true, ""
-		for key := range sc.members {
+		for _, key := range sc.members.sorted() {
+			for _, t := range e.tracksOf(e.subjects[key]) {
+				e.abandon(t, "its source is no longer in the configuration")
+			}
 			e.replace(e.subjects[key], nil)
 		}
 	}

@@ -1,9 +1,6 @@
 package engine
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // tidyEvery is how often what has expired is let go. It is the only walk over everything.
 const tidyEvery = 10 * time.Minute
@@ -13,8 +10,11 @@ func (e *Engine) tidy() {
 		return
 	}
 	e.tidiedAt = e.now
-	e.forgetJournal(e.now.Add(-e.options.Graces.Event - tidyEvery))
-	tooOld := func(resolved time.Time) bool { return e.now.Sub(resolved) > e.options.Graces.Recurrence }
+	oldest := e.now.Add(-e.options.Graces.Event - tidyEvery)
+	e.journal.forget(oldest)
+	e.forgetReports(oldest)
+	span := e.memorySpan()
+	tooOld := func(ended time.Time) bool { return e.now.Sub(ended) > span }
 	for id, i := range e.incidents {
 		if len(i.members) == 0 && tooOld(i.ResolvedAt) {
 			delete(e.incidents, id)
@@ -22,13 +22,14 @@ func (e *Engine) tidy() {
 		}
 	}
 	for _, s := range e.subjects {
+		for family, run := range s.Outages {
+			if s.Tracks[family] == nil && tooOld(run.EndedAt) {
+				delete(s.Outages, family)
+				e.output.subjects.add(s.key)
+			}
+		}
 		if s.gone && len(s.Tracks) == 0 && tooOld(s.Last.ResolvedAt) {
 			e.forget(s)
-		}
-	}
-	for key, leaders := range e.leaders {
-		if e.leaders[key] = slices.DeleteFunc(leaders, func(t *track) bool { return !leads(t, key) }); len(e.leaders[key]) == 0 {
-			delete(e.leaders, key)
 		}
 	}
 }

@@ -26,73 +26,137 @@ type track struct {
 	DefiniteFor   time.Duration `json:"definite_for,omitempty"`
 	DefiniteSince time.Time     `json:"definite_since,omitzero"`
 	HealthySince  time.Time     `json:"healthy_since,omitzero"`
+	// LostAt is when the resource stopped taking traffic, and NoneReadyAt is since
+	// when nothing asked of it has run. Neither progress nor a new version moves them.
+	LostAt      time.Time `json:"lost_at,omitzero"`
+	NoneReadyAt time.Time `json:"none_ready_at,omitzero"`
 	// Held is set while the fault waits for its cause. NotBefore gives it time to
 	// heal after the cause has.
 	Held      bool      `json:"held,omitempty"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 
-	// Alike is set if the finding is only grouped under its root, and does not depend on it.
-	Alike    bool `json:"alike,omitempty"`
-	Recurred bool `json:"recurred,omitempty"`
-	// Led is set once the finding has been a root. Its like still join it after its own root shows up.
-	Led bool `json:"led,omitempty"`
-	// Transitions counts the finding's transitions, and Rewordings those that changed only words.
+	// Outage is the latest unbroken stretch of the fault.
+	Outage   outage `json:"outage,omitzero"`
+	Recurred bool   `json:"recurred,omitempty"`
+	// Eased is set once the finding has become milder. MilderSince is when it began to do so again.
+	Eased       bool      `json:"eased,omitempty"`
+	MilderSince time.Time `json:"milder_since,omitzero"`
+
+	// RootKey is the subject of the finding that this one is, or last was, a symptom of.
+	RootKey string `json:"root_key,omitempty"`
+	// Evidence is what a firing fault may have in common with others.
+	Evidence []model.Evidence `json:"evidence,omitempty"`
+	// Transitions counts the finding's transitions, Rewordings those that changed
+	// only words, and Revisions those that gave another cause or change.
 	Transitions int       `json:"transitions,omitempty"`
 	Rewordings  int       `json:"rewordings,omitempty"`
+	Revisions   int       `json:"revisions,omitempty"`
 	ToldAt      time.Time `json:"told_at,omitzero"`
 
 	subject *subject
 	family  string
 	causes  bool
-	// detector and verdict are the latest judgement.
+	// detector and verdict are the latest judgement, and graces are those of its policy.
 	detector string
 	verdict  detectors.Verdict
+	graces   *Graces
 	// withdrawn is set while the store does not have the pending finding.
 	withdrawn bool
-	// rewordAt is when held-back wording may be told.
-	rewordAt time.Time
+	// updateAt is when an update that is held back may be told.
+	updateAt time.Time
 }
 
 func (t *track) firing() bool { return t.Finding.State == model.Firing }
 func (t *track) faulty() bool { return t.verdict.Health == detectors.Faulty }
 
-// hear moves the clocks for a new verdict.
-func (t *track) hear(now time.Time, detector string, verdict detectors.Verdict) {
-	if verdict.Health != detectors.Faulty {
-		t.verdict.Health = verdict.Health
-		if verdict.Health == detectors.Healthy && t.HealthySince.IsZero() {
-			t.HealthySince = now
-			t.pauseDefinite(now)
-		}
-		return
+// hearHealth stops the clocks. The resource works, or else it is only not
+// judged, as when it is scaled to zero or deleted on the way to another try.
+func (t *track) hearHealth(now time.Time, works bool) {
+	t.verdict.Health = detectors.Healthy
+	if works {
+		t.LostAt, t.NoneReadyAt = time.Time{}, time.Time{}
 	}
+	if t.HealthySince.IsZero() {
+		t.HealthySince = now
+		t.pauseDefinite(now)
+		t.endOutage(now, works)
+	}
+}
+
+// hearFault moves the clocks for a faulty verdict.
+func (t *track) hearFault(now time.Time, detector string, verdict detectors.Verdict) {
+	first, returned := t.ProgressAt.IsZero(), !t.HealthySince.IsZero()
 	t.detector, t.verdict = detector, verdict
+	if returned {
+		t.resume(now)
+	}
+	if returned || t.Outage.Began.IsZero() {
+		t.beginOutage(now)
+	}
+	newGoal := verdict.Progress.Goal != t.Progress.Goal || t.ProgressAt.IsZero()
+	// A pool's outage belongs to the change that began it, not to each try at mending it.
+	sameOutage := !t.LostAt.IsZero() && verdict.Lost && t.subject.resource.Rollout == nil
+	if newGoal && !sameOutage || returned && !t.firing() && t.isAnotherFault() {
+		t.Onset = detectors.Sighting{Time: now, AfterGap: t.subject.afterGap}
+		if !first && !t.firing() {
+			t.Began, t.Finding.Since = now, now
+		}
+	}
 	if !t.firing() && !verdict.Began.IsZero() {
 		t.Began = verdict.Began
 	}
-	if !t.HealthySince.IsZero() {
-		// A short spell of health pauses the clock, so a flapping fault still fires.
-		t.ProgressAt, t.HealthySince = t.ProgressAt.Add(now.Sub(t.HealthySince)), time.Time{}
-		// The goal was reached, so the way back to it is progress again.
-		t.Progress.Step = min(t.Progress.Step, verdict.Progress.Step)
+	t.timeProgress(now, newGoal)
+	t.timeLimits(now)
+	plainlyDown := verdict.Class == model.Definite && (verdict.Lost || verdict.Relapse) && !verdict.Changing
+	t.Outage.Unexplained = t.Outage.Unexplained && plainlyDown
+}
+
+// resume restarts the clocks after a time of health.
+func (t *track) resume(now time.Time) {
+	healthy := now.Sub(t.HealthySince)
+	t.HealthySince = time.Time{}
+	if healthy > t.graces.Recovery {
+		// Only a finding that keeps coming back is open this long. It gets the patience of a new one.
+		t.ProgressAt, t.DefiniteFor, t.LostAt, t.NoneReadyAt = time.Time{}, 0, time.Time{}, time.Time{}
+		return
 	}
-	isDefinite := verdict.Class == model.Definite
-	newGoal := verdict.Progress.Goal != t.Progress.Goal || t.ProgressAt.IsZero()
-	approved := t.Class == model.Approval && verdict.Class != model.Approval
-	if newGoal {
-		t.Onset = detectors.Sighting{Time: now, AfterGap: t.subject.afterGap}
-	}
-	if newGoal || approved || verdict.Progress.Step > t.Progress.Step {
-		t.Progress, t.ProgressAt = verdict.Progress, now
+	// Short health only pauses the clocks, so a flapping fault still fires.
+	t.ProgressAt = t.ProgressAt.Add(healthy)
+	// The goal was reached, so the way back to it is progress again.
+	t.Progress.Step = min(t.Progress.Step, t.verdict.Progress.Step)
+}
+
+// isAnotherFault reports whether what has come after a moment of health is not the fault from before it.
+func (t *track) isAnotherFault() bool {
+	write := t.subject.resource.LastWrite
+	return t.verdict.Class != t.Class || write != nil && write.Time.After(t.Onset.Time)
+}
+
+func (t *track) timeProgress(now time.Time, newGoal bool) {
+	isDefinite := t.verdict.Class == model.Definite
+	approved := t.Class == model.Approval && t.verdict.Class != model.Approval
+	if newGoal || approved || t.verdict.Progress.Step > t.Progress.Step {
+		t.Progress, t.ProgressAt = t.verdict.Progress, now
 		if !isDefinite || newGoal && t.firing() {
 			t.DefiniteFor, t.DefiniteSince = 0, time.Time{}
 		}
 	}
-	t.Class = verdict.Class
+	t.Class = t.verdict.Class
 	if !isDefinite {
 		t.pauseDefinite(now)
 	} else if t.DefiniteSince.IsZero() {
 		t.DefiniteSince = now
+	}
+}
+
+func (t *track) timeLimits(now time.Time) {
+	if t.verdict.Lost && t.LostAt.IsZero() {
+		t.LostAt = now
+	}
+	if !t.verdict.NoneReady {
+		t.NoneReadyAt = time.Time{}
+	} else if t.NoneReadyAt.IsZero() {
+		t.NoneReadyAt = now
 	}
 }
 
@@ -103,28 +167,43 @@ func (t *track) pauseDefinite(now time.Time) {
 }
 
 // due is when the present evidence has lasted long enough to be told.
-func (t *track) due(graces Graces) time.Time {
-	due := t.ProgressAt.Add(graces.withoutProgress(t.Class))
+func (t *track) due() time.Time {
+	due := t.ProgressAt.Add(t.graces.withoutProgress(t.Class))
 	if !t.DefiniteSince.IsZero() {
-		due = earliest(due, t.DefiniteSince.Add(graces.Definite-t.DefiniteFor))
+		due = earliest(due, t.DefiniteSince.Add(t.graces.Definite-t.DefiniteFor))
 	}
-	if due.Before(t.NotBefore) {
-		return t.NotBefore
+	if t.Outage.Repeated && t.Outage.Unexplained {
+		due = earliest(due, t.Outage.Began.Add(t.graces.shortestOutage()))
 	}
-	return due
+	return latest(due, t.NotBefore)
 }
 
-// recovered is when the present health has lasted long enough to end the fault.
-func (t *track) recovered(graces Graces) time.Time {
-	if t.Recurred {
-		return t.HealthySince.Add(2 * graces.Recovery)
+// limit is when the fault is told whatever progress it makes, and whatever cause it waits for. Zero is never.
+func (t *track) limit() (limit time.Time) {
+	if !t.LostAt.IsZero() {
+		limit = t.LostAt.Add(t.graces.withNoTraffic())
 	}
-	return t.HealthySince.Add(graces.Recovery)
+	if !t.NoneReadyAt.IsZero() {
+		limit = earliest(limit, t.NoneReadyAt.Add(max(t.graces.withNoneReady(), t.graces.withoutProgress(t.Class))))
+	}
+	return limit
+}
+
+func (t *track) overdue(now time.Time) bool {
+	limit := t.limit()
+	return !limit.IsZero() && !now.Before(limit)
 }
 
 // earliest takes the zero time for never.
 func earliest(a, b time.Time) time.Time {
 	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
 		return b
 	}
 	return a

@@ -120,7 +120,12 @@ func TestOneWriteThatHarmsTwoPoolsIsOneAlert(t *testing.T) {
 	s.log(by("operator", before.PoolID("api"), 60))
 	s.read(670, balancer(routed("web"), routed("api", "10.0.1.1")))
 	s.log(by("template", before.ID(), 660))
-	s.expect("710 firing empty-backend-pool web -", "900 updated empty-backend-pool web template", "940 firing lost-write api template (symptom)")
+	s.expect("710 firing empty-backend-pool web -", "900 updated empty-backend-pool web template",
+		"940 firing lost-write api template", "940 updated empty-backend-pool web template")
+	told := s.play()
+	if a, b := told[2].Finding, told[3].Finding; a.Incident != b.Incident || a.Shared != b.Shared || a.Shared.Kind != "operation" {
+		t.Errorf("got %+v and %+v", a, b)
+	}
 }
 
 func TestAnOldLostWriteDoesNotSwallowANewFault(t *testing.T) {

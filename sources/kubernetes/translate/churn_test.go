@@ -146,7 +146,9 @@ func (c *churn) resize(replicas int) {
 		p := c.place()
 		c.pods, builders = append(c.pods, p), append(builders, p.pod)
 	}
-	c.boot(builders...)
+	if len(builders) > 0 {
+		c.boot(builders...)
+	}
 }
 
 func (c *churn) reinstall() {

@@ -34,12 +34,13 @@ func crashStories() []story {
 			want: []string{"empty-backend-pool service/api NotReady soon"},
 		},
 		{
-			name: "an outage found at a start, of workloads deployed days apart",
+			name: "two outages found at a start, with nothing in common",
 			steps: []objects{slices.Concat(app("api", writtenAt(-9000)), app("cart", writtenAt(-5000)),
 				objects{pod("api", 1, 0, turnedUnready), pod("cart", 1, 0, turnedUnready)},
 				objects{deployment("api", 1, 1, finished, writtenAt(-9000))},
 				objects{deployment("cart", 1, 1, progressing(corev1.ConditionTrue, "NewReplicaSetAvailable", "cart-v1"), writtenAt(-5000))})},
-			want: []string{"empty-backend-pool service/api NotReady soon", "empty-backend-pool service/cart NotReady soon symptom"},
+			want:  []string{"empty-backend-pool service/api NotReady soon", "empty-backend-pool service/cart NotReady soon"},
+			apart: true,
 		},
 		{
 			name: "a version rolled out with no replicas never starts",

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+const (
+	// mostReports bounds the deployment reports that are kept.
+	mostReports = 5000
+	// reportSkew is more than a detector allows between a run and a change that it made.
+	reportSkew = time.Minute
+)
+
+// reports holds the recent deployment reports, each list in order of arrival.
+type reports struct {
+	all  []model.Deployment
+	keys set[string]
+	// byResource holds under "" those that name no resource.
+	byResource, byPipeline map[string][]model.Deployment
+}
+
+func newReports() reports {
+	return reports{keys: set[string]{}, byResource: map[string][]model.Deployment{}, byPipeline: map[string][]model.Deployment{}}
+}
+
+func deploymentKey(d model.Deployment) string {
+	return digest(d.Tool, d.Pipeline, d.URL, d.Actor, string(d.Outcome), stamp(d.StartedAt), stamp(d.FinishedAt))
+}
+
+// resourceKeys returns where a report is filed in byResource.
+func resourceKeys(d model.Deployment) []string {
+	if len(d.Resources) == 0 {
+		return []string{""}
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(d.Resources))), func(id string) bool { return id == "" })
+}
+
+func (r *reports) add(d model.Deployment) {
+	r.all = append(r.all, d)
+	r.keys.add(deploymentKey(d))
+	for _, id := range resourceKeys(d) {
+		r.byResource[id] = append(r.byResource[id], d)
+	}
+	if d.Pipeline != "" {
+		r.byPipeline[d.Pipeline] = append(r.byPipeline[d.Pipeline], d)
+	}
+}
+
+// dropFirst forgets the report that came first, which is the first of each of its lists too.
+func (r *reports) dropFirst() (key string) {
+	d := r.all[0]
+	drop := func(lists map[string][]model.Deployment, key string) {
+		if len(lists[key]) > 1 {
+			lists[key] = lists[key][1:]
+		} else {
+			delete(lists, key)
+		}
+	}
+	for _, id := range resourceKeys(d) {
+		drop(r.byResource, id)
+	}
+	drop(r.byPipeline, d.Pipeline)
+	r.all, key = r.all[1:], deploymentKey(d)
+	delete(r.keys, key)
+	return key
+}
+
+// naming returns the reports that name a resource.
+func (r *reports) naming(resource *model.Resource) []model.Deployment {
+	named := r.byResource[resource.ID]
+	for _, key := range changeKeys(resource) {
+		named = joined(named, r.byResource[key])
+	}
+	return named
+}
+
+// concerning adds those of the pipelines that failed on the resource.
+func (r *reports) concerning(resource *model.Resource, changes []model.Change) []model.Deployment {
+	found, pipelines := r.naming(resource), set[string]{}
+	for _, change := range changes {
+		if change.Run != nil && !pipelines.has(change.Run.Pipeline) {
+			pipelines.add(change.Run.Pipeline)
+			found = joined(found, r.byPipeline[change.Run.Pipeline])
+		}
+	}
+	return found
+}
+
+// joined copies nothing if either list is empty.
+func joined(a, b []model.Deployment) []model.Deployment {
+	if len(a) == 0 {
+		return b
+	}
+	return append(slices.Clip(a), b...)
+}
+
+// recordDeployment has only the faults that a report can bear on judged again.
+func (e *Engine) recordDeployment(d model.Deployment) {
+	key := deploymentKey(d)
+	if e.reports.keys.has(key) {
+		return
+	}
+	e.reports.add(d)
+	e.output.deployments[key] = &d
+	if len(e.reports.all) > mostReports {
+		e.output.deployments[e.reports.dropFirst()] = nil
+	}
+	for _, id := range slices.Concat(d.Resources, slices.Collect(maps.Keys(e.journal.failedIn[d.Pipeline]))) {
+		e.rejudgeOwner(id)
+	}
+	if len(d.Resources) == 0 {
+		for _, t := range e.blamed.between(d.StartedAt.Add(-reportSkew), d.FinishedAt.Add(reportSkew)) {
+			e.stale.add(t.subject.key)
+		}
+	}
+}
+
+func (e *Engine) forgetReports(before time.Time) {
+	old := func(d model.Deployment) bool { return d.FinishedAt.Before(before) }
+	all := e.reports.all
+	if !slices.ContainsFunc(all, old) {
+		return
+	}
+	e.reports = newReports()
+	for _, d := range all {
+		if old(d) {
+			e.output.deployments[deploymentKey(d)] = nil
+		} else {
+			e.reports.add(d)
+		}
+	}
+}
