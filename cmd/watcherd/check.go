@@ -11,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/internal/snapshot"
 	"github.com/watcherd/watcherd/model"
@@ -74,6 +75,10 @@ func checkFiles(cmd *cobra.Command, c *common, cfg config.Config, options snapsh
 	}
 	survey := cfg.NewSurvey()
 	options.Engine, options.Translator, options.Now = cfg.Engine(), daemon.SurveyedTranslators(cfg, survey), time.Now().Truncate(time.Second)
+	// A snapshot has no history, so a grace would never end.
+	for i := range options.Engine.Policies {
+		options.Engine.Policies[i].Graces = engine.Graces{}
+	}
 	verdict, err := saved.Judge(options)
 	if err != nil {
 		return err

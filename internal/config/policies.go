@@ -44,8 +44,8 @@ func (p Policy) check(r *report, key string) {
 	r.matcher(key+".match", p.Match)
 	criteria := p.Match.Criteria()
 	for _, c := range criteria {
-		if c.Key == "incident" || c.Key == "installation" {
-			r.add(keyOf(key+".match", c), "can never fit: a policy is chosen before a finding has an "+c.Key)
+		if c.Key == "incident" {
+			r.add(keyOf(key+".match", c), "can never fit: a policy is chosen before a finding has an incident")
 		}
 	}
 	r.oneOf(key+".max_severity", string(p.MaxSeverity), string(model.Critical), string(model.Warning), string(model.Info))

@@ -32,7 +32,7 @@ func Run(ctx context.Context, options Options, tell func(model.Check) error) (fa
 	ctx, cancel := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("no answer within %s", options.Timeout))
 	defer cancel()
 	probes := append([]daemon.Probe{func(context.Context) []model.Check { return review(options.Config) }}, daemon.Probes(options.Config, options.Logger)...)
-	probes = append(probes, func(ctx context.Context) []model.Check { return probeMatchers(ctx, options) })
+	probes = append(probes, func(ctx context.Context) []model.Check { return probeMatchers(ctx, options.Config) })
 	answers := make([]chan []model.Check, len(probes))
 	for i, probe := range probes {
 		answers[i] = make(chan []model.Check, 1)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 
@@ -14,13 +15,13 @@ import (
 )
 
 // probeMatchers lists the sources once, if a matcher or filter names resources.
-func probeMatchers(ctx context.Context, options Options) []model.Check {
-	survey := options.Config.NewSurvey()
+func probeMatchers(ctx context.Context, c config.Config) []model.Check {
+	survey := c.NewSurvey()
 	if !survey.Needed() {
 		return nil
 	}
 	check := model.Check{Subject: "configuration", What: "matchers"}
-	if err := listOnce(ctx, options, survey); err != nil {
+	if err := listOnce(ctx, c, survey); err != nil {
 		return []model.Check{check.Warned("they were not compared with what is watched: "+err.Error(), "")}
 	}
 	var checks []model.Check
@@ -35,8 +36,9 @@ func probeMatchers(ctx context.Context, options Options) []model.Check {
 
 var errListed = errors.New("every source is listed")
 
-func listOnce(ctx context.Context, options Options, survey *config.Survey) error {
-	sources, err := daemon.NewDirect(options.Config, options.Logger)
+func listOnce(ctx context.Context, c config.Config, survey *config.Survey) error {
+	// Each source's own probe says all that it would log.
+	sources, err := daemon.NewDirect(c, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
