@@ -8,6 +8,9 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
+// maxScopes bounds the translators, each of which takes memory however short its lines are.
+const maxScopes = 10_000
+
 // Options say where a timeline's lines go.
 type Options struct {
 	// Translator makes the translator for one source and scope.
@@ -46,7 +49,9 @@ func Play(ctx context.Context, files []File, options Options) (time.Time, error)
 			now = c.line.Time
 		}
 		p.play(c)
-		if err := c.next(); err != nil {
+		if c.left--; c.left == 0 {
+			c.done = true
+		} else if err := c.next(); err != nil {
 			return now, err
 		}
 	}
@@ -67,6 +72,8 @@ type cursor struct {
 	// does not, the lines at start are the listing.
 	marked bool
 	start  time.Time
+	// left counts the checked lines still to be played. A recording may have grown since.
+	left int
 }
 
 type streamKey struct{ source, scope string }
@@ -97,9 +104,13 @@ func (p *player) survey(ctx context.Context, file File) (*cursor, error) {
 		return nil, fmt.Errorf("%s: the timeline is empty", file.Name)
 	}
 	c := &cursor{start: r.line.Time}
-	for !r.done {
+	first := streamKey{r.line.Source, r.line.Scope}
+	for ; !r.done; c.left++ {
 		key := streamKey{r.line.Source, r.line.Scope}
 		if p.streams[key] == nil {
+			if len(p.streams) == maxScopes {
+				return nil, fmt.Errorf("%s: the timelines have more than %d scopes, the limit", r.where(), maxScopes)
+			}
 			translator, err := p.options.Translator(key.source, key.scope)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", r.where(), err)
@@ -117,6 +128,7 @@ func (p *player) survey(ctx context.Context, file File) (*cursor, error) {
 			return nil, err
 		}
 	}
+	p.streams[first].rejects = append(p.streams[first].rejects, r.lost...)
 	c.reader, err = newReader(file)
 	return c, err
 }

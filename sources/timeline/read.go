@@ -3,7 +3,8 @@
 //
 // A line that is not a timeline line stops the play with an error that names
 // the file and line. An object that its translator cannot understand is
-// reported as a reject and passed over, as it would be live.
+// reported as a reject and passed over, as it would be live. So is half a line
+// that a full disk or a kill left at the end of a run.
 package timeline
 
 import (
@@ -18,8 +19,12 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// longestLine is many times the largest object that a provider serves.
-const longestLine = 64 << 20
+const (
+	// longestLine is many times the largest object that a provider serves.
+	longestLine = 64 << 20
+	// maxLost is how many half lines of one file are named.
+	maxLost = 100
+)
 
 // File is one timeline. It is read twice: first for its listings, then to play it.
 // The errors of its Content must name it.
@@ -36,6 +41,11 @@ type reader struct {
 	// line is the present line, until done.
 	line model.Line
 	done bool
+	// joined holds the lines still to come that share the present one's number.
+	joined [][]byte
+	// lost names the half lines that were passed over.
+	lost []model.Reject
+	size SizeGuard
 }
 
 func newReader(file File) (*reader, error) {
@@ -50,19 +60,33 @@ func newReader(file File) (*reader, error) {
 func (r *reader) where() string { return fmt.Sprintf("%s:%d", r.name, r.number) }
 
 func (r *reader) next() error {
-	// After a failed read the scanner still gives the piece of a line that it has.
-	for r.scanner.Scan() && r.scanner.Err() == nil {
-		r.number++
-		text := bytes.TrimSpace(bytes.TrimPrefix(r.scanner.Bytes(), []byte("\ufeff")))
-		if len(text) == 0 {
+	for r.scan() {
+		text := r.joined[0]
+		r.joined = r.joined[1:]
+		line, err := parseLine(text, r.line.Time)
+		// An activity log holds any number of records, and is read one at a time.
+		if err == nil && line.Source != "azure-activity" {
+			err = r.size.Admit(text)
+		}
+		if err == nil {
+			r.line = line
+			return nil
+		}
+		where := r.where()
+		if _, invalid := errors.AsType[*json.SyntaxError](err); !invalid {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		if lines := splitJoined(text); len(lines) > 1 && len(r.joined) == 0 {
+			r.joined = lines
 			continue
 		}
-		line, err := parseLine(text, r.line.Time)
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.where(), err)
+		// Half a line is explained only by a later run's line right after it, or by the end of the file.
+		if !cutShort(text) || len(r.joined) == 0 && (r.line.Time.IsZero() || r.scan()) {
+			return fmt.Errorf("%s: %w", where, err)
 		}
-		r.line = line
-		return nil
+		if len(r.lost) < maxLost {
+			r.lost = append(r.lost, model.Reject{Where: where, Reason: "the line is cut short, as by a full disk or a kill; it is lost, with whatever else that run went on to see"})
+		}
 	}
 	r.done = true
 	err := r.scanner.Err()
@@ -70,6 +94,18 @@ func (r *reader) next() error {
 		return fmt.Errorf("%s:%d: the line is longer than %d MiB", r.name, r.number+1, longestLine>>20)
 	}
 	return err
+}
+
+// scan reports whether there is a further line, which is then the first of joined.
+func (r *reader) scan() bool {
+	// After a failed read the scanner still gives the piece of a line that it has.
+	for len(r.joined) == 0 && r.scanner.Scan() && r.scanner.Err() == nil {
+		r.number++
+		if text := bytes.TrimSpace(bytes.TrimPrefix(r.scanner.Bytes(), []byte("\ufeff"))); len(text) > 0 {
+			r.joined = [][]byte{text}
+		}
+	}
+	return len(r.joined) > 0
 }
 
 func parseLine(text []byte, previous time.Time) (model.Line, error) {

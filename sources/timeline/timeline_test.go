@@ -129,7 +129,11 @@ func TestABadLinePlaysNothingAndIsNamed(t *testing.T) {
 	good := line(5, "x", `"object":"a"`)
 	for content, want := range map[string]string{
 		"":                                    "file0: the timeline is empty",
-		good + `{"time":`:                     "file0:2: not a timeline line",
+		good + "{\"time\":\n" + good:          "file0:2: not a timeline line",
+		good + `{"time":}`:                    "file0:2: not a timeline line",
+		good + "text" + good:                  "file0:2: not a timeline line",
+		`{"time":`:                            "file0:1: not a timeline line",
+		good + `["time",`:                     "file0:2: not a timeline line",
 		good + "\n" + `{"source":"test"}`:     `file0:3: the line has no "time"`,
 		good + line(4, "x", `"object":"a"`):   "file0:2: its time is before",
 		good + line(6, "x", `"object":null`):  "file0:2: the line has none of",
