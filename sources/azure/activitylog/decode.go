@@ -42,6 +42,8 @@ const (
 	maxNesting = 8
 	// maxBad bounds the errors for one input. The rest are counted in one more.
 	maxBad = 100
+	// maxColumns is how many of a table's columns are read. Log Analytics allows 500.
+	maxColumns = 10_000
 )
 
 var (
@@ -163,6 +165,9 @@ func tableParts(d *jx.Decoder) (columns [][]byte, rows jx.Raw, err error) {
 		switch string(key) {
 		case "columns":
 			return elements(d, func(d *jx.Decoder) error {
+				if len(columns) == maxColumns {
+					return d.Skip()
+				}
 				var name []byte
 				err := member(d, "name", &name)
 				columns = append(columns, name)

@@ -106,18 +106,32 @@ func (s *stream) checkHeader(h header) error {
 	return nil
 }
 
-// rowLimit fails once a row has grown past maxRecord.
+// maxSeparators bounds a row's cells, at 40 bytes each. Those in quotes count too: a cell of JSON has some hundreds.
+const maxSeparators = 250_000
+
+// rowLimit fails once a row has grown past its limits.
 type rowLimit struct {
-	from io.Reader
-	read int
+	from             io.Reader
+	separator        []byte
+	read, separators int
+}
+
+func (r *rowLimit) passed() error {
+	switch {
+	case r.read > maxRecord:
+		return errRecordTooLarge
+	case r.separators > maxSeparators:
+		return fmt.Errorf("the row has more than %d separators, the limit", maxSeparators)
+	}
+	return nil
 }
 
 func (r *rowLimit) Read(p []byte) (int, error) {
-	if r.read > maxRecord {
-		return 0, errRecordTooLarge
+	if err := r.passed(); err != nil {
+		return 0, err
 	}
 	n, err := r.from.Read(p)
-	r.read += n
+	r.read, r.separators = r.read+n, r.separators+bytes.Count(p[:n], r.separator)
 	return n, err
 }
 
@@ -126,16 +140,16 @@ func (s *stream) readCSV(h header) error {
 		return s.at(h.line, err)
 	}
 	_, _ = s.from.Discard(h.offset) // The header was found in the buffer.
-	limit := &rowLimit{from: s.from}
+	limit := &rowLimit{from: s.from, separator: []byte(string(h.separator))}
 	rows := h.reader(limit)
-	for line := h.line; ; limit.read = 0 {
+	for line := h.line; ; limit.read, limit.separators = 0, 0 {
 		cells, err := rows.Read()
 		malformed, isMalformed := errors.AsType[*csv.ParseError](err)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
-		case limit.read > maxRecord:
-			return s.at(line+1, errRecordTooLarge)
+		case limit.passed() != nil:
+			return s.at(line+1, limit.passed())
 		case isMalformed:
 			line = h.line - 1 + malformed.Line
 			s.reject(h.line-1+malformed.StartLine, fmt.Errorf("invalid CSV, to line %d: %w", line, malformed.Err))

@@ -179,6 +179,9 @@ func (sp *splitter) list(element func() error) error {
 // it. It returns the reader of the list's elements, or nil to have the list kept.
 type longList func(before []byte) func() error
 
+// maxWaitingEntries bounds the entries that are held, at 600 bytes each. A text with more is read twice.
+const maxWaitingEntries = 1000
+
 // decode cuts out the next object or array, and takes the entries that read finds in it.
 func (sp *splitter) decode(long longList, read func(*batch, *jx.Decoder) error) error {
 	line := sp.line
@@ -186,8 +189,13 @@ func (sp *splitter) decode(long longList, read func(*batch, *jx.Decoder) error) 
 	if err != nil {
 		return err
 	}
+	// Nothing is taken from invalid JSON, so the entries wait for its end.
 	var entries []*entry
-	b := batch{divert: func(e entry) { entries = append(entries, &e) }}
+	b := batch{divert: func(e entry) {
+		if len(entries) <= maxWaitingEntries {
+			entries = append(entries, new(e))
+		}
+	}}
 	if read(&b, jx.DecodeBytes(text)) != nil {
 		valid, _ := measure(text)
 		sp.reject(line+bytes.Count(text[:max(valid-1, 0)], []byte("\n")), errors.New("invalid JSON; its record is passed over"))
@@ -195,6 +203,15 @@ func (sp *splitter) decode(long longList, read func(*batch, *jx.Decoder) error) 
 	}
 	for _, bad := range b.bad {
 		sp.reject(line, bad)
+	}
+	if len(entries) > maxWaitingEntries {
+		again := batch{divert: func(e entry) {
+			if err == nil {
+				err = sp.take(line, &e)
+			}
+		}}
+		_ = read(&again, jx.DecodeBytes(text)) // It was valid the first time.
+		return err
 	}
 	for _, e := range entries {
 		if err := sp.take(line, e); err != nil {

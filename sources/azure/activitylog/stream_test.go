@@ -183,3 +183,17 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestATableThatIsHeldWholeGivesEachRowOnce(t *testing.T) {
+	const rows, row = 1500, `["2026-03-02T10:00:00Z","a/b/write","Success","/r"]`
+	table := `{"tables":[{"rows":[` + strings.Repeat(row+",", rows-1) + row + `],` +
+		`"columns":[{"name":"time"},{"name":"operationName"},{"name":"status"},{"name":"resourceId"}]}]}`
+	changes := 0
+	records, err := activitylog.Stream(strings.NewReader(table), activitylog.StreamOptions{
+		Change: func(activitylog.Record) error { changes++; return nil },
+		Bad:    func(err error) { t.Error(err) },
+	})
+	if records != rows || changes != rows || err != nil {
+		t.Errorf("%d records, %d changes, %v", records, changes, err)
+	}
+}
