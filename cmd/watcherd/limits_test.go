@@ -65,6 +65,17 @@ func TestWhatPassesALimitIsRefusedUnderACap(t *testing.T) {
 		t.Fatal("cannot make a sparse file")
 	}
 
+	pod := func(containers int) string {
+		return `{"kind":"Pod","metadata":{"name":"a"},"spec":{"containers":[` + many("{},", containers) + `{}]}}`
+	}
+	line := func(scope int, object string) string {
+		return fmt.Sprintf(`{"time":"2026-03-02T10:00:00Z","source":"aws","scope":"%d","object":%s}`+"\n", scope, object)
+	}
+	var scopes strings.Builder
+	for i := range 10_001 {
+		scopes.WriteString(line(i, "{}"))
+	}
+
 	const deep = "nested more than"
 	for _, test := range []struct{ command, text, want string }{
 		{"check -", gzipBomb, "over 500 times"},
@@ -77,6 +88,15 @@ func TestWhatPassesALimitIsRefusedUnderACap(t *testing.T) {
 		{"check -", aliasBomb, "aliases stand for more than"},
 		{"check -", mergeBomb, "aliases stand for more than"},
 		{"check -", "a: [" + many("1,", 2<<20) + "]", "2 million values at most"},
+		{"check -", "a: [" + many("1,", 1<<18) + "]", "one for each 8 bytes"},
+		{"check -", many("#\n\n", 1<<18), "one for each 8 bytes"},
+		{"check -", pod(1 << 18), "more than 100000 items"},
+		{"check -", many(pod(5000), 100), "nearly empty objects"},
+		{"check -", "a: &a [" + many("{},", 5000) + "]\nitems:\n" + many("- {kind: Pod, metadata: {name: a}, spec: {containers: *a}}\n", 100), "nearly empty objects"},
+		{"replay -", line(0, pod(1<<18)), "more than 100000 items"},
+		{"replay -", scopes.String(), "more than 10000 scopes"},
+		{"changes -", "Time,Operation name,Status,Resource\n" + many(",", 4<<20), "more than 250000 separators"},
+		{"changes -", `{"tables":[{"rows":[` + many("[],", 300_000) + `[]],"columns":[]}]}`, "300001 parts of the log"},
 		{"changes -", gzipBomb, "over 500 times"},
 		{"changes -", many("[", 1<<20), deep},
 		{"changes -", many(`{"a":`, 1<<20), deep},

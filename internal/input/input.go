@@ -8,7 +8,7 @@
 package input
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,14 +16,12 @@ import (
 	"os"
 )
 
-// largestPiped bounds what has to be held in memory to be read twice.
-const largestPiped = 1 << 30
-
 // Options say how a file is read.
 type Options struct {
 	// Stdin is what the name "-" reads. If it is nil, that is a name like any other.
 	Stdin io.Reader
-	// Limit bounds the file, and its text once unpacked, in bytes. Zero is for callers that stream.
+	// Limit bounds the file, and its text once unpacked, in bytes. A file is
+	// measured before any of it is given. Zero is for callers that stream.
 	Limit int64
 	// Rewind lets a pipe be read again, by holding it in memory.
 	Rewind bool
@@ -51,6 +49,7 @@ type File struct {
 	raw     io.Reader
 	opened  *os.File
 	text    io.Reader
+	size    int64
 	// noted keeps a second reading from repeating the notes of the first.
 	noted map[Note]bool
 }
@@ -90,17 +89,27 @@ func fromFile(name string, opened *os.File, options Options) (*File, error) {
 
 // New reads from raw, and calls it name.
 func New(name string, raw io.Reader, options Options) (*File, error) {
-	if _, seeks := raw.(io.Seeker); options.Rewind && !seeks {
-		data, err := io.ReadAll(io.LimitReader(raw, largestPiped+1))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, withoutPath(err))
-		} else if len(data) > largestPiped {
-			return nil, fmt.Errorf("%s: %w; save it to a file", name, tooLarge(largestPiped))
-		}
-		raw = bytes.NewReader(data)
+	if _, seeks := raw.(io.Seeker); !seeks && (options.Rewind || options.Limit > 0) {
+		raw = &heldPipe{from: raw, limit: cmp.Or(options.Limit, largestPiped)}
 	}
 	f := &File{name: name, options: options, raw: raw, noted: map[Note]bool{}}
+	if options.Limit > 0 {
+		return f, f.measure()
+	}
 	return f, f.start()
+}
+
+// measure unpacks the file once and keeps nothing, so that one past its limit costs no memory.
+func (f *File) measure() error {
+	text, err := decode(f.raw, f.options.Limit)
+	if err == nil {
+		f.size, err = io.Copy(io.Discard, text)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	_, err = f.Seek(0, io.SeekStart)
+	return err
 }
 
 // ReadFile returns a file's whole text. Set [Options.Limit].
@@ -124,6 +133,9 @@ func (f *File) start() error {
 
 // Name is what messages call the file.
 func (f *File) Name() string { return f.name }
+
+// Size is about how long the text is. It is zero without [Options.Limit].
+func (f *File) Size() int { return int(f.size) }
 
 func (f *File) Read(p []byte) (int, error) { return f.text.Read(p) }
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"slices"
 
 	"golang.org/x/text/transform"
 
@@ -18,6 +18,8 @@ const (
 	window = 64 << 10
 	// maxPreamble is how many lines of unknown text may come before the data.
 	maxPreamble = 100
+	// enoughOfALine is how much of a line tells what it is.
+	enoughOfALine = 400
 )
 
 // lines blanks the lines that a command printed around its data.
@@ -25,9 +27,12 @@ type lines struct {
 	file  *File
 	from  *bufio.Reader
 	noise noise
+	logs  podLogs
 	// number is the line being read, and begun says that some of it has been.
 	number int
 	begun  bool
+	// inJSON is set if the line begins with a bracket.
+	inJSON bool
 	// preamble counts the lines before the data. It is negative until they have been counted.
 	preamble int
 	ready    []byte
@@ -81,7 +86,7 @@ func (l *lines) Read(p []byte) (int, error) {
 func (l *lines) next() {
 	if l.preamble < 0 {
 		l.preamble = 0
-		if options := l.file.options; options.Note != nil && !options.Verbatim {
+		if l.guesses() {
 			head, _ := l.from.Peek(window) // An error comes again when the reading gets that far.
 			l.preamble = l.noise.preamble(head)
 		}
@@ -91,107 +96,76 @@ func (l *lines) next() {
 	if !l.begun {
 		// Files that were joined have a mark each.
 		text = bytes.TrimPrefix(text, []byte(bom))
-		if !long && !l.file.options.Verbatim && l.passOver(text) {
-			text = text[len(bytes.TrimSuffix(text, []byte("\n"))):]
-		}
+		l.inJSON = len(text) > 0 && bytes.IndexByte([]byte("{}[]"), text[0]) >= 0
 	}
-	l.ready, l.begun = text, long
+	l.ready, l.begun = l.keep(text, long), long
 	switch {
 	case err == nil:
 		l.number++
 	case errors.Is(err, io.EOF):
 		l.err = io.EOF
+		if l.logs.end != nil {
+			l.file.note(l.logs.began, "the container's log that begins here does not end, so the dump is cut short", true)
+		}
 	case !long:
 		l.err = fmt.Errorf("%s:%d: %w", l.file.name, l.number, err)
 	}
 }
 
-func (l *lines) passOver(line []byte) bool {
-	kind := l.noise.classify(line)
-	if kind == data && (l.number > l.preamble || len(bytes.TrimSpace(line)) == 0) {
-		return false
-	}
-	if kind != decoration && line[0] != '#' {
-		shown := model.Clip(model.Printable(string(bytes.TrimSpace(l.noise.colour.ReplaceAll(line, nil)))), 160)
-		l.file.note(l.number, "passed over a line that is not data: "+shown, kind == failure)
-	}
-	return true
-}
+// guesses reports whether text may be passed over that is no known message of a tool.
+func (l *lines) guesses() bool { return l.file.options.Note != nil && !l.file.options.Verbatim }
 
-type lineKind int
-
-const (
-	data lineKind = iota
-	warning
-	failure
-	// decoration is not worth a note: a code fence, or the rest of a warning.
-	decoration
-)
-
-// noise knows the messages of az, kubectl, helm, aws and PowerShell.
-type noise struct {
-	colour, warning, failure, python, decoration *regexp.Regexp
-	// opening is how JSON or YAML begins, and fragment shows that a line is a piece of JSON or CSV.
-	opening, fragment *regexp.Regexp
-	// quotesSource is set after a Python warning, whose next line is the code that caused it.
-	quotesSource bool
-}
-
-func newNoise() noise {
-	const program = `^(?:[\w.]+ : )?` // Windows PowerShell names the program before its standard error.
-	return noise{
-		colour:     regexp.MustCompile(`\x1b\[[0-9;]*m`),
-		warning:    regexp.MustCompile(program + `(?:(?:WARNING|Warning|warning|WARN|INFO|DEBUG|VERBOSE): |\[(?:WARNING|WARN|INFO)\]|[IWE]\d{4} \d\d:\d\d:\d\d|No resources found)`),
-		failure:    regexp.MustCompile(program + `(?:(?:ERROR|Error|error): |Error from server|An error occurred \(|Unable to connect to the server|The connection to the server )`),
-		python:     regexp.MustCompile(`^[^\s"{\[][^"]*\.pyc?:\d+: \w*Warning: `),
-		decoration: regexp.MustCompile("^(?:```\\w*\\s*$|At line:\\d+ char:\\d+|\\+ )"),
-		opening:    regexp.MustCompile(`^\s*(?:\{|\[\s*(?:$|[\[\]{"])|---|- |[\w.-]+:(?:\s|$))`),
-		fragment:   regexp.MustCompile(`":|^\s*[\]}]|(?:[,;\t|][^ ].*){3}`),
-	}
-}
-
-func (n *noise) classify(line []byte) lineKind {
-	quoted := n.quotesSource
-	n.quotesSource = false
+// keep returns the data in a line or a piece of one, and its line end.
+func (l *lines) keep(text []byte, long bool) []byte {
+	content := bytes.TrimSuffix(text, []byte("\n"))
+	end := text[len(content):]
 	switch {
-	case quoted && bytes.HasPrefix(line, []byte("  ")):
-		return decoration
-	case len(line) == 0 || bytes.IndexByte([]byte(" \t\n{}\""), line[0]) >= 0:
-		return data
+	case l.file.options.Verbatim:
+		return text
+	case l.guesses() && l.logs.take(text, l.number, !l.begun):
+		return end
+	case long:
+		return text
 	}
-	const enough = 400
-	if line = line[:min(len(line), enough)]; line[0] == '\x1b' {
-		line = n.colour.ReplaceAll(line, nil)
-	}
-	switch {
-	case n.warning.Match(line):
-		return warning
-	case n.failure.Match(line):
-		return failure
-	case n.decoration.Match(line):
-		return decoration
-	case bytes.Contains(line, []byte("Warning: ")) && n.python.Match(line):
-		n.quotesSource = true
-		return warning
-	}
-	return data
-}
-
-// preamble counts the lines of any text before the place where JSON or YAML begins.
-func (n noise) preamble(head []byte) int {
-	count := 0
-	for line := range bytes.Lines(head) {
-		line = bytes.TrimPrefix(line, []byte(bom))
-		switch {
-		case count > maxPreamble:
-			return 0
-		case n.classify(line) != data:
-		case n.opening.Match(line):
-			return count
-		case n.fragment.Match(line):
-			return 0
+	if l.inJSON && l.guesses() {
+		if at := l.noise.prompts.gluedTo(content); at >= 0 {
+			l.tell(content[at:], false)
+			return slices.Concat(content[:at], end)
 		}
-		count++
 	}
-	return 0
+	if l.begun {
+		return text
+	}
+	kind := l.noise.classify(text)
+	if kind == data && l.number <= l.preamble && len(bytes.TrimSpace(text)) > 0 {
+		kind = warning
+	} else if kind == data && l.guesses() && l.noise.mayBePrompt(text) {
+		// The look ahead overwrites the reader's buffer.
+		text = bytes.Clone(text)
+		if l.isPrompt(text) {
+			kind = warning
+		}
+	}
+	if kind == data {
+		return text
+	}
+	if kind != decoration && text[0] != '#' {
+		l.tell(text, kind == failure)
+	}
+	return text[len(content):]
+}
+
+// isPrompt also knows the first line of a prompt that has two, by the second.
+func (l *lines) isPrompt(line []byte) bool {
+	if l.noise.prompts.line.Match(l.noise.plain(line)) {
+		return true
+	}
+	const enough = 32
+	next, _ := l.from.Peek(enough) // An error comes again when the reading gets that far.
+	return l.noise.prompts.bare.Match(l.noise.plain(next))
+}
+
+func (l *lines) tell(line []byte, isFailure bool) {
+	shown := model.Clip(model.Printable(string(bytes.TrimSpace(l.noise.plain(line)))), 160)
+	l.file.note(l.number, "passed over a line that is not data: "+shown, isFailure)
 }

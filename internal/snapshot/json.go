@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
@@ -20,32 +20,35 @@ type value struct {
 
 func newlines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
-// jsonValues reads one value, or several in a row as in JSON Lines.
-func jsonValues(text []byte) ([]value, error) {
-	var values []value
+// eachJSONValue reads one value, or several in a row as in JSON Lines.
+func eachJSONValue(text []byte, visit func(value) error) error {
 	places := cursor{text: text, line: 1}
 	for d := jx.DecodeBytes(text); len(bytes.TrimLeft(places.text, space)) > 0; {
 		raw, err := d.Raw()
 		if err != nil {
-			return nil, syntaxError(places)
+			return syntaxError(places)
 		}
-		values = append(values, places.find(raw))
+		if err := visit(places.find(raw)); err != nil {
+			return err
+		}
 	}
-	return values, nil
+	return nil
 }
 
 // syntaxError asks encoding/json, which says where an error is.
 func syntaxError(from cursor) error {
-	err := json.NewDecoder(bytes.NewReader(from.text)).Decode(new(json.RawMessage))
-	end := len(bytes.TrimRight(from.text, space))
+	text := bytes.TrimRight(from.text, space)
+	err := json.Unmarshal(text, new(struct{}))
+	end := len(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		end = min(end, max(int(syntax.Offset)-1, 0))
 	}
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = errors.New("invalid JSON: the file ends in the middle of a value")
-	case err == nil || bytes.HasSuffix([]byte(err.Error()), []byte("exceeded max depth")):
+	case err == nil || strings.HasSuffix(err.Error(), "exceeded max depth"):
 		err = errTooDeep
+	// It reads a space after the end, to finish a number or a word.
+	case strings.HasPrefix(err.Error(), "unexpected end"), strings.HasPrefix(err.Error(), "invalid character ' '") && end+1 == len(text):
+		err = errors.New("invalid JSON: the file ends in the middle of a value")
 	default:
 		err = fmt.Errorf("invalid JSON: %w", err)
 	}

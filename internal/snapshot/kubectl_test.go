@@ -2,7 +2,11 @@ package snapshot_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,15 +24,16 @@ func TestWhatKubectlPrints(t *testing.T) {
 	}
 	lab := kubelab.Start(t)
 	cache := t.TempDir()
-	get := func(arguments string) string {
+	kubectl := func(arguments string) string {
 		t.Helper()
-		words := append([]string{"--kubeconfig", lab.Kubeconfig, "--cache-dir", cache, "get"}, strings.Fields(arguments)...)
+		words := append([]string{"--kubeconfig", lab.Kubeconfig, "--cache-dir", cache}, strings.Fields(arguments)...)
 		out, err := exec.CommandContext(t.Context(), "kubectl", words...).CombinedOutput()
 		if err != nil {
-			t.Fatalf("kubectl get %s: %v\n%s", arguments, err, out)
+			t.Fatalf("kubectl %s: %v\n%s", arguments, err, out)
 		}
 		return string(out)
 	}
+	get := func(arguments string) string { return kubectl("get " + arguments) }
 	const everything = "all,endpointslices,endpoints,nodes -A"
 	await := func(want string) (saved string) {
 		t.Helper()
@@ -45,6 +50,7 @@ func TestWhatKubectlPrints(t *testing.T) {
 
 	lab.AddNode(t, "one", nil)
 	lab.AddNode(t, "two", nil)
+	serveLogs(t, lab, "one", "two")
 	lab.AddNamespace(t, "shop")
 	for name, replicas := range map[string]int32{"api": 3, "apis": 1, "idle": 0} {
 		lab.AddDeployment(t, kubelab.Deployment("shop", name, name+":1", replicas))
@@ -73,10 +79,28 @@ func TestWhatKubectlPrints(t *testing.T) {
 		"yaml":          get(everything + " -o yaml"),
 		"all":           get("all -n shop -o yaml --show-managed-fields"),
 		"appended yaml": get("deployments,services -n shop -o yaml") + get("replicasets,pods -n shop -o yaml"),
+		"dump":          kubectl("cluster-info dump --namespaces shop"),
+		"yaml dump":     kubectl("cluster-info dump --namespaces shop -o yaml"),
+		"watch events":  get("deployments,services,replicasets -n shop -o json") + get("pods -n shop -o json --watch --output-watch-events --request-timeout 2s"),
 		"raw lists":     get("deployments,services,replicasets -n shop -o json") + get("--raw /api/v1/namespaces/shop/pods"),
 	} {
 		if got := brief(judge(snapshot.Options{}, saved)); got != faults {
 			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
+// serveLogs stands in for the nodes' kubelets, from which the API server fetches containers' logs.
+func serveLogs(t *testing.T, lab *kubelab.Lab, nodes ...string) {
+	t.Helper()
+	kubelet := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "Error: bad config\n{\"level\":\"info\"}\nno line end")
+	}))
+	t.Cleanup(kubelet.Close)
+	patch := fmt.Appendf(nil, `{"status":{"daemonEndpoints":{"kubeletEndpoint":{"Port":%d}}}}`, kubelet.Listener.Addr().(*net.TCPAddr).Port)
+	for _, node := range nodes {
+		if _, err := lab.Client.CoreV1().Nodes().PatchStatus(t.Context(), node, patch); err != nil {
+			t.Fatal(err)
 		}
 	}
 }

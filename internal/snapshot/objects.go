@@ -44,6 +44,9 @@ func (s *Snapshot) add(file string, v value, in listOf) error {
 		return &lineError{v.line, errNotObject}
 	}
 	m := v.members()
+	if isWatchEvent(m) {
+		return s.addWatchEvent(file, m, in)
+	}
 	if err := checkWhole(m); err != nil {
 		return &lineError{v.line, err}
 	}
@@ -67,6 +70,9 @@ func (s *Snapshot) add(file string, v value, in listOf) error {
 		err = fmt.Errorf("the object is larger than %d MiB, the limit", maxObject>>20)
 	} else if o.provider, err = providerOf(m, in); err == nil {
 		o.body, err = tidy(v.text, o.provider == azure)
+	}
+	if err == nil {
+		err = s.size.Admit(v.text)
 	}
 	if err != nil {
 		return &lineError{v.line, err}

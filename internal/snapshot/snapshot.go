@@ -14,6 +14,7 @@ import (
 	"io"
 
 	"github.com/watcherd/watcherd/internal/input"
+	"github.com/watcherd/watcherd/sources/timeline"
 )
 
 // The limits of one file.
@@ -32,6 +33,7 @@ type Snapshot struct {
 	objects []object
 	// notes say what the files themselves show to be missing.
 	notes []string
+	size  timeline.SizeGuard
 }
 
 // object is one provider object, as its translator takes it.
@@ -40,34 +42,51 @@ type object struct {
 	where    string
 	provider provider
 	body     []byte
+	// deleted is set by a watch event, until the file has been read.
+	deleted bool
 }
 
 // Read adds the objects in a file of JSON or YAML. Of two that are the same object, the later counts.
 func (s *Snapshot) Read(file *input.File) error {
-	text, err := io.ReadAll(file)
+	text, err := readText(file)
 	if err != nil {
 		return err
 	}
-	var values []value
-	switch start := bytes.TrimLeft(text, space); {
-	case len(start) == 0:
-	case start[0] == '{' || start[0] == '[':
-		values, err = jsonValues(text)
-	default:
-		values, err = yamlValues(text)
+	empty := true
+	take := func(v value) error {
+		empty = false
+		return s.add(file.Name(), v, listOf{})
 	}
-	if err == nil && len(values) == 0 {
-		return fmt.Errorf("%s: it holds no data", file.Name())
+	if isJSON(text) {
+		err = eachJSONValue(text, take)
+	} else {
+		err = eachYAMLValue(text, take)
 	}
-	for i := 0; err == nil && i < len(values); i++ {
-		err = s.add(file.Name(), values[i], listOf{})
+	if err == nil && empty {
+		err = errors.New("it holds no data")
 	}
 	if located, ok := errors.AsType[*lineError](err); ok {
 		return fmt.Errorf("%s:%d: %w", file.Name(), located.line, located.err)
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
+	s.dropDeleted()
 	return nil
+}
+
+// readText stops early in YAML that is past its limit.
+func readText(file *input.File) ([]byte, error) {
+	text := bytes.NewBuffer(make([]byte, 0, file.Size()+bytes.MinRead))
+	_, err := text.ReadFrom(io.LimitReader(file, maxYAMLSize+1))
+	if err == nil && isJSON(text.Bytes()) {
+		_, err = text.ReadFrom(file)
+	}
+	return text.Bytes(), err
+}
+
+func isJSON(text []byte) bool {
+	start := bytes.TrimLeft(text, space)
+	return len(start) > 0 && (start[0] == '{' || start[0] == '[')
 }
 
 type lineError struct {

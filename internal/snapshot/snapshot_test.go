@@ -81,6 +81,8 @@ func shapes() map[string]string {
 		"yaml":           rejectedYAML,
 		"documents":      "---\n# nothing\n---\n" + unwatched + "\n---\n" + rejectedYAML + "---\n",
 		"appended":       "id: " + group + "a.b/c/d\nname: d\n" + rejectedYAML,
+		"pasted":         "me@host:~$ az resource show\n" + rejected + "\nme@host:~$ az resource show\n" + unwatched + "me@host:~$ ",
+		"pasted yaml":    "PS C:\\> az resource show -o yaml\n" + rejectedYAML + "PS C:\\> ",
 		"anchors":        "base: &base {status: Rejected, n: .nan}\n" + strings.Replace(rejectedYAML, "{status: Rejected}", "{<<: *base, n: 1}", 1),
 	}
 }
@@ -98,10 +100,12 @@ func TestEveryShapeGivesTheSameFinding(t *testing.T) {
 
 func TestWhatCannotBeReadIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"WARNING: only this\n":                                       "saved: it holds no data",
-		rejected + "\n{\"id\":\n1,}":                                 "saved:3: invalid JSON: invalid character '}'",
-		"[\n" + rejected + ",\n":                                     "saved:2: invalid JSON: the file ends in the middle",
-		"[" + rejected + ",\n\n {\"name\":\"a\"}]":                   "saved:3: this is not an object of",
+		"WARNING: only this\n":                     "saved: it holds no data",
+		rejected + "\n{\"id\":\n1,}":               "saved:3: invalid JSON: invalid character '}'",
+		"[\n" + rejected + ",\n":                   "saved:2: invalid JSON: the file ends in the middle",
+		"[" + rejected + ",\n\n {\"name\":\"a\"}]": "saved:3: this is not an object of",
+		`{"id":tru`: "saved:1: invalid JSON: the file ends in the middle",
+		`{"type":"ERROR","object":{"kind":"Status","message":"too old"}}`: "saved:1: this is an error, not an object: too old",
 		"NAME READY\napi 1/1":                                        "saved:1: this is not an object of",
 		"kind: List\nitems:\n- metadata: {name: a}":                  `saved:3: this looks like a Kubernetes object, but it has no "kind"`,
 		"kind: Pod\nmetadata: {}\nmetadata: {}":                      `saved:3: the key "metadata" is given twice`,
@@ -110,8 +114,8 @@ func TestWhatCannotBeReadIsNamedWithItsLine(t *testing.T) {
 		"apiVersion: v1\nitems: []\nkind: List\n" + rejectedYAML:     "saved:1: the output of several commands runs together",
 		"nodegroup: {status: DEGRADED}\nVpcEndpoints: []":            "saved:1: the output of several commands runs together",
 		"apiVersion: v1\nitems:\n- kind: Pod\n  metadata: {name: a}": `saved:1: this list lacks the "kind"`,
-		`{"records":[]}`:                                             "saved:1: this is an activity log",
-		`{"time":"t","source":"aws"}`:                                "saved:1: this is a timeline",
+		`{"records":[]}`:              "saved:1: this is an activity log",
+		`{"time":"t","source":"aws"}`: "saved:1: this is a timeline",
 		"kind: List\nitems:\n- kind: Pod\n  metadata: {name: a}\n- kind: Deployment\n  metadata: {name: b}\n  spec: {replicas: two}": "saved:5: in the object that begins here, spec.replicas cannot be this string",
 		strings.Replace(rejected, "2026-03-02T", "3/2/2026 ", 1):                                                                     `saved:1: its lastModifiedAt, "3/2/2026 10:00:00Z", is not a time`,
 	} {
@@ -167,6 +171,23 @@ func TestVerdicts(t *testing.T) {
 	} {
 		if got := brief(judge(snapshot.Options{Complete: test.complete}, test.text)); got != test.want {
 			t.Errorf("%s: %s, want %s", test.name, got, test.want)
+		}
+	}
+}
+
+func TestWatchEventsLeaveWhatWasLastThere(t *testing.T) {
+	event := func(what, name string) string {
+		return `{"type":"` + what + `","object":{"kind":"ValidatingWebhookConfiguration","metadata":{"name":"` + name + `"},` +
+			`"webhooks":[{"name":"w","rules":[{}],"clientConfig":{"service":{"namespace":"n","name":"` + name + `"}}}]}}` + "\n"
+	}
+	const bookmark = `{"type":"BOOKMARK","object":{"kind":"Pod","metadata":{"resourceVersion":"7"}}}`
+	for want, files := range map[string][]string{
+		"a": {event("ADDED", "a") + event("ADDED", "b") + event("MODIFIED", "b") + event("DELETED", "b") + bookmark},
+		"b": {event("ADDED", "a") + event("MODIFIED", "b"), event("DELETED", "a")},
+		"c": {event("ADDED", "c") + event("DELETED", "c") + event("ADDED", "c")},
+	} {
+		if got := brief(judge(snapshot.Options{Complete: true}, files...)); got != "firing empty-backend-pool "+want {
+			t.Errorf("got %s, want only %s", got, want)
 		}
 	}
 }

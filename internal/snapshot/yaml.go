@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-faster/jx"
 	"go.yaml.in/yaml/v3"
@@ -19,35 +20,59 @@ import (
 const (
 	maxYAMLSize  = 64 << 20
 	maxYAMLMarks = 2_000_000
+	// What tools print has some 20 bytes for each value. Far fewer would take hundreds of times the file's size.
+	freeYAMLMarks, bytesPerYAMLMark = 100_000, 8
 	// maxAliased bounds all that a file's aliases stand for, in bytes of JSON.
 	maxAliased = 16 << 20
 )
 
-// yamlValues turns each document into JSON.
-func yamlValues(text []byte) ([]value, error) {
-	marks := 0
-	for _, mark := range []string{": ", ":\n", "- ", "-\n", "? ", "?\n", ",", "[", "{"} {
-		marks += bytes.Count(text, []byte(mark))
+// yamlTooDeep is how the parser says so.
+const yamlTooDeep = "exceeded max depth"
+
+// checkYAMLSize counts the marks that begin a key, a value, an item or a comment.
+func checkYAMLSize(text []byte) error {
+	marks, previous := 0, ' '
+	for _, r := range string(text[:min(len(text), maxYAMLSize)]) {
+		if r == ',' || r == '[' || r == '{' || r == '#' || (previous == ':' || previous == '-' || previous == '?') && unicode.IsSpace(r) {
+			marks++
+		}
+		previous = r
 	}
-	if len(text) > maxYAMLSize || marks > maxYAMLMarks {
-		return nil, fmt.Errorf("YAML may have %d MiB and %d million values at most; save it with -o json", maxYAMLSize>>20, maxYAMLMarks/1_000_000)
+	switch {
+	case len(text) > maxYAMLSize || marks > maxYAMLMarks:
+		return fmt.Errorf("YAML may have %d MiB and %d million values at most; save it with -o json", maxYAMLSize>>20, maxYAMLMarks/1_000_000)
+	case marks > freeYAMLMarks && marks > len(text)/bytesPerYAMLMark:
+		// Endless nesting is as dense, and shows at the start.
+		if err := yaml.Unmarshal(text[:freeYAMLMarks], new(yaml.Node)); err != nil && strings.Contains(err.Error(), yamlTooDeep) {
+			return yamlError(err)
+		}
+		return fmt.Errorf("YAML of over %d values may have one for each %d bytes at most; save it with -o json", freeYAMLMarks, bytesPerYAMLMark)
 	}
-	var values []value
+	return nil
+}
+
+// eachYAMLValue turns each document into JSON.
+func eachYAMLValue(text []byte, visit func(value) error) error {
+	if err := checkYAMLSize(text); err != nil {
+		return err
+	}
 	var c converter
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return values, nil
+			return nil
 		} else if err != nil {
-			return nil, yamlError(err)
+			return yamlError(err)
 		}
 		for _, root := range joined(document.Content[0]) {
 			c.out, c.line = nil, root.Line
 			if err := c.write(root, 0); err != nil {
-				return nil, err
+				return err
 			}
 			if v := (value{c.out, root.Line}); !v.is(jx.Null) {
-				values = append(values, v)
+				if err := visit(v); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -56,7 +81,7 @@ func yamlValues(text []byte) ([]value, error) {
 func yamlError(err error) error {
 	parts := regexp.MustCompile(`^(?s)(?:yaml: )?(?:line (\d+): )?(.*)$`).FindStringSubmatch(err.Error())
 	switch err = errors.New("invalid YAML at or below this line: " + parts[2]); {
-	case strings.Contains(parts[2], "exceeded max depth"):
+	case strings.Contains(parts[2], yamlTooDeep):
 		err = errTooDeep
 	case parts[1] == "":
 		return errors.New("invalid YAML: " + parts[2])
