@@ -4,7 +4,9 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"slices"
 
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -13,8 +15,31 @@ import (
 	"github.com/watcherd/watcherd/notify"
 )
 
-// messageTooLarge is the server's code for a message over the stream's limit.
-const messageTooLarge jetstream.ErrorCode = 10054
+// The server's error codes that the client has no names for.
+const (
+	storageExceeded  jetstream.ErrorCode = 10047
+	messageTooLarge  jetstream.ErrorCode = 10054
+	storeFailed      jetstream.ErrorCode = 10077
+	maxBytesRequired jetstream.ErrorCode = 10113
+	maxBytesExceeded jetstream.ErrorCode = 10122
+)
+
+func hasCode(err error, codes ...jetstream.ErrorCode) bool {
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	return refused && slices.Contains(codes, refusal.ErrorCode)
+}
+
+func lacksJetStream(err error) bool {
+	return errors.Is(err, natsgo.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) ||
+		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+}
+
+func (s *Sender) noJetStream() string {
+	if s.options.Domain != "" {
+		return "JetStream is not enabled, or not reachable, in domain " + s.options.Domain
+	}
+	return "JetStream is not enabled"
+}
 
 func needsOperator(err error) error {
 	return &notify.Failure{Outcome: notify.NeedsOperator, Err: fmt.Errorf("nats: %w", err)}
@@ -29,14 +54,21 @@ func (s *Sender) noStream(t model.Transition) error {
 		s.subject(t), s.options.SubjectPrefix))
 }
 
+// failedTLS covers an untrusted server, and one that refuses the client's certificate.
+func failedTLS(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	// Under TLS 1.3 the refusal comes after the handshake, as an alert that has no exported type.
+	read, failed := errors.AsType[*net.OpError](err)
+	return untrusted || errors.Is(err, natsgo.ErrTLS) || failed && read.Op == "remote error"
+}
+
 func (s *Sender) notConnected() error {
 	cause := s.connectErr.Load()
 	if cause == nil || *cause == nil {
 		return errors.New("nats: not connected")
 	}
 	err := fmt.Errorf("not connected: %w", *cause)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if untrusted || errors.Is(err, natsgo.ErrSecureConnWanted) || errors.Is(err, natsgo.ErrAuthorization) ||
+	if failedTLS(err) || errors.Is(err, natsgo.ErrSecureConnWanted) || errors.Is(err, natsgo.ErrAuthorization) ||
 		errors.Is(err, natsgo.ErrAuthExpired) || errors.Is(err, natsgo.ErrAuthRevoked) || errors.Is(err, natsgo.ErrAccountAuthExpired) {
 		return needsOperator(err)
 	}
@@ -49,13 +81,12 @@ func (s *Sender) classify(t model.Transition, err error) error {
 	}
 	refusal, refused := errors.AsType[*jetstream.APIError](err)
 	switch denied := s.denied.Load(); {
-	case errors.Is(err, natsgo.ErrMaxPayload), refused && refusal.ErrorCode == messageTooLarge:
+	case errors.Is(err, natsgo.ErrMaxPayload), hasCode(err, messageTooLarge):
 		return badPayload(err)
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		return s.noStream(t)
-	case errors.Is(err, natsgo.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled),
-		errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return needsOperator(fmt.Errorf("JetStream is not enabled: %w", err))
+	case lacksJetStream(err):
+		return needsOperator(fmt.Errorf("%s: %w", s.noJetStream(), err))
 	case refused && refusal.Code < http.StatusInternalServerError:
 		return needsOperator(err)
 	case denied != nil:

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -37,15 +38,23 @@ type Options struct {
 	// DuplicateWindow is how long a created stream remembers ids. Default 24 h.
 	// A repeat that comes later is stored twice; a longer one costs the server memory.
 	DuplicateWindow time.Duration
+	// MaxBytes bounds a created stream, which then drops its oldest messages.
+	// Default: no bound, which some accounts refuse.
+	MaxBytes int64
+	// Domain is the JetStream domain that has the stream, if the server is a leaf node outside it.
+	Domain string
 	// Installation goes in each event's source. Default "default".
 	Installation string
 
-	// Give at most one of CredentialsFile, Token, and User with Password.
+	// Give at most one of CredentialsFile, NKeySeedFile, Token, and User with Password.
 	CredentialsFile string
+	NKeySeedFile    string
 	Token           string
 	User, Password  string
 	// CAFile holds the authorities to trust, in PEM. It turns TLS on.
 	CAFile string
+	// CertFile and KeyFile hold a client certificate and its key, in PEM. They turn TLS on.
+	CertFile, KeyFile string
 }
 
 const requestTimeout = 5 * time.Second
@@ -68,6 +77,10 @@ func New(o Options) (*Sender, error) {
 	if err := o.check(); err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
+	credentials, err := o.credentials()
+	if err != nil {
+		return nil, fmt.Errorf("nats: %w", err)
+	}
 	s := &Sender{options: o}
 	ready := make(chan struct{})
 	defer close(ready)
@@ -79,8 +92,7 @@ func New(o Options) (*Sender, error) {
 			_ = s.createStream(context.Background())
 		}
 	}
-	var err error
-	s.conn, err = natsgo.Connect(o.URL, append(o.credentials(),
+	s.conn, err = natsgo.Connect(o.URL, append(credentials,
 		natsgo.Name("watcherd"),
 		natsgo.RetryOnFailedConnect(true),
 		natsgo.MaxReconnects(-1),
@@ -101,7 +113,12 @@ func New(o Options) (*Sender, error) {
 	if err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
-	if s.js, err = jetstream.New(s.conn); err != nil {
+	if o.Domain == "" {
+		s.js, err = jetstream.New(s.conn)
+	} else {
+		s.js, err = jetstream.NewWithDomain(s.conn, o.Domain)
+	}
+	if err != nil {
 		s.conn.Close()
 		return nil, fmt.Errorf("nats: %w", err)
 	}
@@ -124,24 +141,37 @@ func (o Options) check() error {
 			return fmt.Errorf("the subject prefix %q has an empty part, a space or a wildcard", o.SubjectPrefix)
 		}
 	}
+	signIns := slices.DeleteFunc([]string{o.CredentialsFile, o.NKeySeedFile, o.Token, o.User}, func(given string) bool { return given == "" })
 	switch {
+	case strings.ContainsAny(o.Domain, ".*> \t\r\n"):
+		return fmt.Errorf("the domain %q has a dot, space or wildcard", o.Domain)
 	case strings.ContainsAny(o.Stream, ".*>/\\ \t\r\n"):
 		return fmt.Errorf("the stream name %q has a dot, slash, space or wildcard", o.Stream)
 	case o.DuplicateWindow < 100*time.Millisecond:
 		return errors.New("the duplicate window is under 100 ms")
-	case o.Token != "" && o.User != "", o.CredentialsFile != "" && o.Token+o.User != "":
-		return errors.New("give only one of a credentials file, a token and a user")
+	case o.MaxBytes < 0:
+		return errors.New("the stream's size limit is negative")
+	case len(signIns) > 1:
+		return errors.New("give only one of a credentials file, an NKey seed, a token and a user")
+	case (o.CertFile == "") != (o.KeyFile == ""):
+		return errors.New("a client certificate and its key go together")
 	case o.Password != "" && o.User == "":
 		return errors.New("a password needs a user")
 	}
 	return nil
 }
 
-func (o Options) credentials() []natsgo.Option {
+func (o Options) credentials() ([]natsgo.Option, error) {
 	var options []natsgo.Option
 	switch {
 	case o.CredentialsFile != "":
 		options = append(options, natsgo.UserCredentials(o.CredentialsFile))
+	case o.NKeySeedFile != "":
+		nkey, err := natsgo.NkeyOptionFromSeed(o.NKeySeedFile)
+		if err != nil {
+			return nil, fmt.Errorf("the NKey seed in %s: %w", o.NKeySeedFile, err)
+		}
+		options = append(options, nkey)
 	case o.Token != "":
 		options = append(options, natsgo.Token(o.Token))
 	case o.User != "":
@@ -150,7 +180,10 @@ func (o Options) credentials() []natsgo.Option {
 	if o.CAFile != "" {
 		options = append(options, natsgo.RootCAs(o.CAFile))
 	}
-	return options
+	if o.CertFile != "" {
+		options = append(options, natsgo.ClientCert(o.CertFile, o.KeyFile))
+	}
+	return options, nil
 }
 
 // Close ends the connection. Nothing is buffered, so nothing is lost.
@@ -187,5 +220,8 @@ func (s *Sender) publish(ctx context.Context, t model.Transition) error {
 	defer cancel()
 	// An acknowledgement that says "duplicate" is success too.
 	_, err = s.js.PublishMsg(ctx, message, options...)
+	if hasCode(err, storeFailed) && s.exceedsStream(ctx, message) {
+		return badPayload(fmt.Errorf("the message is larger than the whole stream may be: %w", err))
+	}
 	return err
 }

@@ -218,6 +218,12 @@ func TestBadOptionsAreRefusedWithoutTheSecret(t *testing.T) {
 		{URL: url, Token: "SECRET", User: "u"},
 		{URL: url, Password: "SECRET"},
 		{URL: url, CAFile: missing},
+		{URL: url, Domain: "a.b"},
+		{URL: url, MaxBytes: -1},
+		{URL: url, CertFile: missing},
+		{URL: url, CertFile: missing, KeyFile: missing},
+		{URL: url, NKeySeedFile: missing},
+		{URL: url, NKeySeedFile: writeFile(t, []byte("SUSECRET"))},
 		{URL: url, CredentialsFile: missing},
 	} {
 		if _, err := nats.New(o); err == nil || strings.Contains(err.Error(), "SECRET") {

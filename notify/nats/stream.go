@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/watcherd/watcherd/model"
@@ -15,22 +16,49 @@ import (
 // streamAge bounds a stream that watcherd creates.
 const streamAge = 30 * 24 * time.Hour
 
+// recordOverhead is what a stream on disk adds to a message's size.
+const recordOverhead = 34
+
+func (s *Sender) streamName() string { return cmp.Or(s.options.Stream, "WATCHERD") }
+
+// subjects is the filter for all that is published.
+func (s *Sender) subjects() string { return s.options.SubjectPrefix + ".>" }
+
 func (s *Sender) createStream(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	name := cmp.Or(s.options.Stream, "WATCHERD")
+	name := s.streamName()
 	_, err := s.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name:        name,
 		Description: "Findings of watcherd",
-		Subjects:    []string{s.options.SubjectPrefix + ".>"},
+		Subjects:    []string{s.subjects()},
 		Storage:     jetstream.FileStorage,
 		MaxAge:      max(streamAge, s.options.DuplicateWindow),
+		MaxBytes:    s.options.MaxBytes,
 		Duplicates:  s.options.DuplicateWindow,
 	})
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return fmt.Errorf("create stream %s: %w", name, err)
+	switch {
+	case err == nil, errors.Is(err, jetstream.ErrStreamNameAlreadyInUse):
+		return nil
+	case hasCode(err, maxBytesRequired, maxBytesExceeded, storageExceeded):
+		return needsOperator(fmt.Errorf("create stream %s: %w; set max_bytes to a size that the account allows", name, err))
 	}
-	return nil
+	return fmt.Errorf("create stream %s: %w", name, err)
+}
+
+// exceedsStream tells a message that can never fit from a stream that is full
+// for now. The server refuses both with the same error.
+func (s *Sender) exceedsStream(ctx context.Context, message *natsgo.Msg) bool {
+	name, err := s.js.StreamNameBySubject(ctx, message.Subject)
+	if err != nil {
+		return false
+	}
+	stream, err := s.js.Stream(ctx, name)
+	if err != nil {
+		return false
+	}
+	limit := stream.CachedInfo().Config.MaxBytes
+	return limit > 0 && int64(message.Size()+recordOverhead) > limit
 }
 
 // streamIsMissing explains a failed publish. A plain subscriber on the subject

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net"
+	"net/url"
 	"strconv"
 	"testing"
 	"time"
@@ -44,6 +45,14 @@ func Start(t testing.TB, changes ...func(*server.Options)) *Server {
 
 // URL is where the server listens, or will again.
 func (s *Server) URL() string { return "nats://127.0.0.1:" + strconv.Itoa(s.options.Port) }
+
+// LeafURL is where leaf nodes connect, if the options gave the server a port for them.
+func (s *Server) LeafURL() *url.URL {
+	s.t.Helper()
+	state, err := s.server.Varz(nil)
+	s.must(err)
+	return &url.URL{Scheme: "nats", Host: "127.0.0.1:" + strconv.Itoa(state.LeafNode.Port)}
+}
 
 // Stop shuts the server down, if it runs.
 func (s *Server) Stop() {
