@@ -30,7 +30,7 @@ func (s *Sender) Probe(ctx context.Context, mayCreate bool) []model.Check {
 func (s *Sender) awaitConnection(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	for !s.conn.IsConnected() {
+	for !s.js().Conn().IsConnected() {
 		if s.connectErr.Load() != nil || ctx.Err() != nil {
 			return s.notConnected()
 		}
@@ -47,10 +47,10 @@ func (s *Sender) probeStream(ctx context.Context, mayCreate bool) model.Check {
 	defer cancel()
 	check := model.Check{What: "stream"}
 	subjects, wanted := s.subjects(), s.streamName()
-	name, err := s.js.StreamNameBySubject(ctx, subjects)
+	name, err := s.js().StreamNameBySubject(ctx, subjects)
 	missing := errors.Is(err, jetstream.ErrStreamNotFound)
 	if missing {
-		if stream, err := s.js.Stream(ctx, wanted); err == nil {
+		if stream, err := s.js().Stream(ctx, wanted); err == nil {
 			return check.Failed("stream "+wanted+" does not take "+subjects, s.editCommand(stream.CachedInfo().Config))
 		}
 	}
@@ -69,7 +69,7 @@ func (s *Sender) probeStream(ctx context.Context, mayCreate bool) model.Check {
 		return check.Failed(subjects+" goes to stream "+name+", not "+wanted, "Set stream to "+name+", or use another subject_prefix.")
 	}
 	// The look-up also finds a stream that takes only some of the subjects.
-	if stream, err := s.js.Stream(ctx, name); err == nil && !slices.ContainsFunc(stream.CachedInfo().Config.Subjects, s.takesAll) {
+	if stream, err := s.js().Stream(ctx, name); err == nil && !slices.ContainsFunc(stream.CachedInfo().Config.Subjects, s.takesAll) {
 		return check.Warned("stream "+name+" may take only part of "+subjects, s.editCommand(stream.CachedInfo().Config))
 	}
 	return check.Passed("stream " + name + " takes " + subjects)
@@ -98,7 +98,7 @@ func (l streamLimits) suggestedSize() int64 { return min(l.largest, 1<<30) }
 // accountLimits finds none if the user may not ask, which publishing does not need.
 func (s *Sender) accountLimits(ctx context.Context) streamLimits {
 	limits := streamLimits{largest: math.MaxInt64}
-	account, err := s.js.AccountInfo(ctx)
+	account, err := s.js().AccountInfo(ctx)
 	if err != nil {
 		return limits
 	}

@@ -15,10 +15,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/watcherd/watcherd/model"
@@ -62,8 +62,11 @@ const requestTimeout = 5 * time.Second
 // Sender is a notify.TransitionSender.
 type Sender struct {
 	options Options
-	conn    *natsgo.Conn
-	js      jetstream.JetStream
+
+	mu     sync.Mutex
+	client jetstream.JetStream
+	closed bool
+
 	// connectErr is why the last try to connect failed, and denied the last
 	// refusal of a subject. The client reports both only to callbacks.
 	connectErr, denied atomic.Pointer[error]
@@ -77,49 +80,8 @@ func New(o Options) (*Sender, error) {
 	if err := o.check(); err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
-	credentials, err := o.credentials()
-	if err != nil {
-		return nil, fmt.Errorf("nats: %w", err)
-	}
 	s := &Sender{options: o}
-	ready := make(chan struct{})
-	defer close(ready)
-	connected := func(*natsgo.Conn) {
-		<-ready
-		s.connectErr.Store(nil)
-		if o.CreateStream && s.js != nil {
-			// This lets consumers bind before the first finding. Publishing reports any failure.
-			_ = s.createStream(context.Background())
-		}
-	}
-	s.conn, err = natsgo.Connect(o.URL, append(credentials,
-		natsgo.Name("watcherd"),
-		natsgo.RetryOnFailedConnect(true),
-		natsgo.MaxReconnects(-1),
-		natsgo.ReconnectWait(500*time.Millisecond),
-		natsgo.IgnoreAuthErrorAbort(),
-		natsgo.ReconnectBufSize(-1),
-		natsgo.PingInterval(10*time.Second),
-		natsgo.FlusherTimeout(requestTimeout),
-		natsgo.ConnectHandler(connected),
-		natsgo.ReconnectHandler(connected),
-		natsgo.ReconnectErrHandler(func(_ *natsgo.Conn, err error) { s.connectErr.Store(&err) }),
-		natsgo.ErrorHandler(func(_ *natsgo.Conn, _ *natsgo.Subscription, err error) {
-			if errors.Is(err, natsgo.ErrPermissionViolation) {
-				s.denied.Store(&err)
-			}
-		}),
-	)...)
-	if err != nil {
-		return nil, fmt.Errorf("nats: %w", err)
-	}
-	if o.Domain == "" {
-		s.js, err = jetstream.New(s.conn)
-	} else {
-		s.js, err = jetstream.NewWithDomain(s.conn, o.Domain)
-	}
-	if err != nil {
-		s.conn.Close()
+	if err := s.connect(); err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}
 	return s, nil
@@ -161,37 +123,12 @@ func (o Options) check() error {
 	return nil
 }
 
-func (o Options) credentials() ([]natsgo.Option, error) {
-	var options []natsgo.Option
-	switch {
-	case o.CredentialsFile != "":
-		options = append(options, natsgo.UserCredentials(o.CredentialsFile))
-	case o.NKeySeedFile != "":
-		nkey, err := natsgo.NkeyOptionFromSeed(o.NKeySeedFile)
-		if err != nil {
-			return nil, fmt.Errorf("the NKey seed in %s: %w", o.NKeySeedFile, err)
-		}
-		options = append(options, nkey)
-	case o.Token != "":
-		options = append(options, natsgo.Token(o.Token))
-	case o.User != "":
-		options = append(options, natsgo.UserInfo(o.User, o.Password))
-	}
-	if o.CAFile != "" {
-		options = append(options, natsgo.RootCAs(o.CAFile))
-	}
-	if o.CertFile != "" {
-		options = append(options, natsgo.ClientCert(o.CertFile, o.KeyFile))
-	}
-	return options, nil
-}
-
-// Close ends the connection. Nothing is buffered, so nothing is lost.
-func (s *Sender) Close() { s.conn.Close() }
-
 // SendTransition implements notify.TransitionSender.
 func (s *Sender) SendTransition(ctx context.Context, t model.Transition) error {
-	if !s.conn.IsConnected() {
+	if err := s.connect(); err != nil {
+		return needsOperator(err)
+	}
+	if !s.js().Conn().IsConnected() {
 		return s.notConnected()
 	}
 	s.denied.Store(nil)
@@ -219,7 +156,7 @@ func (s *Sender) publish(ctx context.Context, t model.Transition) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// An acknowledgement that says "duplicate" is success too.
-	_, err = s.js.PublishMsg(ctx, message, options...)
+	_, err = s.js().PublishMsg(ctx, message, options...)
 	if hasCode(err, storeFailed) && s.exceedsStream(ctx, message) {
 		return badPayload(fmt.Errorf("the message is larger than the whole stream may be: %w", err))
 	}

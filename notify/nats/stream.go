@@ -28,7 +28,7 @@ func (s *Sender) createStream(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	name := s.streamName()
-	_, err := s.js.CreateStream(ctx, jetstream.StreamConfig{
+	_, err := s.js().CreateStream(ctx, jetstream.StreamConfig{
 		Name:        name,
 		Description: "Findings of watcherd",
 		Subjects:    []string{s.subjects()},
@@ -49,11 +49,11 @@ func (s *Sender) createStream(ctx context.Context) error {
 // exceedsStream tells a message that can never fit from a stream that is full
 // for now. The server refuses both with the same error.
 func (s *Sender) exceedsStream(ctx context.Context, message *natsgo.Msg) bool {
-	name, err := s.js.StreamNameBySubject(ctx, message.Subject)
+	name, err := s.js().StreamNameBySubject(ctx, message.Subject)
 	if err != nil {
 		return false
 	}
-	stream, err := s.js.Stream(ctx, name)
+	stream, err := s.js().Stream(ctx, name)
 	if err != nil {
 		return false
 	}
@@ -69,7 +69,7 @@ func (s *Sender) streamIsMissing(ctx context.Context, t model.Transition, err er
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err = s.js.StreamNameBySubject(ctx, s.subject(t))
+	_, err = s.js().StreamNameBySubject(ctx, s.subject(t))
 	// An account that may publish need not be allowed to ask.
 	s.denied.Store(nil)
 	return errors.Is(err, jetstream.ErrStreamNotFound)

@@ -2,7 +2,6 @@ package nats_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -101,12 +100,14 @@ func TestAMessageOverAnyLimitBlocksNoOther(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := connect(t, nats.Options{URL: srv.URL(), CreateStream: true})
-			// The second is over only with its headers and envelope.
 			settles(t, s, sized(5000), notify.BadPayload, "")
-			settles(t, s, sized(2500), notify.BadPayload, "")
-			settles(t, s, sized(1000), notify.Sent, "")
-			if !slices.ContainsFunc(srv.Messages("WATCHERD"), func(m natstest.Message) bool { return m.Event.ID() == "t1000" }) {
-				t.Error("the small message is not in the stream")
+			// Headers count too, so no size near the limit may be left to wait.
+			size := 2700
+			for size > 0 && notify.OutcomeOf(s.SendTransition(t.Context(), sized(size))) == notify.BadPayload {
+				size--
+			}
+			if messages := srv.Messages("WATCHERD"); len(messages) != 1 || size < 2000 || size == 2700 {
+				t.Errorf("a summary of %d bytes was the first not to be refused, and the stream has %d messages", size, len(messages))
 			}
 		})
 	}
@@ -116,4 +117,14 @@ func TestAMessageOverAnyLimitBlocksNoOther(t *testing.T) {
 	if err := s.SendTransition(t.Context(), sized(1500)); notify.OutcomeOf(err) != notify.Retry {
 		t.Errorf("a full stream: %s, %v", notify.OutcomeOf(err), err)
 	}
+}
+
+// The server does not tell its clients, and ends the connection of one that goes over.
+func TestALimitThatIsLoweredWhileConnectedBlocksNothing(t *testing.T) {
+	srv := natstest.Start(t)
+	s := connect(t, nats.Options{URL: srv.URL(), CreateStream: true})
+	settles(t, s, sized(4000), notify.Sent, "")
+	srv.Reload(func(o *server.Options) { o.MaxPayload = 3000 })
+	settles(t, s, sized(5000), notify.BadPayload, "")
+	settles(t, s, sized(1000), notify.Sent, "")
 }

@@ -80,6 +80,13 @@ func (s *Server) Restart() {
 	s.options.Port = s.server.Addr().(*net.TCPAddr).Port
 }
 
+// Reload changes the options of a running server, whose clients stay connected.
+func (s *Server) Reload(change func(*server.Options)) {
+	s.t.Helper()
+	change(s.options)
+	s.must(s.server.ReloadOptions(s.options.Clone()))
+}
+
 // JetStream is a client that lasts until the server stops.
 func (s *Server) JetStream() jetstream.JetStream {
 	s.t.Helper()
