@@ -19,7 +19,7 @@ func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
 		return
 	}
 	send := func(ctx context.Context) error { return l.to.Transitions.SendTransition(ctx, d.Transition) }
-	for ctx.Err() == nil {
+	for l.ready(ctx) && l.stillWaits(ctx, d) {
 		switch l.request(ctx, d.Subject, send) {
 		case Sent, BadPayload:
 			l.finish(d)
@@ -28,6 +28,16 @@ func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
 			l.pause(l.outage.NextBackOff())
 		}
 	}
+}
+
+// stillWaits is false for a transition that a full outbox has set aside since the lane read it.
+func (l *lane) stillWaits(ctx context.Context, d model.Delivery) bool {
+	var next []model.Delivery
+	read := l.persist(ctx, func() (err error) {
+		next, err = l.Store.Deliveries(ctx, d.Destination, d.Position-1, 1)
+		return err
+	})
+	return read && len(next) == 1 && next[0].Position == d.Position
 }
 
 // follows reports whether a finding is or ever was routed here, so that one

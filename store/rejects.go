@@ -32,7 +32,7 @@ func (c *commit) saveRejects(rejects []model.Reject) error {
 	return err
 }
 
-// Rejects returns the latest inputs that were set aside, newest first. The store keeps 1,000.
+// Rejects returns the latest inputs and messages that were set aside, newest first. The store keeps 1,000.
 func (s *Store) Rejects(ctx context.Context, limit int) (rejects []model.StoredReject, err error) {
 	err = s.read(ctx, "list rejects", func(t *txn) error {
 		rejects, err = collect(t, func(rows *sql.Rows, r *model.StoredReject) error {

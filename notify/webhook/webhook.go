@@ -1,7 +1,7 @@
 // Package webhook posts each transition as a CloudEvent, signed in the manner
 // of Standard Webhooks.
 //
-// A transition counts as sent on any 2xx answer, and is dropped on 413 or 422.
+// A transition counts as sent on any 2xx answer, and is set aside on 400, 413 or 422.
 // After every other failure it is kept and sent again, with the same id.
 package webhook
 

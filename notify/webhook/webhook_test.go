@@ -66,8 +66,8 @@ func TestEventIsSigned(t *testing.T) {
 
 func TestFailuresAreClassifiedAndKeepTheURLSecret(t *testing.T) {
 	for status, want := range map[int]notify.Outcome{
-		204: notify.Sent, 307: notify.NeedsOperator, 400: notify.NeedsOperator, 401: notify.NeedsOperator, 408: notify.Retry,
-		413: notify.BadPayload, 422: notify.BadPayload, 429: notify.RetryAfter, 503: notify.Retry, 0: notify.Retry,
+		204: notify.Sent, 307: notify.NeedsOperator, 401: notify.NeedsOperator, 403: notify.NeedsOperator, 404: notify.NeedsOperator, 408: notify.Retry,
+		400: notify.BadPayload, 413: notify.BadPayload, 422: notify.BadPayload, 429: notify.RetryAfter, 503: notify.Retry, 0: notify.Retry,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if status == 0 {

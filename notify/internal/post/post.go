@@ -87,10 +87,9 @@ func classify(response *http.Response) error {
 		return &notify.Failure{Outcome: notify.RetryAfter, After: retryAfter(response.Header.Get("Retry-After")), Err: err}
 	case status >= 500, status == http.StatusRequestTimeout:
 		return err
-	case status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
+	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
 		return &notify.Failure{Outcome: notify.BadPayload, Err: err}
 	}
-	// That includes 400, which many receivers answer to a wrong signature: dropping would lose everything.
 	return &notify.Failure{Outcome: notify.NeedsOperator, Err: fmt.Errorf("%w: check the URL and the credentials", err)}
 }
 
