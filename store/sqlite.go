@@ -35,6 +35,7 @@ type database struct {
 	writer, readers *sql.DB
 	// lock keeps other daemons out for as long as it is open.
 	lock     *sql.DB
+	files    []storeFile
 	inMemory bool
 	// shared is true for PostgreSQL, which has a connection for the lease alone.
 	shared bool
@@ -74,6 +75,9 @@ func (db *database) openFile(ctx context.Context, path string) (err error) {
 		return errors.New("it is a directory")
 	}
 	if err := db.takeLock(ctx, path+".lock"); err != nil {
+		return err
+	}
+	if err := db.rememberFiles(path); err != nil {
 		return err
 	}
 	if db.readers, err = connect(fileURI(path, readOnly), maxReaders); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -35,11 +36,15 @@ func execute() int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	err := rootCommand().ExecuteContext(ctx)
+	return reportError(os.Stderr, rootCommand().ExecuteContext(ctx))
+}
+
+// reportError says what a command's error still has to say, and returns the exit status.
+func reportError(out io.Writer, err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "watcherd:", err)
+		fmt.Fprintln(out, "watcherd:", err)
 		return exitBadUsage
 	}
 	return 0
@@ -93,6 +98,10 @@ func (c *common) prepare(cmd *cobra.Command) error {
 	if format := render.Format(c.output); format != render.Text && format != render.JSON {
 		return fmt.Errorf("--output is text or json, not %q", c.output)
 	}
+	return c.logTo(cmd.ErrOrStderr())
+}
+
+func (c *common) logTo(out io.Writer) error {
 	var level slog.Level
 	if level.UnmarshalText([]byte(c.logLevel)) != nil {
 		return fmt.Errorf("--log-level is debug, info, warn or error, not %q", c.logLevel)
@@ -100,9 +109,9 @@ func (c *common) prepare(cmd *cobra.Command) error {
 	options := &slog.HandlerOptions{Level: level}
 	switch c.logFormat {
 	case "text":
-		c.logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+		c.logger = slog.New(slog.NewTextHandler(out, options))
 	case "json":
-		c.logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+		c.logger = slog.New(slog.NewJSONHandler(out, options))
 	default:
 		return errors.New("--log-format is text or json")
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/daemon"
 	"github.com/watcherd/watcherd/sources/kubernetes"
-	"github.com/watcherd/watcherd/sources/timeline"
 )
 
 // sourceFlags name sources without a configuration file.
@@ -80,25 +79,7 @@ SIGHUP reloads the configuration.`,
 			if err != nil {
 				return err
 			}
-			options := daemon.Options{Config: cfg, Version: version().Version, Logger: c.logger, Now: time.Now, Told: c.printer(cmd).Transition}
-			if record != "" {
-				file, err := os.OpenFile(record, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-				if err != nil {
-					return fmt.Errorf("--record: %w", err)
-				}
-				defer file.Close()
-				options.Recorder = timeline.NewRecorder(file, time.Now, c.logger)
-			}
-			if os.Getenv("GOGC") == "" {
-				// A daemon is idle nearly all day, so its memory costs more than its CPU.
-				debug.SetGCPercent(20)
-			}
-			kubernetes.RouteLibraryLogs(c.logger)
-			err = daemon.Supervise(cmd.Context(), options, daemon.Reloading{Load: load, Asked: hangups})
-			if errors.Is(err, kubernetes.ErrNoCluster) {
-				return fmt.Errorf("%w\nName one with --kubeconfig, watch Azure with --subscription, or try `watcherd demo`", err)
-			}
-			return err
+			return runDaemon(cmd, c, cfg, daemon.Reloading{Load: load, Asked: hangups}, record)
 		},
 	}
 	sources.addTo(cmd)
@@ -106,4 +87,47 @@ SIGHUP reloads the configuration.`,
 	cmd.Flags().StringVar(&store, "store", "", "the SQLite `file` or postgres:// URL, in place of the configured one")
 	cmd.Flags().StringVar(&record, "record", "", "also append a timeline to this `file`, for replay")
 	return cmd
+}
+
+// runDaemon puts a spool before each output, so that one which is unread or closed never stops the watching.
+func runDaemon(cmd *cobra.Command, c *common, cfg config.Config, reloading daemon.Reloading, record string) (err error) {
+	// Once the signal is caught, a write to a closed pipe fails and does not end the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	log := spoolLog(cmd.ErrOrStderr(), func(skipped int) {
+		c.logger.Error("skipped log lines, which standard error did not take", "skipped", skipped)
+	})
+	defer func() {
+		if err != nil {
+			// The last words must not wait for a stuck log either.
+			err = exitStatus(reportError(log, err))
+		}
+		log.Close(outputPatience)
+	}()
+	if err := c.logTo(log); err != nil {
+		return err
+	}
+	printed := spoolTransitions(c.printer(cmd), c.logger)
+	defer printed.Close(outputPatience)
+	options := daemon.Options{
+		Config: cfg, Version: version().Version, Logger: c.logger, Now: time.Now, Told: printed.Add,
+		Skipped: map[string]func() int{"stdout": printed.Skipped, "stderr": log.Skipped},
+	}
+	if record != "" {
+		recording, err := startRecording(cmd.Context(), record, c.logger)
+		if err != nil {
+			return fmt.Errorf("--record: %w", err)
+		}
+		defer recording.close()
+		options.Recorder = recording
+	}
+	if os.Getenv("GOGC") == "" {
+		// A daemon is idle nearly all day, so its memory costs more than its CPU.
+		debug.SetGCPercent(20)
+	}
+	kubernetes.RouteLibraryLogs(c.logger)
+	err = daemon.Supervise(cmd.Context(), options, reloading)
+	if errors.Is(err, kubernetes.ErrNoCluster) {
+		return fmt.Errorf("%w\nName one with --kubeconfig, watch Azure with --subscription, or try `watcherd demo`", err)
+	}
+	return err
 }

@@ -23,10 +23,18 @@ const (
 	Failing Condition = "failing"
 )
 
-// Health is how the sources and destinations stand.
+// Health is how watcherd itself, its sources and its destinations stand.
 type Health struct {
+	Store        PartHealth          `json:"store,omitzero" required:"false" doc:"As the replica that answers finds it."`
+	Engine       PartHealth          `json:"engine,omitzero" required:"false" doc:"Failing while the replica that should judge has stopped doing so."`
 	Sources      []SourceHealth      `json:"sources" nullable:"false"`
 	Destinations []DestinationHealth `json:"destinations" nullable:"false"`
+}
+
+// PartHealth is how the store or the engine stands.
+type PartHealth struct {
+	State Condition `json:"state" enum:"ok,failing"`
+	Error string    `json:"error,omitempty"`
 }
 
 // SourceHealth is how one cluster, subscription, account or project stands.
@@ -47,14 +55,15 @@ type DestinationHealth struct {
 	Error       string    `json:"error,omitempty"`
 	Waiting     int       `json:"waiting" doc:"Deliveries in its outbox."`
 	WaitingFrom time.Time `json:"waiting_since,omitzero" required:"false" doc:"When the oldest of them was queued."`
+	SetAside    int       `json:"set_aside,omitempty" doc:"Messages since the start that it will never get: it refused them, or its outbox was full. /api/v1/rejects lists them."`
 }
 
 func (s server) addHealth(routes huma.API) {
 	huma.Register(routes, huma.Operation{
-		OperationID: "get-health", Method: http.MethodGet, Path: "/api/v1/health", Summary: "Get the health of each source and destination",
+		OperationID: "get-health", Method: http.MethodGet, Path: "/api/v1/health", Summary: "Get the health of the store, the engine, and each source and destination",
 	}, s.getHealth)
 	huma.Register(routes, huma.Operation{
-		OperationID: "list-rejects", Method: http.MethodGet, Path: "/api/v1/rejects", Summary: "List the malformed inputs that were set aside",
+		OperationID: "list-rejects", Method: http.MethodGet, Path: "/api/v1/rejects", Summary: "List the malformed inputs and the undeliverable messages that were set aside",
 	}, s.listRejects)
 }
 
@@ -72,6 +81,18 @@ func (s server) listRejects(ctx context.Context, r *limitRequest) (*response[Lis
 		return nil, s.failure(ctx, err)
 	}
 	return listOf(rejects), nil
+}
+
+// FailProbe answers 503 while there is a problem, and otherwise passes the request on.
+// Probes need no token, so the problem's text must be fit for anyone.
+func FailProbe(problem func() string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if detail := problem(); detail != "" {
+			writeProblem(w, http.StatusServiceUnavailable, detail)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func alive(w http.ResponseWriter, _ *http.Request) {

@@ -26,15 +26,19 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 		switch {
 		case ctx.Err() != nil && err != nil:
 		case errors.Is(err, store.ErrNotLeader):
+			// A follower commits nothing, so a commit that failed no longer counts.
 			d.noteStore(nil)
+			d.storeHealth.note(storeLease, nil)
+			d.progress.stepped()
 			health.begin(nil)
 			if !following {
 				d.Logger.Info("standing by: another replica leads")
 			}
 			following = true
 		case err != nil:
-			d.noteStore(err)
+			d.storeHealth.note(storeLease, err)
 		default:
+			d.storeHealth.note(storeLease, nil)
 			began := d.Now()
 			err := d.lead(ctx, leading, health)
 			if following = false; ctx.Err() != nil {
@@ -53,6 +57,8 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 func (d *daemon) lead(ctx context.Context, leading *store.Store, health *health) error {
 	d.metrics.leader.Set(1)
 	defer d.metrics.leader.Set(0)
+	d.progress.setLeading(true)
+	defer d.progress.setLeading(false)
 	defer func() {
 		// This only spares the next leader its wait, so it is not tried for long.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -65,9 +71,12 @@ func (d *daemon) lead(ctx context.Context, leading *store.Store, health *health)
 	return (&term{daemon: d, store: leading, sourceHealth: health}).run(ctx)
 }
 
-// keepLease returns when the lease is lost, or may have been.
+// keepLease returns when the lease is lost or may have been, or when another replica would make better use of it.
 func (t *term) keepLease(ctx context.Context) error {
 	for expires := t.Now().Add(t.Config.Lease); pause(ctx, t.Config.Lease/renewals); {
+		if problem := t.progress.hung(); problem != "" {
+			return errors.New(problem)
+		}
 		asked := t.Now()
 		attempt, cancel := context.WithTimeout(ctx, max(expires.Sub(asked), time.Second))
 		err := t.store.Renew(attempt)
@@ -77,23 +86,13 @@ func (t *term) keepLease(ctx context.Context) error {
 		case errors.Is(err, store.ErrNotLeader):
 			return err
 		case err == nil:
-			t.noteStore(nil)
+			t.storeHealth.note(storeLease, nil)
 			expires = asked.Add(t.Config.Lease)
 		default:
-			if t.noteStore(err); !t.Now().Before(expires) {
+			if t.storeHealth.note(storeLease, err); !t.Now().Before(expires) {
 				return fmt.Errorf("the lease ran out: %w", err)
 			}
 		}
 	}
 	return nil
-}
-
-// noteStore says once that the store is down, and once that it is back. It cannot be a finding, which would have to be stored.
-func (d *daemon) noteStore(err error) {
-	switch wasDown := d.storeDown.Swap(err != nil); {
-	case err != nil && !wasDown:
-		d.Logger.Error("cannot write to the store; watching is paused until it works again", "error", err)
-	case err == nil && wasDown:
-		d.Logger.Info("the store works again")
-	}
 }

@@ -30,8 +30,10 @@ type Options struct {
 	Version string
 	Logger  *slog.Logger
 	Now     func() time.Time
-	// Told, if set, gets each transition once it is stored.
-	Told func(model.Transition) error
+	// Told, if set, gets each transition once it is stored. It must not block, and nor must Logger or Recorder.
+	Told func(model.Transition)
+	// Skipped counts what each output has left unwritten, by the output's name.
+	Skipped map[string]func() int
 	// Recorder, if set, gets a timeline of what the sources see.
 	Recorder model.Recorder
 }
@@ -45,10 +47,12 @@ type daemon struct {
 	// dispatcher is nil while another replica leads.
 	dispatcher atomic.Pointer[notify.Dispatcher]
 	// reported is nudged when a deployment report is left in the inbox.
-	reported  chan struct{}
-	storeDown atomic.Bool
-	attempts  attempts
-	committed api.Bell
+	reported       chan struct{}
+	storeHealth    storeHealth
+	commitFailedAt atomic.Pointer[time.Time]
+	progress       *progress
+	attempts       attempts
+	committed      api.Bell
 }
 
 func open(ctx context.Context, options Options) (_ *daemon, err error) {
@@ -68,7 +72,14 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
+	d.storeHealth.logger = options.Logger
+	d.progress = newProgress(options.Config.Lease, options.Now)
 	d.metrics.watchOutbox(d.store.Backlogs)
+	for _, to := range d.destinations.all {
+		// A counter that starts at zero shows its first increase.
+		d.countSetAside(to.Name, reasonRefused, 0)
+		d.countSetAside(to.Name, reasonOverflow, 0)
+	}
 	dispatcher, err := d.newDispatcher(d.store)
 	d.dispatcher.Store(dispatcher)
 	return d, err
@@ -77,7 +88,14 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 func (d *daemon) newDispatcher(outbox *store.Store) (*notify.Dispatcher, error) {
 	return notify.New(notify.Options{
 		Store: outbox, Destinations: d.destinations.all, Routes: d.destinations.routes, Windows: d.destinations.windows,
-		Logger: d.Logger, OnAttempt: d.attempted,
+		Logger: d.Logger,
+		OnAttempt: func(a notify.Attempt) {
+			d.attempted(a)
+			if a.Outcome == notify.BadPayload {
+				// A stop waits for this, as for a commit. The store bounds the wait.
+				d.listRefused(context.Background(), outbox, a)
+			}
+		},
 	})
 }
 
@@ -131,7 +149,8 @@ func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string
 	}
 	health := newHealth(scopes, d.Logger, d.metrics, d.Now)
 	d.metrics.watchSources(health)
-	d.metrics.watchStore(&d.storeDown)
+	d.metrics.watchSelf(&d.storeHealth, d.progress)
+	d.metrics.watchSkipped(d.Skipped)
 	d.dispatcher.Store(nil)
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -139,12 +158,16 @@ func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string
 	group.Go(func() error { return d.serveOps(ctx, ops, health) })
 	group.Go(func() error { d.serveButtons(ctx); return nil })
 	group.Go(func() error { d.campaign(ctx, health); return nil })
+	group.Go(func() error { d.checkStore(ctx); return nil })
+	group.Go(func() error { d.scanStore(ctx); return nil })
+	group.Go(func() error { d.watchEngine(ctx); return nil })
 	d.Logger.Info("started", "version", d.Version, "listen", listener.Addr().String(), "store", store.Describe(string(d.Config.Store)))
 	return group.Wait()
 }
 
-// announce passes on what has just been stored.
+// announce passes on what has just been stored. It ends each of the engine's steps, empty ones too.
 func (d *daemon) announce(batch model.Batch) {
+	d.progress.stepped()
 	if len(batch.Transitions) > 0 {
 		d.wake()
 		d.committed.Ring()
@@ -154,11 +177,8 @@ func (d *daemon) announce(batch model.Batch) {
 		if t.Event == model.EventFiring {
 			d.metrics.timeToDetect.Observe(t.Time.Sub(t.Finding.Since).Seconds())
 		}
-		if d.Told == nil {
-			continue
-		}
-		if err := d.Told(t); err != nil {
-			d.Logger.Warn("cannot print a finding", "error", err)
+		if d.Told != nil {
+			d.Told(t)
 		}
 	}
 }

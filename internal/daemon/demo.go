@@ -65,6 +65,9 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	if err != nil {
 		return err
 	}
+	if err := d.checkNothingSetAside(ctx); err != nil {
+		return err
+	}
 	page, err := d.store.Findings(ctx, model.Query{Limit: model.MaxLimit})
 	if err != nil {
 		return err
@@ -82,8 +85,21 @@ func Demo(ctx context.Context, options DemoOptions) error {
 		return err
 	}
 	options.Serving(d.url(listener))
+	// The demo's engine has done its work, and has not stalled.
+	dispatching.Go(func() { every(ctx, d.Config.Lease, d.progress.stepped) })
 	// The story is over, so a deployment report is checked and answered, and changes nothing.
 	return d.serve(ctx, listener, health, func(context.Context, pipeline.Report, model.Observation) error { return nil })
+}
+
+// checkNothingSetAside keeps a demo, which is how a signature is tried, from passing when it was refused.
+func (d *daemon) checkNothingSetAside(ctx context.Context) error {
+	destinations, err := d.destinationStates(ctx)
+	for _, to := range destinations {
+		if to.SetAside > 0 {
+			return fmt.Errorf("delivering the demo: %s refused %d of its messages; the log says why", to.Name, to.SetAside)
+		}
+	}
+	return err
 }
 
 // deliver waits for each step to be sent, so that Slack shows an alert before it shows its end.

@@ -2,6 +2,8 @@ package daemon_test
 
 import (
 	"log/slog"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -52,8 +54,17 @@ func manualConfigs(t *testing.T, page string) (configs []config.Config) {
 	return configs
 }
 
-// deliverRollout plays one of the demo's stories, to keep Slack's pace from slowing the test.
-func deliverRollout(t *testing.T, c config.Config) (root model.Finding) {
+func deliverRollout(t *testing.T, c config.Config) model.Finding {
+	t.Helper()
+	root, err := playRollout(t, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+// playRollout plays one of the demo's stories, to keep Slack's pace from slowing the test.
+func playRollout(t *testing.T, c config.Config) (root model.Finding, err error) {
 	t.Helper()
 	timelines, err := demo.Timelines(time.Now())
 	if err != nil {
@@ -65,10 +76,7 @@ func deliverRollout(t *testing.T, c config.Config) (root model.Finding) {
 		Settle:    demo.Settle,
 		Found:     func(findings []model.Finding) error { root = findings[0]; return nil },
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return root
+	return root, err
 }
 
 func TestTheSlackPagesExampleRuns(t *testing.T) {
@@ -103,5 +111,21 @@ func TestTheNATSPagesExamplesRun(t *testing.T) {
 	printed, err := exec.CommandContext(t.Context(), "go", "run", manualExamples(t, "nats.md", "go")[0], server.URL()).CombinedOutput()
 	if want := string(root.Severity) + ": " + root.Summary; err != nil || !strings.Contains(string(printed), want) {
 		t.Errorf("the consumer printed %q, want %q: %v", printed, want, err)
+	}
+}
+
+func TestADemoThatAReceiverRefusesFails(t *testing.T) {
+	t.Parallel()
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadRequest) }))
+	defer receiver.Close()
+	for _, to := range []config.Destination{
+		{Name: "audit", Webhook: &config.Webhook{URL: config.Secret(receiver.URL)}},
+		{Name: "pager", Alertmanager: &config.Alertmanager{URL: config.Secret(receiver.URL)}},
+	} {
+		c := config.Default()
+		c.Notify.Destinations, c.Notify.Routes = []config.Destination{to}, []config.Route{{To: []string{to.Name}}}
+		if _, err := playRollout(t, c); err == nil || !strings.Contains(err.Error(), to.Name+" refused") {
+			t.Errorf("%s: %v", to.Name, err)
+		}
 	}
 }

@@ -1,8 +1,6 @@
 package daemon
 
 import (
-	"cmp"
-	"context"
 	"log/slog"
 	"slices"
 	"sync"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/notify"
 )
 
 // mostRejectsRemembered bounds the memory that keeps a reject from being logged twice.
@@ -117,43 +114,4 @@ func (h *health) noteReject(reject model.Reject) {
 	h.rejected[reject.Where] = true
 	h.metrics.rejects.Inc()
 	h.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
-}
-
-// attempts remembers how each destination's last request ended. Its zero value is ready for use.
-type attempts struct {
-	mu   sync.Mutex
-	last map[string]api.DestinationHealth
-}
-
-// attempted is the dispatcher's OnAttempt.
-func (d *daemon) attempted(a notify.Attempt) {
-	d.metrics.deliveries.WithLabelValues(a.Destination, string(a.Outcome)).Inc()
-	d.attempts.mu.Lock()
-	defer d.attempts.mu.Unlock()
-	if d.attempts.last == nil {
-		d.attempts.last = map[string]api.DestinationHealth{}
-	}
-	last := d.attempts.last[a.Destination]
-	if a.Err == nil {
-		last = api.DestinationHealth{State: api.OK, LastSent: d.Now().UTC()}
-	} else {
-		last.State, last.Error = api.Failing, a.Err.Error()
-	}
-	d.attempts.last[a.Destination] = last
-}
-
-func (d *daemon) destinationHealth(ctx context.Context) ([]api.DestinationHealth, error) {
-	backlogs, err := d.store.Backlogs(ctx)
-	d.attempts.mu.Lock()
-	defer d.attempts.mu.Unlock()
-	destinations := []api.DestinationHealth{}
-	for _, backlog := range backlogs {
-		health := d.attempts.last[backlog.Destination]
-		health.Name, health.State, health.Waiting = backlog.Destination, cmp.Or(health.State, api.Unknown), backlog.Depth
-		if backlog.Depth > 0 {
-			health.WaitingFrom = d.Now().Add(-backlog.Age).UTC()
-		}
-		destinations = append(destinations, health)
-	}
-	return destinations, err
 }

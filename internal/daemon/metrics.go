@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -21,6 +20,7 @@ type metrics struct {
 	rejects      prometheus.Counter
 	transitions  *prometheus.CounterVec
 	deliveries   *prometheus.CounterVec
+	setAside     *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -48,6 +48,9 @@ func newMetrics() *metrics {
 		deliveries: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "watcherd_delivery_attempts_total", Help: "Requests to a destination, by how they ended.",
 		}, []string{"destination", "outcome"}),
+		setAside: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "watcherd_deliveries_set_aside_total", Help: "Messages that a destination will never get: it refused them, or its outbox was full.",
+		}, []string{"destination", "reason"}),
 	}
 }
 
@@ -114,9 +117,21 @@ func (m *metrics) watchSources(h *health) {
 		}))
 }
 
-func (m *metrics) watchStore(down *atomic.Bool) {
-	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "watcherd_store_up", Help: "0 while the store refuses writes."},
-		func() float64 { return one(!down.Load()) })
+func (m *metrics) watchSelf(store *storeHealth, engine *progress) {
+	with := promauto.With(m.registry)
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "watcherd_store_up", Help: "0 while the store refuses writes, is damaged or has lost a file."},
+		func() float64 { return one(store.up()) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "watcherd_engine_up", Help: "0 while this replica should be judging, and its engine has stopped."},
+		func() float64 { return one(engine.stalled() == "") })
+}
+
+func (m *metrics) watchSkipped(outputs map[string]func() int) {
+	for name, skipped := range outputs {
+		promauto.With(m.registry).NewCounterFunc(prometheus.CounterOpts{
+			Name: "watcherd_output_skipped_total", Help: "Transitions and log lines that were not written, because the output was unread or closed.",
+			ConstLabels: prometheus.Labels{"output": name},
+		}, func() float64 { return float64(skipped()) })
+	}
 }
 
 func (m *metrics) watchLag(lag func() map[string]int64) (remove func()) {

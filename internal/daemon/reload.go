@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -18,6 +19,39 @@ type Reloading struct {
 	Load func() (config.Config, error)
 	// Asked gets a value for each request to reload.
 	Asked <-chan os.Signal
+}
+
+// load refuses a configuration that has lost a whole part of the running one. A
+// file that is empty, or half written, is often valid, and would silently stop
+// the watching, tell nobody, or move to a new store.
+func (r Reloading) load(running config.Config) (config.Config, error) {
+	next, err := r.Load()
+	if err != nil {
+		return next, err
+	}
+	defaults := config.Default()
+	hasDestination := func(c config.Config) bool { return len(c.Notify.All()) > 0 }
+	var loss string
+	switch {
+	// A daemon that only takes deployment reports has no source to lose.
+	case !hasSource(next) && (hasSource(running) || !hasDestination(next)):
+		loss = "no source"
+	case !hasDestination(next) && hasDestination(running):
+		loss = "no destination"
+	case next.Store == defaults.Store && running.Store != defaults.Store:
+		loss = "the default store"
+	case next.Installation == defaults.Installation && running.Installation != defaults.Installation:
+		loss = "the default installation"
+	case next.API.Token == "" && running.API.Token != "":
+		loss = "no API token"
+	default:
+		return next, nil
+	}
+	return next, fmt.Errorf("it would leave watcherd with %s, as an empty or half-written file does; if that is meant, restart watcherd", loss)
+}
+
+func hasSource(c config.Config) bool {
+	return len(c.Sources.Kubernetes)+len(c.Sources.AWS) > 0 || c.Sources.Azure != nil || c.Sources.Atlas != nil
 }
 
 // Supervise runs the daemon until ctx ends, and starts it afresh with each new
@@ -53,7 +87,7 @@ func Supervise(ctx context.Context, options Options, reloading Reloading) error 
 			if !pause(ctx, secretsInterval) {
 				return nil
 			}
-			if next, err := reloading.Load(); err == nil {
+			if next, err := reloading.load(options.Config); err == nil {
 				previous, options.Config, files = new(options.Config), next, next.Files.Fingerprint()
 			}
 		}
@@ -77,7 +111,7 @@ func awaitReload(options Options, reloading Reloading, files *string, ended <-ch
 			reason = "a secret's file changed"
 		}
 		*files = options.Config.Files.Fingerprint()
-		next, err := reloading.Load()
+		next, err := reloading.load(options.Config)
 		if err != nil {
 			options.Logger.Error("the new configuration is refused; the old one stays in force", "error", err)
 			continue

@@ -30,8 +30,11 @@ func (t *term) serveOtherReplicas(ctx context.Context) {
 
 // health is the leader's own, or on another replica what the leader last said.
 func (d *daemon) health(ctx context.Context, sources *health) (api.Health, error) {
-	destinations, err := d.destinationHealth(ctx)
-	own := api.Health{Sources: sources.report(), Destinations: destinations}
+	destinations, err := d.destinationStates(ctx)
+	own := api.Health{Store: d.storeHealth.report(), Engine: d.progress.report(), Sources: sources.report(), Destinations: []api.DestinationHealth{}}
+	for _, to := range destinations {
+		own.Destinations = append(own.Destinations, to.DestinationHealth)
+	}
 	if err != nil || !d.store.Shared() || d.dispatcher.Load() != nil {
 		return own, err
 	}
@@ -43,10 +46,12 @@ func (d *daemon) health(ctx context.Context, sources *health) (api.Health, error
 	if err := json.Unmarshal(status, &said); err != nil {
 		return own, err
 	}
+	said.Store = own.Store
 	if d.Now().Sub(savedAt) > 2*d.Config.Lease {
+		said.Engine = api.PartHealth{State: api.Failing, Error: "no replica is leading"}
 		for i := range said.Sources {
 			source := &said.Sources[i]
-			source.State, source.Since, source.Error = api.Failing, savedAt, "no replica is leading"
+			source.State, source.Since, source.Error = api.Failing, savedAt, said.Engine.Error
 		}
 	}
 	return said, nil

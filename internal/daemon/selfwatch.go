@@ -11,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify"
 )
 
 const (
@@ -27,22 +28,17 @@ func (d *daemon) destinationScopes() (scopes []string) {
 	return scopes
 }
 
-// stuck leaves out a destination whose only failure was a message that has been dropped.
-func stuck(to api.DestinationHealth) bool { return to.State == api.Failing && to.Waiting > 0 }
-
-// watchDestinations tells the engine of each destination's outages, which it turns into blind spots.
+// watchDestinations bounds each destination's outbox, and tells the engine of its outages, which become blind spots.
 func (t *term) watchDestinations(ctx context.Context) {
-	told := map[string]string{}
+	told, outboxes := map[string]string{}, notify.Outboxes(t.destinations.all)
 	every(ctx, destinationsInterval, func() {
-		destinations, err := t.destinationHealth(ctx)
+		destinations, err := t.destinationStates(ctx)
 		if err != nil {
 			return
 		}
-		for _, to := range destinations {
-			o := model.Observation{Scope: destinationScope(to.Name), Destination: true, Synced: !stuck(to)}
-			if stuck(to) {
-				o.Unreadable = to.Error
-			}
+		for i, to := range destinations {
+			t.boundOutbox(ctx, t.store, outboxes[i], to.Waiting, outboxLimit)
+			o := model.Observation{Scope: destinationScope(to.Name), Destination: true, Synced: to.outage() == "", Unreadable: to.outage()}
 			untried := to.State == api.Unknown && to.Waiting > 0
 			if last, known := told[to.Name]; untried || known && last == o.Unreadable {
 				continue
@@ -55,18 +51,19 @@ func (t *term) watchDestinations(ctx context.Context) {
 }
 
 // beat calls the dead-man switch while watcherd could tell somebody of a fault:
-// it leads, its engine turns, its store takes writes and some destination works.
+// it leads, its engine turns, its store works and some destination works.
 func (t *term) beat(ctx context.Context) {
 	if t.Config.Heartbeat.URL == "" {
 		return
 	}
 	failing := false
 	every(ctx, t.Config.Heartbeat.Interval, func() {
-		if t.core.Observe(ctx, model.Observation{}) != nil || t.storeDown.Load() {
+		if t.core.Observe(ctx, model.Observation{}) != nil || !t.storeHealth.up() {
 			return
 		}
-		destinations, err := t.destinationHealth(ctx)
-		if err != nil || len(destinations) > 0 && len(slices.DeleteFunc(destinations, stuck)) == 0 {
+		destinations, err := t.destinationStates(ctx)
+		works := func(to destinationState) bool { return to.outage() == "" }
+		if err != nil || len(destinations) > 0 && !slices.ContainsFunc(destinations, works) {
 			return
 		}
 		err = ping(ctx, string(t.Config.Heartbeat.URL))

@@ -39,12 +39,15 @@ func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc
 	health := func(ctx context.Context) (api.Health, error) {
 		return d.health(ctx, sources)
 	}
-	mux := http.NewServeMux()
-	mux.Handle("/", api.New(api.Options{
+	routes := api.New(api.Options{
 		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
-	}))
+	})
+	mux := http.NewServeMux()
+	mux.Handle("/", routes)
+	mux.Handle("GET /healthz", api.FailProbe(d.progress.hung, routes))
+	mux.Handle("GET /readyz", api.FailProbe(d.unready, routes))
 	web.Add(mux, web.Options{
 		Store: d.store.Everywhere(), Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: health,
 		Wrote: d.wake, Now: d.Now, Logger: d.Logger,

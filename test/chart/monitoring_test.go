@@ -44,3 +44,18 @@ func TestTheRulesSelectWhatIsScraped(t *testing.T) {
 		strings.Count(read(t, chartDir+"/monitoring/alerts.yaml"), "{SELECTOR"))
 	expect(t, "the dashboard is JSON", json.Valid([]byte(read(t, chartDir+"/monitoring/dashboard.json"))), true)
 }
+
+// A failing store makes the pod unready, which is when its metrics and its health route are needed.
+func TestAnUnreadyPodIsReachedUnlessAnotherCouldServe(t *testing.T) {
+	t.Parallel()
+	for store, want := range map[string]map[string]bool{
+		"postgres.urlSecret.name=":         {"ops": true, "api": true},
+		"postgres.urlSecret.name=database": {"ops": true, "api": false},
+	} {
+		reached := map[string]bool{}
+		for _, service := range all[corev1.Service](t, render(t, example("default"), "--set=api.tokenSecret.name=token,"+store), "Service") {
+			reached[service.Spec.Ports[0].Name] = service.Spec.PublishNotReadyAddresses
+		}
+		expect(t, store, reached, want)
+	}
+}

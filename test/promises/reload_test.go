@@ -33,6 +33,7 @@ func TestAReloadKeepsTheOldConfigurationUnlessTheNewOneWorks(t *testing.T) {
 	}
 
 	reload(e.config("retension: 1d", ""), `watcherd.yaml:1: retension: unknown key`)
+	reload("", "it would leave watcherd with no source")
 	e.reject("after-a-typo")
 	e.published(model.EventFiring, idOf("after-a-typo"))
 

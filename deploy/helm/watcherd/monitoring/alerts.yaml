@@ -18,7 +18,13 @@ rules:
     for: 3m
     labels: {severity: critical}
     annotations:
-      summary: watcherd cannot write to its store, so findings wait. Check the volume's free space, or the database.
+      summary: watcherd's store is full, locked, damaged or gone, so findings may wait or be lost. Its log says which.
+  - alert: WatcherdEngineStopped
+    expr: min(watcherd_engine_up{SELECTOR}) == 0 and max(watcherd_store_up{SELECTOR}) == 1
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: watcherd's engine has stopped, so nothing is judged.
   - alert: WatcherdSourceDown
     expr: max by (scope) (watcherd_source_up{SELECTOR}) == 0
     for: 15m
@@ -34,13 +40,18 @@ rules:
   - alert: WatcherdDeliveriesDropped
     # A counter's first value is no increase, so a series that has just appeared counts too.
     expr: >-
-      sum by (destination) (
-      (watcherd_delivery_attempts_total{SELECTOR, outcome="bad_payload"}
-      unless watcherd_delivery_attempts_total{SELECTOR, outcome="bad_payload"} offset 30m)
-      or increase(watcherd_delivery_attempts_total{SELECTOR, outcome="bad_payload"}[30m])) > 0
+      sum by (destination, reason) (
+      (watcherd_deliveries_set_aside_total{SELECTOR}
+      unless watcherd_deliveries_set_aside_total{SELECTOR} offset 30m)
+      or increase(watcherd_deliveries_set_aside_total{SELECTOR}[30m])) > 0
     labels: {severity: warning}
     annotations:
-      summary: "{{ $labels.destination }} refused a message for good. watcherd's log says which."
+      summary: Messages for {{ $labels.destination }} were set aside ({{ $labels.reason }}), and will never be sent. /api/v1/rejects lists them.
+  - alert: WatcherdOutputSkipped
+    expr: sum by (output) (increase(watcherd_output_skipped_total{SELECTOR}[30m])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: Nothing reads watcherd's {{ $labels.output }}, so lines are skipped. Alerts are still sent.
   - alert: WatcherdEventHubBehind
     expr: max by (partition) (watcherd_event_hub_lag{SELECTOR}) > 1000
     for: 15m
