@@ -139,6 +139,12 @@ func (m Matcher) Criteria() []Criterion {
 	return criteria
 }
 
+// Equal reports whether two matchers ask the same, in the same words. go-cmp
+// calls it, where it would refuse the unexported fields.
+func (m Matcher) Equal(other Matcher) bool {
+	return m.orMissing == other.orMissing && slices.Equal(m.Words(), other.Words())
+}
+
 func compareCriteria(a, b Criterion) int {
 	i, j := keyIndex(a.Key), keyIndex(b.Key)
 	switch {

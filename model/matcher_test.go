@@ -126,6 +126,9 @@ func TestNegationHidesNothingThatLacksTheKey(t *testing.T) {
 		"subscription!=*":             {false, false},
 	} {
 		m := parse(t, word)
+		if !m.Equal(parse(t, word)) || m.Equal(m.OrMissing()) || m.Equal(model.Matcher{}) {
+			t.Errorf("%s is not equal to just itself", word)
+		}
 		if hidden, told := m.Matches(azure), m.OrMissing().Matches(azure); hidden != want.hidden || told != want.told {
 			t.Errorf("%s: matches is %v, and with OrMissing %v", word, hidden, told)
 		}
