@@ -90,7 +90,7 @@ func (c claims) update(statuses []engine.Status, selection Selection, open bool)
 	// touched holds the namespaces and resource groups in which something was written or deleted.
 	touched := c.placesOfDeleted(statuses)
 	placed := map[string]bool{}
-	var releases []engine.Status
+	releases := releases{}
 	for _, s := range statuses {
 		r, named := s.Resource, selection.names(s)
 		if (open || named) && c.written(r) {
@@ -99,7 +99,7 @@ func (c claims) update(statuses []engine.Status, selection Selection, open bool)
 		if c.changed[r.ID] {
 			touched[placeOf(s)] = true
 			if r.Kind == helmReleaseKind {
-				releases = append(releases, s)
+				releases.add(s)
 			}
 		}
 		placed[kindAndName(r)] = placed[kindAndName(r)] || named || c.changed[r.ID]
@@ -108,10 +108,9 @@ func (c claims) update(statuses []engine.Status, selection Selection, open bool)
 		r := s.Resource
 		// kubectl does not print the namespace. If nothing selected has the name, it may be any that has.
 		applied := c.applied[kindAndName(r)] && (selection.names(s) || !placed[kindAndName(r)])
-		released := slices.ContainsFunc(releases, func(release engine.Status) bool { return belongsTo(s, release) })
 		harmed := s.Standing == engine.Faulty && c.before[r.ID].Standing != engine.Faulty &&
 			(open && touched[placeOf(s)] || slices.ContainsFunc(r.DependsOn, func(id string) bool { return c.changed[id] }))
-		if c.changed[r.ID] || c.changed[r.Parent] || c.mentions(r) || applied || released || harmed {
+		if c.changed[r.ID] || c.changed[r.Parent] || c.mentions(r) || applied || releases.include(s) || harmed {
 			c.claimed[r.ID] = true
 		}
 	}
@@ -163,7 +162,16 @@ const (
 
 func managedByHelm(r *model.Resource) bool { return r.Tags[managedByLabel] == "Helm" }
 
-func belongsTo(s, release engine.Status) bool {
-	instance := s.Resource.Tags[instanceLabel]
-	return managedByHelm(s.Resource) && placeOf(s) == placeOf(release) && (instance == "" || instance == bareName(release.Resource))
+// releases holds each Helm release under its name, and under none for what lacks the instance label.
+type releases map[release]bool
+
+type release struct{ place, name string }
+
+func (rs releases) add(s engine.Status) {
+	rs[release{placeOf(s), bareName(s.Resource)}], rs[release{place: placeOf(s)}] = true, true
+}
+
+// include reports whether one of them installed the resource.
+func (rs releases) include(s engine.Status) bool {
+	return managedByHelm(s.Resource) && rs[release{placeOf(s), s.Resource.Tags[instanceLabel]}]
 }

@@ -60,11 +60,13 @@ type trial struct {
 	// seen holds the observations that are ready for the engine.
 	seen  []model.Observation
 	lacks map[string]lack
+	// gaps has each lack's place in the verdict.
+	gaps map[lack]int
 }
 
 // Judge gives the verdict. Its error is for an object that its translator cannot understand.
 func (s *Snapshot) Judge(options Options) (Verdict, error) {
-	t := &trial{Options: options, verdict: Verdict{Notes: slices.Clone(s.notes)}, lacks: map[string]lack{}}
+	t := &trial{Options: options, verdict: Verdict{Notes: slices.Clone(s.notes)}, lacks: map[string]lack{}, gaps: map[lack]int{}}
 	of := map[provider][]object{}
 	for _, o := range s.objects {
 		of[o.provider] = append(of[o.provider], o)
@@ -131,12 +133,13 @@ func (t *trial) withhold(r *model.Resource, l lack) {
 func (t *trial) note(text string) { t.verdict.Notes = append(t.verdict.Notes, text) }
 
 func (t *trial) addGap(resource string, l lack) {
-	gaps := &t.verdict.Gaps
-	i := slices.IndexFunc(*gaps, func(g Gap) bool { return g.Why == l.why && g.Save == l.save })
-	if i < 0 {
-		i, *gaps = len(*gaps), append(*gaps, Gap{Why: l.why, Save: l.save})
+	i, known := t.gaps[l]
+	if !known {
+		i = len(t.verdict.Gaps)
+		t.gaps[l], t.verdict.Gaps = i, append(t.verdict.Gaps, Gap{Why: l.why, Save: l.save})
 	}
-	(*gaps)[i].Resources = append((*gaps)[i].Resources, resource)
+	gap := &t.verdict.Gaps[i]
+	gap.Resources = append(gap.Resources, resource)
 }
 
 func (t *trial) record(status engine.Status) {
