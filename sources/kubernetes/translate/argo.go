@@ -105,8 +105,8 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 		a.giveUp(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
 	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:
 		a.deliberate = betweenSteps
-	case len(sets) == 0 && !a.rollout.Complete && v.withheld(kindReplicaSet):
-		a.unknown = cannotRead(kindReplicaSet)
+	case v.withheld(kindReplicaSet):
+		a.doubtReplicaSets()
 	}
 	return a
 }

@@ -90,6 +90,10 @@ func (d *deployment) wantedSet(sets []found[*replicaSet]) int {
 func (d *deployment) assess(v *view, at ref) assessment {
 	sets := v.replicaSetsOf(at)
 	wanted := d.wantedSet(sets)
+	outdated := len(sets) > 0 && v.withheld(kindReplicaSet)
+	if outdated && wanted < 0 {
+		sets = nil
+	}
 	a := v.assessReplicaSets(&d.workloadSpec, sets, wanted)
 	if len(sets) == 0 {
 		d.assessWithoutSets(v, at, &a)
@@ -117,6 +121,9 @@ func (d *deployment) assess(v *view, at ref) assessment {
 	case d.progressing.Status == corev1.ConditionFalse:
 		a.rollout.Complete = a.rollout.Complete && d.progressing.Reason == reasonTimedOut
 		a.giveUp(d.progressing, v.describe(at))
+	}
+	if outdated {
+		a.doubtReplicaSets()
 	}
 	return a
 }

@@ -183,7 +183,7 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 	}
 	r := v.resource(at, meta{})
 	r.Kind, r.Inspect = helmReleaseKind, v.helm(at.namespace, "history", at.name)
-	if len(history) == 0 {
+	if len(history) == 0 || v.withheld(kindSecret) {
 		r.Unknown = cannotRead(kindSecret)
 		return r
 	}
@@ -205,7 +205,16 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 	default:
 		r.Deliberate = latest.status
 	}
-	r.Ignored = r.Ignored || v.releasedBy(at).allIgnored()
+	workloads := v.releasedBy(at)
+	r.Ignored = r.Ignored || workloads.allIgnored()
+	// Deployments that have never been read may be among them.
+	v.doubt(r, kindDeployment)
+	for _, w := range workloads {
+		v.doubt(r, w.kind)
+		if w.kind == kindDeployment {
+			v.doubt(r, kindReplicaSet)
+		}
+	}
 	return r
 }
 

@@ -27,5 +27,5 @@ func TestLabelsAreInheritedFromTheNamespace(t *testing.T) {
 	label(labels{"team": "shop"})
 	expect("after a change", labels{"Tier": "gold", "team": "shop"})
 	translator.Withhold("Namespace")
-	expect("while namespaces cannot be read", own)
+	expect("while namespaces cannot be read", labels{"Tier": "gold", "team": "shop"})
 }

@@ -67,13 +67,13 @@ func (*node) topics(ref) []topic { return []topic{{index: indexNodes}} }
 // nodeOf returns the node that a pod sits on, or nil if it has none or nothing is known of nodes.
 // A node that has been removed is leaving and not ready.
 func (v *view) nodeOf(p *pod) *node {
-	if p.node.Value() == "" || v.withheld(kindNode) {
+	if p.node.Value() == "" {
 		return nil
 	}
 	if n, ok := get[*node](v, ref{kind: kindNode, name: p.node.Value()}); ok {
 		return n
 	}
-	if !v.populated(topic{index: indexNodes}) {
+	if v.withheld(kindNode) || !v.populated(topic{index: indexNodes}) {
 		return nil
 	}
 	return &node{leaving: true, reason: "it has left the cluster"}

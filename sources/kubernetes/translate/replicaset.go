@@ -85,6 +85,13 @@ func readyIn(set *replicaSet, ps pods) int {
 	return ps.count((*pod).serving)
 }
 
+// doubtReplicaSets keeps only a verdict that holds even if they have changed since they were last read.
+func (a *assessment) doubtReplicaSets() {
+	if !a.rollout.Complete && !a.definite() {
+		a.unknown = cannotRead(kindReplicaSet)
+	}
+}
+
 // assessReplicaSets judges a workload by its ReplicaSets, of which sets[wanted]
 // is the one asked for. If that does not exist yet, wanted is negative.
 func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wanted int) assessment {

@@ -137,6 +137,7 @@ func (s *service) checkRoutedPorts(v *view, at ref, r *model.Resource) {
 				Message: fmt.Sprintf("%s asks for port %s, but the Service has only %s", route.name, route.port, strings.Join(have, ", ")),
 				Fix:     v.kubectl(at.namespace, "edit", "ingress", in.name),
 			}
+			v.doubt(r, kindIngress)
 			r.LastWrite = later(s.write, in.is.meta.write).attribution()
 			return
 		}
@@ -181,6 +182,7 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 	}
 	r := v.resource(at, meta{write: use.write})
 	r.Inspect = v.describe(use.owner)
+	v.doubt(r, use.owner.kind)
 	problem := &model.Problem{
 		Class: model.Definite, Code: "ServiceNotFound",
 		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.neediest.name),

@@ -141,5 +141,5 @@ func (v *view) selectedByAService(namespace string, labels labelSet) bool {
 		}
 		return false
 	}
-	return !v.withheld(kindService) && completes("", string(labels))
+	return completes("", string(labels))
 }

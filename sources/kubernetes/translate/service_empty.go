@@ -36,6 +36,9 @@ type backer struct {
 func (e *emptyService) explain() {
 	e.pods = e.selectPods(e.at.namespace, podSelection{selector: e.service.selector})
 	e.findBackers()
+	for _, b := range e.backers {
+		e.doubt(e.resource, b.kind)
+	}
 	pool := e.resource.Pool
 	pool.Refill = e.kubectl(e.at.namespace, "get", "pods", "--show-labels")
 	e.pods = e.withoutJobs(e.pods)
@@ -171,6 +174,7 @@ func (e *emptyService) meant(why string, b *backer) {
 		}
 		return
 	}
+	e.doubt(r, e.use.owner.kind)
 	r.Pool.Problem = &model.Problem{
 		Class: model.Definite, Code: "WebhookWithoutBackend",
 		Message: fmt.Sprintf("%s, yet %s fails closed without it", why, e.use.neediest.name),
@@ -219,6 +223,9 @@ func (e *emptyService) explainNoMatch() {
 	}
 
 	miss := e.nearestMiss()
+	if miss != nil {
+		e.doubt(e.resource, miss.kind)
+	}
 	if miss != nil && miss.idle != "" && !miss.hasKey {
 		// The label may be one that pods get only once they run.
 		e.meant(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
@@ -238,9 +245,10 @@ func (e *emptyService) explainNoMatch() {
 	if pool.Demand == model.Needed && e.use.neediest.need == needOptional && !e.service.balanced {
 		pool.Demand = model.Unclear
 	}
-	for _, kind := range []string{kindDeployment, kindStatefulSet, kindDaemonSet} {
-		if e.withheld(kind) && e.use.neediest.need != needAlways {
-			e.resource.Unknown = cannotRead(kind)
+	e.doubt(e.resource, e.use.owner.kind)
+	if e.use.neediest.need != needAlways {
+		for _, kind := range []string{kindDeployment, kindStatefulSet, kindDaemonSet} {
+			e.doubt(e.resource, kind)
 		}
 	}
 }

@@ -159,7 +159,8 @@ func (t *Translator) setWithheld(kind string, withheld bool) {
 }
 
 // Unlisted is the value for [model.Observation.Unlisted]: the kinds of
-// resource that cannot be listed because a kind of object is withheld.
+// resource that cannot be listed because a kind of object is withheld, and the
+// withheld kinds that workloads and Services are judged from.
 func (t *Translator) Unlisted() []string {
 	var unlisted []string
 	for _, k := range t.kinds {
@@ -167,7 +168,7 @@ func (t *Translator) Unlisted() []string {
 		case !t.store.withheld[k.name]:
 		case k.name == kindSecret:
 			unlisted = append(unlisted, helmReleaseKind)
-		case k.judge != nil:
+		case k.judge != nil, k.name == kindPod, k.name == kindReplicaSet, k.name == kindEndpointSlice:
 			unlisted = append(unlisted, k.name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// view is a judge's only way to the records. It notes what was read, and hides withheld kinds.
+// view is a judge's only way to the records. It notes what was read.
 type view struct {
 	Options
 	store *store
@@ -25,6 +25,19 @@ type found[R record] struct {
 
 func (v *view) withheld(kind string) bool { return v.store.withheld[kind] }
 
+// hidden kinds are withheld, and change so often that what was last known of them says nothing.
+// Of any other withheld kind it is still shown, and a verdict that rests on it must be Unknown.
+func (v *view) hidden(kind string) bool {
+	return (kind == kindPod || kind == kindEndpointSlice) && v.withheld(kind)
+}
+
+// doubt makes a resource Unknown if its verdict rests on a kind that is withheld.
+func (v *view) doubt(r *model.Resource, kind string) {
+	if v.withheld(kind) {
+		r.Unknown = cannotRead(kind)
+	}
+}
+
 // note has the resource judged again when the topic changes.
 func (v *view) note(t topic) key {
 	k := v.store.key(t)
@@ -35,7 +48,7 @@ func (v *view) note(t topic) key {
 // get returns an object's record, if it has one of type R.
 func get[R record](v *view, at ref) (R, bool) {
 	r, ok := v.store.record(v.note(topic{indexSelf, at})).(R)
-	if !ok || v.withheld(at.kind) {
+	if !ok || v.hidden(at.kind) {
 		var none R
 		return none, false
 	}
@@ -46,7 +59,7 @@ func recordAt[R record](v *view, place row) (found[R], bool) {
 	e := v.store.entries.rows[place]
 	r, ok := e.record.(R)
 	at := e.ref()
-	return found[R]{at, r}, ok && !v.withheld(at.kind)
+	return found[R]{at, r}, ok && !v.hidden(at.kind)
 }
 
 // populated reports whether a topic has any record.
