@@ -162,7 +162,7 @@ func (w *world) withheld(helmMatters bool) []string {
 	for _, id := range w.Sources.Scopes() {
 		kinds := slices.DeleteFunc(slices.Clone(w.scopes[id].unlisted), func(kind string) bool { return kind == helmReleaseKind && !helmMatters })
 		if len(kinds) > 0 && !explained[id] {
-			withheld = append(withheld, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says what to grant")
+			withheld = append(withheld, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says why, and what to grant")
 		}
 	}
 	return withheld

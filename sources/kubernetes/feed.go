@@ -30,13 +30,15 @@ type feed struct {
 // run returns an error that concerns the whole cluster.
 func (f *feed) run(ctx context.Context) error {
 	retry := newRetry()
+	var err error
 	for {
-		err := f.follow(ctx)
+		// That a watch opens proves nothing if the last one opened and then hung.
+		err = f.follow(ctx, errors.Is(err, errWatchHung))
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, errWatchEnded), apierrors.IsResourceExpired(err), apierrors.IsGone(err):
-		case !f.concernsOnlyThisKind(err):
+		case f.kind.failsTheCluster(err):
 			return err
 		default:
 			if err := f.setAside(ctx, err); err != nil {
@@ -49,37 +51,51 @@ func (f *feed) run(ctx context.Context) error {
 	}
 }
 
-// setAside handles a kind that is missing or cannot be read. A starting API
-// server answers 403 and 404 until it has loaded its roles and CRDs, so a change
-// is believed only when it is seen twice.
+// failsTheCluster lets the pods speak for the API server. When that fails
+// they do too, and when only they do, there is little left to judge.
+func (k kind) failsTheCluster(err error) bool {
+	return apierrors.IsUnauthorized(err) || k.name == "Pod" && !apierrors.IsForbidden(err)
+}
+
+// setAside handles a kind that is missing or cannot be read. A starting API server
+// answers 403 and 404 until it has loaded its roles and CRDs, and any request may
+// fail once. So a change is believed only when it is seen twice, or has lasted.
 func (f *feed) setAside(ctx context.Context, cause error) error {
-	found := withheld
-	if errors.Is(cause, errNotInstalled) {
-		found = notInstalled
-	}
-	if f.last != undecided && f.last != found {
-		f.last = undecided
+	found := f.kind.standingAfter(cause)
+	lasted := errors.Is(cause, errWatchHung) || errors.Is(cause, context.DeadlineExceeded)
+	firstLook := f.last == undecided && found != failing
+	if found != f.last && f.last != inDoubt && !lasted && !firstLook {
+		f.last = inDoubt
 		return pause(ctx, secondLook)
 	}
 	f.last = found
 	if found == notInstalled {
 		f.state.notInstalled(f.kind.name)
-	} else if nothingLeft := f.state.withhold(f.kind.name, cause); nothingLeft {
-		return fmt.Errorf("%w: %w", errNothingAllowed, cause)
+		return nil
 	}
-	return nil
+	switch nothingLeft := f.state.withhold(f.kind, found, cause); {
+	case !nothingLeft:
+		return nil
+	case found == failing:
+		return cause
+	}
+	return fmt.Errorf("%w: %w", errNothingAllowed, cause)
 }
 
-func (f *feed) concernsOnlyThisKind(err error) bool {
-	if errors.Is(err, errNotInstalled) || apierrors.IsForbidden(err) {
-		return true
+func (k kind) standingAfter(err error) standing {
+	switch {
+	case errors.Is(err, errNotInstalled):
+		return notInstalled
+	case apierrors.IsForbidden(err),
+		k.optional() && (apierrors.IsNotFound(err) || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err)):
+		return withheld
 	}
-	return f.kind.optional() && (apierrors.IsNotFound(err) || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err))
+	return failing
 }
 
 // follow lists the kind and watches it for as long as it can. The translator
 // sweeps a kind as a whole, so its namespaces start and stop together.
-func (f *feed) follow(ctx context.Context) error {
+func (f *feed) follow(ctx context.Context, wary bool) error {
 	discovery, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	version, err := f.clients.servedVersion(discovery, f.kind)
 	cancel()
@@ -98,7 +114,7 @@ func (f *feed) follow(ctx context.Context) error {
 	f.state.startKind(f.kind.name)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, selection := range selections {
-		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp}
+		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp, wary: wary}
 		group.Go(func() error { return r.run(ctx) })
 	}
 	return group.Wait()

@@ -114,11 +114,11 @@ func relistsWhenAWatchIsTooOld(c cluster) {
 	}
 }
 
-// watchFailsUntilMended checks that a fault in the watch of one kind is an outage, and that nothing is missed.
+// watchFailsUntilMended checks that a fault in the watch of the pods is an outage, and that nothing is missed.
 func watchFailsUntilMended(c cluster, timeout time.Duration, cause string, fault http.HandlerFunc) {
 	var mended atomic.Bool
 	w := watch(c.t, kubernetes.Options{Namespaces: []string{c.namespace}, Timeout: timeout, Kubeconfig: proxy(c.t, c.lab, func(w http.ResponseWriter, r *http.Request) bool {
-		broken := watches(r, "services") && !mended.Load()
+		broken := watches(r, "pods") && !mended.Load()
 		if broken {
 			fault(w, r)
 		}
@@ -182,7 +182,7 @@ func staysUnreadableUntilEveryKindIsListed(c cluster) {
 		switch {
 		case down.Load():
 			w.WriteHeader(http.StatusBadGateway)
-		case watches(r, "nodes") && !slow.Load():
+		case watches(r, "pods") && !slow.Load():
 			staySilent(w, r, end)
 		case strings.HasSuffix(r.URL.Path, "/pods") && slow.Load():
 			podLists.Add(1)

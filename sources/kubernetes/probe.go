@@ -35,17 +35,29 @@ type Denial struct {
 
 // Denials tries each kind as [Source.Run] would read it. An error concerns the whole cluster.
 func (s *Source) Denials(ctx context.Context) ([]Denial, error) {
+	denials, _, err := s.tryKinds(ctx)
+	return denials, err
+}
+
+// tryKinds also returns the error of each kind that fails by itself.
+func (s *Source) tryKinds(ctx context.Context) (_ []Denial, failures []error, err error) {
 	kinds, _ := s.options.kinds()
-	denials := make([][]Denial, len(kinds))
+	denials, failures := make([][]Denial, len(kinds)), make([]error, len(kinds))
 	group, ctx := errgroup.WithContext(klog.NewContext(ctx, libraryLogger(s.options.Logger)))
 	for i, k := range kinds {
 		group.Go(func() (err error) {
-			denials[i], err = s.tryKind(ctx, k)
-			return err
+			if denials[i], err = s.tryKind(ctx, k); err == nil || k.failsTheCluster(err) {
+				return err
+			}
+			failures[i] = fmt.Errorf("the API server fails to serve %s: %w", k.resource, err)
+			return nil
 		})
 	}
-	err := group.Wait()
-	return slices.Concat(denials...), err
+	err = group.Wait()
+	if failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil }); len(failures) == len(kinds) {
+		err = cmp.Or(err, failures[0])
+	}
+	return slices.Concat(denials...), failures, err
 }
 
 var deniedUser = regexp.MustCompile(`User "([^"]+)" cannot`)
@@ -60,7 +72,7 @@ func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
 	var denials []Denial
 	for _, selection := range k.selections(version, s.options.Namespaces) {
 		err := s.try(ctx, selection)
-		if err != nil && !apierrors.IsForbidden(err) && !k.optional() {
+		if err != nil && k.standingAfter(err) == failing {
 			return nil, err
 		}
 		if !apierrors.IsForbidden(err) {
@@ -95,7 +107,7 @@ func (s *Source) try(ctx context.Context, selection selection) error {
 // Probe says whether the cluster can be read, and how to grant what cannot.
 func (s *Source) Probe(ctx context.Context) []model.Check {
 	connection := model.Check{Subject: s.Scope(), What: "connection"}
-	denials, err := s.Denials(ctx)
+	denials, failures, err := s.tryKinds(ctx)
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return []model.Check{connection.Failed("the API server does not accept the credentials", "Sign in to the cluster again, or renew the kubeconfig's token or certificate.")}
@@ -103,8 +115,11 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 		return []model.Check{connection.Failed(err.Error(), s.kubectl("cluster-info"))}
 	}
 	checks := []model.Check{connection.Passed("the API server answers")}
+	for _, failure := range failures {
+		checks = append(checks, model.Check{Subject: s.Scope(), What: "kinds"}.Failed(failure.Error(), s.kubectl("get", "--raw=/readyz?verbose")))
+	}
 	access := model.Check{Subject: s.Scope(), What: "RBAC"}
-	if len(denials) == 0 {
+	if len(denials)+len(failures) == 0 {
 		return append(checks, access.Passed("may list and watch every kind"))
 	}
 	if needed := where(denials, func(d Denial) bool { return d.Needed }); len(needed) > 0 {
@@ -170,7 +185,7 @@ func (s *Source) Grant(denials []Denial) string {
 	return strings.Join(commands, " && ")
 }
 
-func (s *Source) kubectl(verb string) string {
+func (s *Source) kubectl(args ...string) string {
 	words := []string{"kubectl"}
 	if s.options.Kubeconfig != "" {
 		words = append(words, "--kubeconfig", s.options.Kubeconfig)
@@ -178,5 +193,5 @@ func (s *Source) kubectl(verb string) string {
 	if s.options.Context != "" {
 		words = append(words, "--context", s.options.Context)
 	}
-	return model.Command(append(words, verb)...)
+	return model.Command(append(words, args...)...)
 }

@@ -37,8 +37,11 @@ type reflector struct {
 	timeout   time.Duration
 	// caughtUp is called once, when the listing is complete and the watch is open.
 	caughtUp func()
+	// wary holds caughtUp back until the watch has brought a change, or has ended in time.
+	wary bool
 
-	opened sync.Once
+	opened  sync.Once
+	watches int
 	// endWatch releases the last watch, and reports whether it had outlived its deadline.
 	endWatch func() (hung bool)
 	watchErr error
@@ -78,7 +81,7 @@ func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 		if err != nil {
 			return nil, err
 		}
-		if err := meta.EachListItem(page, func(object runtime.Object) error { return r.Add(object) }); err != nil {
+		if err := meta.EachListItem(page, func(object runtime.Object) error { return r.apply(object, false) }); err != nil {
 			return nil, err
 		}
 		if options.Continue = position.GetContinue(); options.Continue == "" {
@@ -94,7 +97,9 @@ func (r *reflector) watch(ctx context.Context, options metav1.ListOptions) (watc
 		r.watchErr = fmt.Errorf("failed to watch %s: %w", r.selection.resource, err)
 		return nil, errStopReflector
 	}
-	r.opened.Do(r.caughtUp)
+	if r.watches++; !r.wary || r.watches > 1 {
+		r.opened.Do(r.caughtUp)
+	}
 	return w, nil
 }
 
@@ -123,11 +128,16 @@ func (r *reflector) openWatch(ctx context.Context, options metav1.ListOptions) (
 
 // The methods below are [cache.ReflectorStore].
 
-func (r *reflector) Add(object any) error      { return r.apply(object, false) }
-func (r *reflector) Update(object any) error   { return r.apply(object, false) }
-func (r *reflector) Delete(object any) error   { return r.apply(object, true) }
+func (r *reflector) Add(object any) error      { return r.change(object, false) }
+func (r *reflector) Update(object any) error   { return r.change(object, false) }
+func (r *reflector) Delete(object any) error   { return r.change(object, true) }
 func (*reflector) Replace([]any, string) error { return nil }
 func (*reflector) Resync() error               { return nil }
+
+func (r *reflector) change(item any, deleted bool) error {
+	defer r.opened.Do(r.caughtUp)
+	return r.apply(item, deleted)
+}
 
 func (r *reflector) apply(item any, deleted bool) error {
 	object, ok := item.(runtime.Object)

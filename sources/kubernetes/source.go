@@ -3,14 +3,14 @@
 //
 // It has authority over whether the cluster's scope is Synced or Unreadable:
 //
-//   - An API server that cannot be reached, refuses the credentials or stops
-//     answering makes the scope Unreadable. Every kind is then listed again, and
-//     the scope is Synced once all have been.
+//   - An API server that refuses the credentials, or does not serve the pods,
+//     makes the scope Unreadable. Every kind is then listed again, and the scope
+//     is Synced once all have been.
 //   - A watch that ends resumes where it was. One that is too old to resume has
 //     its kind listed again, and what that listing lacks is gone.
-//   - A kind that RBAC forbids is logged once, withheld and tried again, while
-//     the rest goes on. So is an optional kind that the server fails to serve.
-//     While an essential kind is withheld, [Source.KindsScope] is Unreadable.
+//   - A kind that RBAC forbids, or any other that the server fails to serve, is
+//     logged once, withheld and tried again, while the rest goes on.
+//     [Source.KindsScope] tells of it.
 //   - An object that the translator cannot read is a reject, and is passed over.
 package kubernetes
 
@@ -119,7 +119,7 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 	return nil
 }
 
-// keepReading follows every kind, and starts them all over when one fails. A
+// keepReading follows every kind, and starts them all over when the cluster fails. A
 // watch that seems well may have hung in the same outage, so none is trusted.
 func (s *Source) keepReading(ctx context.Context, state *state) error {
 	var feeds []*feed

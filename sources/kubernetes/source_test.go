@@ -2,6 +2,7 @@ package kubernetes_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,8 +35,9 @@ func TestOnARealControlPlane(t *testing.T) {
 			"forbidden": goesOnWithoutAForbiddenKind, "refused": refusedCredentialsAreAnOutage,
 			"too-old": relistsWhenAWatchIsTooOld, "hung": noticesAHungWatch, "dropped": noticesDroppedConnections,
 			"brief-refusal": believesARefusalOnlyTheSecondTime, "catching-up": staysUnreadableUntilEveryKindIsListed,
-			"skipped": leavesOutSkippedKinds,
+			"skipped": leavesOutSkippedKinds, "outage-after-kind": anOutageIsOneBlindSpot,
 		}
+		maps.Copy(cases, failingKinds())
 		for name, test := range cases {
 			// The cases mostly wait, so they all run at once, whatever -parallel says.
 			go func() {

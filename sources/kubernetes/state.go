@@ -29,8 +29,13 @@ type standing int
 const (
 	undecided standing = iota
 	listed
+	// withheld kinds are forbidden, or optional and not served.
 	withheld
+	// failing kinds are those that the server should serve and does not.
+	failing
 	notInstalled
+	// inDoubt kinds have just changed, and get a second look.
+	inDoubt
 )
 
 // state is where the feeds meet the sink. Updates go straight into the
@@ -40,14 +45,15 @@ type state struct {
 	recorder model.Recorder
 	logger   *slog.Logger
 	changed  chan struct{}
+	timeout  time.Duration
 
 	mu         sync.Mutex
 	translator *translate.Translator
 	// standings has the kinds that have caught up since the last outage; kinds is how many must.
 	standings map[string]standing
 	kinds     int
-	// warned holds the withheld kinds, each of which has been logged.
-	warned  map[string]bool
+	// lacking holds the kinds that are withheld or failing, each of which has been logged.
+	lacking map[string]lack
 	skipped []string
 	rejects []model.Reject
 	// outage is the last failure, until every kind has caught up again.
@@ -65,10 +71,10 @@ type state struct {
 
 func newState(options Options) *state {
 	return &state{
-		cluster: options.Name, recorder: options.Recorder, logger: options.Logger,
+		cluster: options.Name, recorder: options.Recorder, logger: options.Logger, timeout: options.Timeout,
 		changed:    make(chan struct{}, 1),
 		translator: translate.New(translate.Options{Cluster: options.Name, Context: options.Context}),
-		warned:     map[string]bool{},
+		lacking:    map[string]lack{},
 	}
 }
 
@@ -142,14 +148,17 @@ func (s *state) fail(err error) {
 		if s.outage == "" {
 			s.logger.Warn("cannot read the cluster", "error", err)
 		}
-		cause := model.Clip(model.Printable(err.Error()), 500)
+		cause := printable(err)
 		s.untold = s.untold || cause != s.outage
 		s.outage, s.synced = cause, false
 		if !s.recordedOutage {
 			s.record(model.Line{Error: cause})
 		}
+		s.excuseRecentFailures()
 	})
 }
+
+func printable(err error) string { return model.Clip(model.Printable(err.Error()), 500) }
 
 func (s *state) apply(object runtime.Object, deleted bool) {
 	s.update(func() {
@@ -194,29 +203,14 @@ func (s *state) notInstalled(kind string) {
 	})
 }
 
-// withhold sets a kind aside, and reports whether that leaves nothing to read.
-func (s *state) withhold(kind string, cause error) (nothingLeft bool) {
-	s.update(func() {
-		if !s.warned[kind] {
-			s.logger.Warn("cannot read a kind; going on without it", "kind", kind, "error", cause)
-			s.warned[kind] = true
-			s.withheldChanged()
-		}
-		s.translator.Withhold(kind)
-		s.settle(kind, withheld, nil)
-		nothingLeft = len(s.standings) == s.kinds && !s.anyListed()
-	})
-	return nothingLeft
-}
-
 // settle notes that a kind has caught up, and syncs the scope if it was the last.
 func (s *state) settle(kind string, now standing, gone []json.RawMessage) {
 	for _, object := range gone {
 		s.record(model.Line{Object: object, Deleted: true})
 	}
-	if now != withheld && s.warned[kind] {
+	if _, lacked := s.lacking[kind]; lacked && now != withheld && now != failing {
 		s.logger.Info("can read a kind again", "kind", kind)
-		delete(s.warned, kind)
+		delete(s.lacking, kind)
 		s.withheldChanged()
 	}
 	s.standings[kind] = now

@@ -1,21 +1,58 @@
 package kubernetes
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/watcherd/watcherd/model"
 )
 
 const kindsSuffix = "/-/kinds"
 
-// KindsScope is the scope that is Unreadable while RBAC forbids a kind without
-// which most faults go unseen. It has no resources, and nothing is said of it
-// until the cluster has been listed.
+// KindsScope is the scope that is Unreadable while the API server fails to serve
+// a kind, or RBAC forbids one without which most faults go unseen. It has no
+// resources, and nothing is said of it until the cluster has been listed.
 func (s *Source) KindsScope() string { return s.Scope() + kindsSuffix }
 
-// withheldChanged passes on a change of permissions. During a listing, its end does that.
+// lack is why a kind is not read.
+type lack struct {
+	standing standing
+	// cause is the first error. Later ones differ in little but port numbers.
+	cause string
+	since time.Time
+}
+
+// withhold sets a kind aside, and reports whether that leaves nothing to read.
+func (s *state) withhold(k kind, found standing, cause error) (nothingLeft bool) {
+	s.update(func() {
+		if s.lacking[k.name].standing != found {
+			s.logger.Warn("cannot read a kind; going on without it", "kind", k.name, "error", cause)
+			s.lacking[k.name] = lack{found, printable(cause), time.Now()}
+			s.withheldChanged()
+		}
+		s.translator.Withhold(k.name)
+		s.settle(k.name, found, nil)
+		nothingLeft = len(s.standings) == s.kinds && !s.anyListed()
+	})
+	return nothingLeft
+}
+
+// excuseRecentFailures takes the kinds that failed just before an outage for part of it, so that it is one blind spot.
+func (s *state) excuseRecentFailures() {
+	for kind, l := range s.lacking {
+		if l.standing == failing && time.Since(l.since) < 2*s.timeout {
+			s.lacking[kind] = lack{standing: inDoubt}
+		}
+	}
+	if s.everSynced {
+		s.noteBlindness()
+	}
+}
+
+// withheldChanged passes on a change in what can be read. During a listing, its end does that.
 func (s *state) withheldChanged() {
 	if s.synced {
 		s.untold = true
@@ -26,7 +63,7 @@ func (s *state) withheldChanged() {
 }
 
 func (s *state) noteBlindness() {
-	blindness := explainBlindness(s.warned)
+	blindness := explainBlindness(s.lacking)
 	if blindness == s.blindness {
 		return
 	}
@@ -36,25 +73,34 @@ func (s *state) noteBlindness() {
 	}
 }
 
-// explainBlindness is empty if no essential kind is withheld.
-func explainBlindness(withheld map[string]bool) string {
-	var resources, rules []string
-	for _, k := range watchedKinds(false) {
-		if k.essential && withheld[k.name] {
-			resources = append(resources, k.resource)
+// explainBlindness is empty if no kind is failing, and no essential one is withheld.
+func explainBlindness(lacking map[string]lack) string {
+	var failed, forbidden, rules, sentences []string
+	var cause string
+	for _, k := range watchedKinds(true) {
+		switch l := lacking[k.name]; {
+		case l.standing == failing:
+			failed, cause = append(failed, k.resource), cmp.Or(cause, l.cause)
+		case l.standing == withheld && k.essential:
+			forbidden = append(forbidden, k.resource)
 			rules = append(rules, fmt.Sprintf("{verbs: [list, watch], apiGroups: [%q], resources: [%s]}", k.group, k.resource))
 		}
 	}
-	if len(rules) == 0 {
-		return ""
+	if len(failed) > 0 {
+		sentences = append(sentences, fmt.Sprintf("the API server fails to serve %s, and the rest of the cluster is judged without them: %s",
+			strings.Join(failed, ", "), cause))
 	}
-	return fmt.Sprintf("RBAC forbids reading %s; add to watcherd's role: %s", strings.Join(resources, ", "), strings.Join(rules, ", "))
+	if len(forbidden) > 0 {
+		sentences = append(sentences, fmt.Sprintf("RBAC forbids reading %s; add to watcherd's role: %s",
+			strings.Join(forbidden, ", "), strings.Join(rules, ", ")))
+	}
+	return strings.Join(sentences, ". ")
 }
 
 func (s *state) kindsObservation() (o model.Observation, news bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	news = s.synced && !s.blindnessTold
+	news = s.everSynced && !s.blindnessTold
 	s.blindnessTold = s.blindnessTold || news
 	return model.Observation{Scope: "k8s://" + s.cluster + kindsSuffix, Unreadable: s.blindness, Synced: s.blindness == ""}, news
 }
