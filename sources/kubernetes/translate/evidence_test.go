@@ -48,7 +48,7 @@ func TestTwoFaultsAreOneAlertOnlyOnEvidence(t *testing.T) {
 		{"a release", func(app string) objects {
 			return append(rollout(crash)(app), deployment(app, 2, 1, inRelease))
 		}, "release shop/store"},
-		{"an ingress class", func(app string) objects { return objects{ingress(app, app, false)} }, "ingress class nginx"},
+		{"an ingress class", func(app string) objects { return objects{ingress(app, app, false)} }, "ingress class edge"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := newWatcher(t)
