@@ -12,7 +12,9 @@ const (
 	mostTags       = 20
 	// mostPatterns bounds one key's lists, since each finding meets each silence.
 	mostPatterns = 100
-	tagPrefix    = "tag."
+	// fixedKeys counts the keys that are not tags.
+	fixedKeys = 10
+	tagPrefix = "tag."
 )
 
 // Matcher selects the findings that fit all its keys. Each value is a [Glob]
@@ -53,11 +55,11 @@ func (c Criterion) Fits(value string) bool {
 func (c Criterion) simple() bool { return len(c.Is) == 1 && len(c.Not) == 0 }
 
 // matcherKeys are all but the tags, in the order of [Matcher.fields].
-func matcherKeys() [10]string {
+func matcherKeys() [fixedKeys]string {
 	return [...]string{"incident", "detector", "severity", "resource", LabelCluster, LabelNamespace, LabelSubscription, LabelResourceGroup, "installation", "cause"}
 }
 
-func (m *Matcher) fields() [10]*string {
+func (m *Matcher) fields() [fixedKeys]*string {
 	return [...]*string{&m.Incident, &m.Detector, &m.Severity, &m.Resource, &m.Cluster, &m.Namespace, &m.Subscription, &m.ResourceGroup, &m.Installation, &m.Cause}
 }
 

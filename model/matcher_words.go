@@ -80,7 +80,7 @@ func (p *wordParser) word(word string) error {
 		if err := p.criterion(); err != nil {
 			return fmt.Errorf("%q %w", Clip(start, 60), err)
 		}
-		if len(p.criteria) > len(matcherKeys())+mostTags {
+		if len(p.criteria) > fixedKeys+mostTags {
 			return errors.New("a matcher has too many keys")
 		}
 		if p.rest = strings.TrimLeft(p.rest, ", \t"); p.rest == "" {
