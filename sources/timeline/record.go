@@ -48,15 +48,15 @@ func NewRecorder(w io.Writer, now func() time.Time, logger *slog.Logger) *Record
 // mendEnd sees to it that the first line to be recorded begins a line of the file.
 func (r *Recorder) mendEnd(file *os.File, size int64) {
 	rest, err := unendedLine(file.Name(), size)
-	if err == nil && len(rest) == 0 {
-		return
+	half := halfRecorded(rest)
+	if half > 0 && truncate(file, size-int64(half)) == nil {
+		r.logger.Warn("the recording ended in half a line, which is lost", "file", file.Name(), "bytes", half)
+		rest = rest[:len(rest)-half]
 	}
-	// Anything else in the file is somebody's own, and stays.
-	if err == nil && halfRecorded(rest) && truncate(file, size-int64(len(rest))) == nil {
-		r.logger.Warn("the recording ended in half a line, which is lost", "file", file.Name(), "bytes", len(rest))
-		return
+	// What is left is a whole line or somebody's own text, and stays.
+	if err != nil || len(rest) > 0 {
+		r.waiting.WriteByte('\n')
 	}
-	r.waiting.WriteByte('\n')
 }
 
 // Record implements [model.Recorder].

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"slices"
 )
 
 // wholeLines is a file that takes back the written part of a write that fails.
@@ -49,8 +50,14 @@ func unendedLine(name string, size int64) ([]byte, error) {
 	}
 }
 
-// halfRecorded reports whether text is part of a line that a [Recorder] wrote.
-func halfRecorded(text []byte) bool {
-	start := bytes.TrimRight(text[:min(len(text), len(recordedStart))], "\x00")
-	return bytes.HasPrefix([]byte(recordedStart), start) && cutShort(text) && len(splitJoined(text)) == 1
+// halfRecorded returns how many bytes at the end of text are half lines that a [Recorder] wrote.
+func halfRecorded(text []byte) (length int) {
+	for _, line := range slices.Backward(splitJoined(text)) {
+		start := bytes.TrimRight(line[:min(len(line), len(recordedStart))], "\x00")
+		if !bytes.HasPrefix([]byte(recordedStart), start) || !cutShort(line) {
+			break
+		}
+		length += len(line)
+	}
+	return length
 }

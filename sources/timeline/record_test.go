@@ -68,6 +68,8 @@ func TestANewRunBeginsOnALineOfItsOwn(t *testing.T) {
 		{"", "", false},
 		{whole, whole, false},
 		{whole + whole[:3], whole, true},
+		{whole + whole[:50] + whole[:55], whole, true},
+		{strings.TrimSpace(whole) + whole[:55], whole, true},
 		{whole[:40], "", true},
 		{whole + whole[:len(whole)-3] + strings.Repeat("x", 50_000), whole, true},
 		{whole + "\x00\x00", whole, true},
