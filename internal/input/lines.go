@@ -157,7 +157,7 @@ func (l *lines) keep(text []byte, long bool) []byte {
 
 // isPrompt also knows the first line of a prompt that has two, by the second.
 func (l *lines) isPrompt(line []byte) bool {
-	if l.noise.prompts.line.Match(l.noise.plain(line)) {
+	if l.noise.prompts.begin(l.noise.plain(line)) {
 		return true
 	}
 	const enough = 32

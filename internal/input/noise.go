@@ -77,7 +77,11 @@ func (n *noise) mayBePrompt(line []byte) bool {
 		return false
 	}
 	line = n.plain(line)
-	return !n.opening.Match(line) && (n.prompts.line.Match(line) || !n.fragment.Match(line))
+	// Each row of a table comes here, so the quick tests come first.
+	if bytes.ContainsAny(line, ",;|\t\"") && !n.prompts.begin(line) {
+		return false
+	}
+	return !n.opening.Match(line)
 }
 
 // preamble counts the lines of any text before the place where JSON or YAML begins.
@@ -88,7 +92,7 @@ func (n noise) preamble(head []byte) int {
 		switch {
 		case count > maxPreamble:
 			return 0
-		case n.classify(line) != data, n.mayBePrompt(line) && n.prompts.line.Match(n.plain(line)):
+		case n.classify(line) != data, n.mayBePrompt(line) && n.prompts.begin(n.plain(line)):
 		case n.opening.Match(line):
 			return count
 		case n.fragment.Match(line):

@@ -35,6 +35,8 @@ func eachJSONValue(text []byte, visit func(value) error) error {
 	return nil
 }
 
+var errCutShort = errors.New("invalid JSON: the file ends in the middle of a value")
+
 // syntaxError asks encoding/json, which says where an error is.
 func syntaxError(from cursor) error {
 	text := bytes.TrimRight(from.text, space)
@@ -48,7 +50,7 @@ func syntaxError(from cursor) error {
 		err = errTooDeep
 	// It reads a space after the end, to finish a number or a word.
 	case strings.HasPrefix(err.Error(), "unexpected end"), strings.HasPrefix(err.Error(), "invalid character ' '") && end+1 == len(text):
-		err = errors.New("invalid JSON: the file ends in the middle of a value")
+		err = errCutShort
 	default:
 		err = fmt.Errorf("invalid JSON: %w", err)
 	}

@@ -24,6 +24,8 @@ const (
 	// maxObject is many times the 1.5 MB that Kubernetes stores, and the 4 MB that ARM takes.
 	maxObject = 16 << 20
 	maxDepth  = 100
+	// trialSize is how much JSON is tried before the rest is held, since the file may be of the wrong kind.
+	trialSize = 1 << 20
 )
 
 var errTooDeep = fmt.Errorf("it is nested more than %d deep, the limit", maxDepth)
@@ -48,40 +50,43 @@ type object struct {
 
 // Read adds the objects in a file of JSON or YAML. Of two that are the same object, the later counts.
 func (s *Snapshot) Read(file *input.File) error {
-	text, err := readText(file)
-	if err != nil {
+	text := bytes.NewBuffer(make([]byte, 0, file.Size()+bytes.MinRead))
+	if _, err := text.ReadFrom(io.LimitReader(file, trialSize)); err != nil {
 		return err
 	}
-	empty := true
-	take := func(v value) error {
-		empty = false
-		return s.add(file.Name(), v, listOf{})
+	rest := io.Reader(file)
+	if !isJSON(text.Bytes()) {
+		rest = io.LimitReader(file, maxYAMLSize)
+	} else if text.Len() == trialSize {
+		if err := new(Snapshot).addText(file.Name(), text.Bytes()); err != nil && !errors.Is(err, errCutShort) {
+			return err
+		}
 	}
+	if _, err := text.ReadFrom(rest); err != nil {
+		return err
+	}
+	return s.addText(file.Name(), text.Bytes())
+}
+
+func (s *Snapshot) addText(file string, text []byte) error {
+	each, empty := eachYAMLValue, true
 	if isJSON(text) {
-		err = eachJSONValue(text, take)
-	} else {
-		err = eachYAMLValue(text, take)
+		each = eachJSONValue
 	}
+	err := each(text, func(v value) error {
+		empty = false
+		return s.add(file, v, listOf{})
+	})
 	if err == nil && empty {
 		err = errors.New("it holds no data")
 	}
 	if located, ok := errors.AsType[*lineError](err); ok {
-		return fmt.Errorf("%s:%d: %w", file.Name(), located.line, located.err)
+		return fmt.Errorf("%s:%d: %w", file, located.line, located.err)
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
+		return fmt.Errorf("%s: %w", file, err)
 	}
 	s.dropDeleted()
 	return nil
-}
-
-// readText stops early in YAML that is past its limit.
-func readText(file *input.File) ([]byte, error) {
-	text := bytes.NewBuffer(make([]byte, 0, file.Size()+bytes.MinRead))
-	_, err := text.ReadFrom(io.LimitReader(file, maxYAMLSize+1))
-	if err == nil && isJSON(text.Bytes()) {
-		_, err = text.ReadFrom(file)
-	}
-	return text.Bytes(), err
 }
 
 func isJSON(text []byte) bool {

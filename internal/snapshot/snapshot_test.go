@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -171,6 +172,32 @@ func TestVerdicts(t *testing.T) {
 	} {
 		if got := brief(judge(snapshot.Options{Complete: test.complete}, test.text)); got != test.want {
 			t.Errorf("%s: %s, want %s", test.name, got, test.want)
+		}
+	}
+}
+
+func TestALargeFileOfTheWrongKindIsRefusedByItsStart(t *testing.T) {
+	file, err := input.New("saved", strings.NewReader(strings.Repeat(`{"records":[]}`+"\n", 200_000)), input.Options{Limit: snapshot.MaxSize})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = new(snapshot.Snapshot).Read(file)
+	if unread, _ := io.Copy(io.Discard, file); !strings.HasPrefix(fmt.Sprint(err), "saved:1: this is an activity log") || unread == 0 {
+		t.Errorf("%v, with %d bytes unread", err, unread)
+	}
+}
+
+func TestTheTrialOfALargeFileMayEndAnywhere(t *testing.T) {
+	const values = `"é\u00e9", true, null, -1.5e3, {"a": []}`
+	for cut := 0; cut < len(values); cut += 6 {
+		start := `{"id":"/subscriptions/s/a","a":["`
+		text := start + strings.Repeat("x", 1<<20-len(start)-len(`",`)-cut) + `",` + values + "]}\n" + rejected
+		file, err := input.New("saved", strings.NewReader(text), input.Options{})
+		if err == nil {
+			err = new(snapshot.Snapshot).Read(file)
+		}
+		if err != nil {
+			t.Errorf("after %q: %v", values[:cut], err)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (t *tidier) value(d *jx.Decoder, key string, inAzure bool, depth int) error
 
 // respelledTime reads a time as Python or Windows PowerShell writes it.
 func respelledTime(key string, v value) (time.Time, bool) {
-	if key != "time" && !strings.HasSuffix(key, "Time") && !strings.HasSuffix(key, "Timestamp") && !strings.HasSuffix(key, "At") {
+	if key != "time" && key != "started_at" && key != "finished_at" && !strings.HasSuffix(key, "Time") && !strings.HasSuffix(key, "Timestamp") && !strings.HasSuffix(key, "At") {
 		return time.Time{}, false
 	}
 	text := v.str()
