@@ -10,7 +10,8 @@ import (
 // Detail prints all that is known of one finding, as text. page is its address.
 func (p *Printer) Detail(d model.FindingDetail, handling Handling, page string, now time.Time) error {
 	rows := append([]string{p.headline(d.Finding)}, p.details(d.Finding)...)
-	rows = append(rows, p.row("began", Relative(d.Since, now)), p.row("incident", d.Incident), p.row("root", d.CausedBy))
+	rows = append(rows, p.row("began", Relative(d.Since, now)), p.row("incident", d.Incident), p.row("root", d.CausedBy),
+		p.row("replaces", d.Replaces), p.row("became", d.ReplacedBy))
 	if a := handling.Acknowledgement; a != nil {
 		rows = append(rows, p.row("acked", fmt.Sprintf("by %s, %s", a.By, Relative(a.Time, now))))
 	}

@@ -43,7 +43,7 @@ func (p *Printer) Transition(t model.Transition) error {
 	f := t.Finding
 	head := fmt.Sprintf("%s %-8s %s", p.faint(t.Time.UTC().Format(time.RFC3339)), t.Event, p.headline(f))
 	if t.Event == model.EventResolved {
-		return p.block(head, p.row("resource", f.Resource))
+		return p.block(head, p.row("resource", f.Resource), p.row("became", f.ReplacedBy))
 	}
 	return p.block(append(append([]string{head}, p.details(f)...), p.row("incident", incidentOf(f)))...)
 }
@@ -81,7 +81,9 @@ func (p *Printer) headline(f model.Finding) string {
 	word, colour := string(f.Severity), "3"
 	switch {
 	case f.State == model.Resolved:
-		word, colour = "resolved after "+Duration(f.ResolvedAt.Sub(f.Since)), "2"
+		if word = Standing(f) + " after " + Duration(f.ResolvedAt.Sub(f.Since)); Recovered(f) {
+			colour = "2"
+		}
 	case f.State == model.Pending:
 		word, colour = "pending", "6"
 	case f.Severity == model.Critical:
@@ -96,6 +98,7 @@ func (p *Printer) headline(f model.Finding) string {
 func (p *Printer) details(f model.Finding) []string {
 	return []string{
 		p.row("cause", strings.TrimPrefix(f.Cause.Code+": "+f.Cause.Message, ": ")),
+		p.row("shares", strings.TrimSpace(f.Shared.String())),
 		p.row("change", change(f.Change)),
 		p.row("fix", f.Fix),
 		p.row("resource", f.Resource),

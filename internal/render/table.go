@@ -23,7 +23,7 @@ func (p *Printer) FindingTable(findings []model.Finding, handling map[string]Han
 	}
 	var rows [][]string
 	add := func(f model.Finding, branch string) {
-		state := model.Printable(string(f.State))
+		state := model.Printable(Standing(f))
 		if f.State == model.Firing && handling[f.Incident].Acknowledgement != nil {
 			state += ",acked"
 		}

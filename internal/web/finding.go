@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -17,6 +18,10 @@ type findingPage struct {
 	model.FindingDetail
 	Alert   model.Alert
 	Silence *model.Silence
+	// Root is the finding's own cause, or itself. Successor is what replaced it.
+	Root, Successor model.Finding
+	// Taken is the acknowledgement that stands, or for a resolved finding the last that was made on it.
+	Taken *model.Acknowledgement
 	// Means is what the detector looks for.
 	Means   string
 	Steps   []step
@@ -55,12 +60,33 @@ func (s site) finding(v *visit) (err error) {
 			page.Means = detector.Summary
 		}
 	}
+	page.Root = page.Finding
+	if err := errors.Join(s.linked(ctx, page.CausedBy, &page.Root), s.linked(ctx, page.ReplacedBy, &page.Successor)); err != nil {
+		return err
+	}
+	if page.State != model.Resolved {
+		page.Taken = page.Alert.Acknowledgement
+	} else if all := page.Acknowledgements; len(all) > 0 {
+		page.Taken = &all[len(all)-1]
+	}
 	page.Title, page.Section = model.Clip(page.Summary, 80), "faults"
-	page.Steps = timeline(page.Finding, page.Alert.Acknowledgement, now)
-	page.Chain = newChain(page.Finding, page.Alert.Incident.Root, members, now)
+	page.Steps = timeline(page.Finding, page.Acknowledgements, now)
+	page.Chain = newChain(page.Finding, page.Root, members, now)
 	page.Events = events(page.History)
 	show(s, v.w, v.status(), "finding.html", page)
 	return nil
+}
+
+// linked reads the finding that another names. One that has been pruned reads as empty.
+func (s site) linked(ctx context.Context, id string, into *model.Finding) error {
+	if id == "" {
+		return nil
+	}
+	detail, err := s.Store.Finding(ctx, id)
+	if *into = detail.Finding; errors.Is(err, model.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // respond takes the forms on a finding's page.

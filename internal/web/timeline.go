@@ -1,10 +1,10 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -21,10 +21,14 @@ type step struct {
 	Phase string
 }
 
-func timeline(f model.Finding, taken *model.Acknowledgement, now time.Time) []step {
+func timeline(f model.Finding, taken []model.Acknowledgement, now time.Time) []step {
 	var steps []step
 	if c := f.Change; c != nil && !c.Time.IsZero() {
 		name := "Change"
+		if c.Time.After(f.Since) {
+			// A retry, or a fix that failed too.
+			name = "Later change"
+		}
 		if c.Reported != "" {
 			name += " " + string(c.Reported)
 		}
@@ -34,13 +38,16 @@ func timeline(f model.Finding, taken *model.Acknowledgement, now time.Time) []st
 	if !f.FiredAt.IsZero() {
 		steps = append(steps, step{Icon: "bell", Tone: string(f.Severity), Name: "Fired", Time: f.FiredAt})
 	}
-	if taken != nil && taken.Time.After(f.Since) && (f.ResolvedAt.IsZero() || taken.Time.Before(f.ResolvedAt)) {
-		steps = append(steps, step{Icon: "person", Tone: "info", Name: "Acknowledged", Detail: taken.By, Time: taken.Time})
+	for _, a := range taken {
+		if a.Time.After(f.Since) {
+			steps = append(steps, step{Icon: "person", Tone: "info", Name: "Acknowledged", Detail: a.By, Time: a.Time})
+		}
 	}
-	if f.State == model.Resolved {
+	if render.Recovered(f) {
 		steps = append(steps, step{Icon: "check", Tone: "resolved", Name: "Resolved", Time: f.ResolvedAt})
+	} else if f.State == model.Resolved {
+		steps = append(steps, step{Icon: "plain", Tone: "plain", Name: capital(render.Standing(f)), Time: f.ResolvedAt})
 	}
-	// A later write, such as a retry, may be the one that is blamed.
 	slices.SortStableFunc(steps, func(a, b step) int { return a.Time.Compare(b.Time) })
 	if f.State != model.Resolved {
 		steps = append(steps, step{Icon: "now", Tone: tone(f), Name: "Still " + string(f.State), Time: now})
@@ -59,53 +66,6 @@ func phase(f model.Finding, moment time.Time) string {
 		return "pending"
 	}
 	return string(f.Severity)
-}
-
-// chain is an incident's findings, the root first, on one scale of time.
-type chain struct {
-	Links    []link
-	Unlisted int
-}
-
-type link struct {
-	model.Finding
-	Root, Current bool
-	// Began, Fired and Ended are in percent of the incident's length.
-	Began, Fired, Ended float64
-}
-
-// Waiting and Firing are the widths of the two parts of a link's bar.
-func (l link) Waiting() float64 { return l.Fired - l.Began }
-func (l link) Firing() float64  { return l.Ended - l.Fired }
-
-func newChain(current model.Finding, root string, members []model.Finding, now time.Time) chain {
-	if len(members) == 0 {
-		members, root = []model.Finding{current}, current.ID
-	}
-	start, end := members[0].Since, members[0].Since
-	var c chain
-	for i, f := range members {
-		if ended := cmp.Or(f.ResolvedAt, now); ended.After(end) {
-			end = ended
-		}
-		switch l := (link{Finding: f, Root: f.ID == root, Current: f.ID == current.ID}); {
-		case l.Root:
-			c.Links = slices.Insert(c.Links, 0, l)
-		case i < mostLinks || l.Current:
-			c.Links = append(c.Links, l)
-		default:
-			c.Unlisted++
-		}
-	}
-	percent := func(t time.Time) float64 {
-		return min(max(100*t.Sub(start).Seconds()/max(end.Sub(start).Seconds(), 1), 0), 100)
-	}
-	for i, l := range c.Links {
-		began, ended := percent(l.Since), percent(cmp.Or(l.ResolvedAt, now))
-		fired := max(percent(cmp.Or(l.FiredAt, l.ResolvedAt, now)), began)
-		c.Links[i].Began, c.Links[i].Fired, c.Links[i].Ended = began, fired, max(ended, fired)
-	}
-	return c
 }
 
 // event is a transition in words.
@@ -130,13 +90,15 @@ func news(was model.Finding, t model.Transition) string {
 	case t.Event == model.EventFiring:
 		return "Fired as " + string(f.Severity) + ": " + f.Summary
 	case t.Event == model.EventResolved:
-		return "Resolved"
+		return capital(render.Standing(f))
 	case f.Severity != was.Severity:
 		return "Became " + string(f.Severity) + ": " + f.Summary
 	case f.CausedBy != was.CausedBy && f.CausedBy != "":
 		return "Found to be a symptom of another fault"
 	case f.CausedBy != was.CausedBy:
 		return "Outlasted its cause"
+	case f.Shared != was.Shared:
+		return "Found to share the " + f.Shared.String() + " with another fault"
 	case f.Cause != was.Cause:
 		return "New cause: " + f.Cause.Message
 	case f.Change != nil && f.Change.Actor != "" && (was.Change == nil || was.Change.Actor != f.Change.Actor):

@@ -23,6 +23,8 @@ func functions(now func() time.Time) template.FuncMap {
 		"place":     place,
 		"provider":  provider,
 		"tone":      tone,
+		"standing":  standing,
+		"shares":    func(f model.Finding) string { return model.Printable(strings.TrimSpace(f.Shared.String())) },
 		"isCommand": isCommand,
 		"words":     func(text string) []string { return strings.Split(model.Printable(text), " ") },
 		"duration":  render.Duration,
@@ -68,10 +70,21 @@ func provider(scope string) string {
 
 // tone names a finding's colour and icon.
 func tone(f model.Finding) string {
+	switch {
+	case f.State == model.Firing:
+		return string(f.Severity)
+	case f.State == model.Resolved && !render.Recovered(f):
+		return "plain"
+	}
+	return string(f.State)
+}
+
+// standing is a finding's severity while it fires, and otherwise its state.
+func standing(f model.Finding) string {
 	if f.State == model.Firing {
 		return string(f.Severity)
 	}
-	return string(f.State)
+	return render.Standing(f)
 }
 
 // isCommand tells a fix to paste from one that is a sentence. Programs' names are in lower case.
