@@ -21,8 +21,10 @@ type Resource struct {
 	Kind, Name string
 	// Labels place the resource. The keys are the Label constants.
 	Labels map[string]string
-	// Tags are the provider's own labels or tags.
+	// Tags are the provider's labels or tags, with those inherited from a namespace or resource group.
 	Tags map[string]string
+	// ObjectLabels are a Kubernetes object's own, which is all that a label selector sees.
+	ObjectLabels map[string]string
 	// Link opens the resource in the provider's console.
 	Link string
 	// Inspect is a command that shows more. It is the fix when no better one is known.

@@ -75,10 +75,7 @@ func checkFiles(cmd *cobra.Command, c *common, cfg config.Config, options snapsh
 	}
 	survey := cfg.NewSurvey()
 	options.Engine, options.Translator, options.Now = cfg.Engine(), daemon.SurveyedTranslators(cfg, survey), time.Now().Truncate(time.Second)
-	// A snapshot has no history, so a grace would never end.
-	for i := range options.Engine.Policies {
-		options.Engine.Policies[i].Graces = engine.Graces{}
-	}
+	options.Engine.Policies = engine.WithoutGraces(options.Engine.Policies)
 	verdict, err := saved.Judge(options)
 	if err != nil {
 		return err

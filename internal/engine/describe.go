@@ -84,7 +84,7 @@ func tidyText(text string, limit int) string {
 
 func sameFinding(a, b model.Finding) bool {
 	return sameStanding(a, b) && sameAccount(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
-		a.Link == b.Link && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Tags, b.Tags)
+		a.Link == b.Link
 }
 
 // sameStanding reports whether two versions of a finding agree on how bad it is, and on what it is part of.
@@ -93,9 +93,9 @@ func sameStanding(a, b model.Finding) bool {
 		(a.Outages == 0) == (b.Outages == 0)
 }
 
-// sameAccount reports whether they agree on its cause and on the change behind it, if not on the words.
+// sameAccount reports whether they agree on its cause, the change behind it and whose it is, if not on the words.
 func sameAccount(a, b model.Finding) bool {
-	return a.Cause.Code == b.Cause.Code && sameChange(a.Change, b.Change)
+	return a.Cause.Code == b.Cause.Code && sameChange(a.Change, b.Change) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Tags, b.Tags)
 }
 
 func sameChange(a, b *model.Attribution) bool {

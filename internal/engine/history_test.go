@@ -69,3 +69,11 @@ func TestAFaultThatIsNoLongerWatchedIsNotCalledRecovered(t *testing.T) {
 		}
 	}
 }
+
+func TestANewOwnerIsToldAtOnce(t *testing.T) {
+	broken := endpoint("pe", problem("Rejected"))
+	w := newWorld(t, broken)
+	broken.Tags = map[string]string{"team": "payments"}
+	w.at(50).put(broken)
+	w.expect("40 firing stuck-endpoint pe", "50 updated stuck-endpoint pe")
+}

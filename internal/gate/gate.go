@@ -33,6 +33,8 @@ type Options struct {
 	Selection Selection
 	// Watch is the configuration's filter. Nil means all.
 	Watch func(*model.Resource) bool
+	// Policies cap or ignore faults for [Check], which does not use their graces.
+	Policies []engine.Policy
 	// Forbidden is what the credentials are already known not to be allowed.
 	Forbidden []Forbidden
 	// Command runs the deploy. It may be nil. An error means that it did not start.
@@ -89,6 +91,8 @@ func (o Options) hold() time.Duration { return max(min(longestHold, o.Settle), t
 // Verify runs the command, if there is one, and waits for the verdict. Its only
 // error is that of a command that did not start.
 func Verify(ctx context.Context, options Options) (Result, error) {
+	// A policy says whom to wake. It must not let a bad deploy through.
+	options.Policies = nil
 	w := newWorld(options)
 	j := newJudge(options, w)
 	if options.Command == nil {

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
@@ -311,6 +312,23 @@ func TestCheckPutsSymptomsUnderTheirCause(t *testing.T) {
 		}
 		if f, root := got.Findings[0], got.Findings[1]; root.Resource != cause.ID || f.CausedBy != root.ID || f.Incident == "" || f.Incident != root.Incident {
 			t.Errorf("the symptom is %+v, and its root %+v", f, root)
+		}
+	})
+}
+
+func TestAPolicyExcusesAFaultFromCheckAndNotFromVerify(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &stage{resources: map[string]model.Resource{}}
+		s.apply(put(serving("shop/cart", "1"), starting("shop/api", "2", model.Definite)))
+		options := Options{
+			Sources: s, Selection: Selection{Places: []Place{{Scope: cluster}}}, Timeout: time.Minute, Now: time.Now,
+			Policies: []engine.Policy{{Match: model.Matcher{Namespace: "shop"}, Ignore: true}},
+		}
+		if got := Check(t.Context(), options); got.Outcome != Passed {
+			t.Errorf("check: got %+v", got)
+		}
+		if got, err := Verify(t.Context(), options); err != nil || got.Outcome != Failed {
+			t.Errorf("verify: got %+v, %v", got, err)
 		}
 	})
 }

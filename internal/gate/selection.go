@@ -41,7 +41,7 @@ func (p Place) holds(s engine.Status) bool {
 	return p.Scope == s.Scope &&
 		(p.Namespace == "" || p.Namespace == labels[model.LabelNamespace]) &&
 		(p.ResourceGroup == "" || strings.EqualFold(p.ResourceGroup, labels[model.LabelResourceGroup])) &&
-		(p.Selector == nil || p.Selector(s.Resource.Tags))
+		(p.Selector == nil || p.Selector(s.Resource.ObjectLabels))
 }
 
 func (n Selection) names(s engine.Status) bool {

@@ -31,7 +31,8 @@ type scope struct {
 }
 
 func newWorld(options Options) *world {
-	return &world{Options: options, engine: engine.New(engine.Options{Graces: patientGraces(), Watch: options.Watch})}
+	judging := engine.Options{Graces: patientGraces(), Watch: options.Watch, Policies: engine.WithoutGraces(options.Policies)}
+	return &world{Options: options, engine: engine.New(judging)}
 }
 
 type sink chan model.Observation

@@ -43,7 +43,8 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 		return options, nil, err
 	}
 	p.selectElsewhere(&options.Selection, direct.Scopes())
-	options.Sources, options.Watch = direct, p.Config.Engine().Watch
+	judging := p.Config.Engine()
+	options.Sources, options.Watch, options.Policies = direct, judging.Watch, judging.Policies
 	return options, notes, nil
 }
 

@@ -10,15 +10,15 @@ import (
 
 func TestLabelsAreInheritedFromTheNamespace(t *testing.T) {
 	type labels = map[string]string
+	own := labels{"Tier": "gold"}
 	translator, seen := newTranslator(), picture{}
 	expect := func(when string, want labels) {
 		t.Helper()
-		if got := seen.update(translator)["k8s://prod/shop/deployment/api"].Tags; !maps.Equal(got, want) {
-			t.Errorf("%s, the tags are %v", when, got)
+		if got := seen.update(translator)["k8s://prod/shop/deployment/api"]; !maps.Equal(got.Tags, want) || !maps.Equal(got.ObjectLabels, own) {
+			t.Errorf("%s, the tags are %v, and the object's labels %v", when, got.Tags, got.ObjectLabels)
 		}
 	}
 	label := func(l labels) { give(t, translator, namespace(func(ns *corev1.Namespace) { ns.Labels = l })) }
-	own := labels{"Tier": "gold"}
 	give(t, translator, app("api", func(d *appsv1.Deployment) { d.Labels = own })...)
 	expect("with no namespace", own)
 

@@ -110,7 +110,7 @@ func (v *view) resource(at ref, m meta) *model.Resource {
 			r.Deliberate = "its namespace is being deleted"
 		}
 	}
-	r.Tags = v.tags(m, inherited)
+	r.Tags, r.ObjectLabels = v.tags(m, inherited), v.sharedMap(m.labels)
 	if m.deleting {
 		r.Deliberate = "being deleted"
 	}
