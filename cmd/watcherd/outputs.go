@@ -117,6 +117,7 @@ func (r *recording) Record(line model.Line) {
 func (r *recording) close() {
 	// Closing a file that is stuck may wait too.
 	if r.lines.Close(outputPatience) {
+		r.recorder.Close()
 		r.file.Close()
 	}
 }

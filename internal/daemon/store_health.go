@@ -10,8 +10,11 @@ import (
 	"github.com/watcherd/watcherd/internal/api"
 )
 
-// scanRest is how many times as long as a scan of the store's file took the next one waits.
-const scanRest = 200
+// The wait after a scan of the store's file, as a multiple of the time that it took.
+const (
+	restAfterScan       = 200
+	restAfterFailedScan = 5
+)
 
 // storeTest is one way in which the store is tried. Each fails and mends by
 // itself: a small write may fit on a disk that has no room for a commit.
@@ -103,6 +106,10 @@ func (d *daemon) scanStore(ctx context.Context) {
 		if ctx.Err() == nil {
 			d.storeHealth.note(storePages, err)
 		}
-		wait = min(max(interval, scanRest*d.Now().Sub(began)), time.Hour)
+		rest := time.Duration(restAfterScan)
+		if err != nil {
+			rest = restAfterFailedScan
+		}
+		wait = min(max(interval, rest*d.Now().Sub(began)), time.Hour)
 	}
 }
