@@ -38,6 +38,10 @@ type Delivery struct {
 }
 
 // Alert is an incident's present state, as people are told it.
+//
+// The dispatcher narrows it to one destination's own findings before a sender
+// sees it. Root is then the one to lead with, Symptoms are all the others, and
+// the severity, the end, the acknowledgement and the silence are theirs alone.
 type Alert struct {
 	Incident Incident
 	// Alerted says that the incident is, or once was, worse than info.
@@ -49,10 +53,27 @@ type Alert struct {
 	SymptomCount, OpenSymptoms int
 	// MergedRoot is the root of the incident that this one was merged into.
 	MergedRoot *Finding
-	// Acknowledgement is nil until someone has taken the incident on.
+	// Acknowledgement is set while one of the Claims stands for every firing finding that matters.
 	Acknowledgement *Acknowledgement
+	Claims          []Claim
+	// Flapping says that one of the firing findings keeps breaking. It is read only if there are Claims.
+	Flapping bool
 	// Silence is set while every firing finding that matters is silenced. Of several, it is the first to expire.
 	Silence *Silence
+
+	// Only the dispatcher sets the rest.
+
+	// Origin is the finding that causes Root, if there is one.
+	Origin *Finding
+	// Elsewhere counts the firing findings that are not the destination's own.
+	Elsewhere int
+	// Unrouted says that no finding is routed to the destination any more. If it
+	// was last told that the alert fires, it follows the whole incident to its end.
+	Unrouted bool
+	// Silences are all that hold now.
+	Silences []Silence
+	// Mentions holds whom the routes call for each firing finding, by the finding's id.
+	Mentions map[string][]string
 }
 
 // Receipt is a sender's own record of what it has said about an incident, and where.

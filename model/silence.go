@@ -23,6 +23,14 @@ type Silence struct {
 	Reason   string    `json:"reason"`
 	Starts   time.Time `json:"starts_at"`
 	Expires  time.Time `json:"expires_at"`
+	// Coverage holds, for each incident that the matchers name, how it was when the store took the silence.
+	Coverage map[string]Coverage `json:"coverage,omitempty"`
+}
+
+// Covers reports whether the silence, while it holds, keeps a finding from people.
+func (s Silence) Covers(f Finding) bool {
+	coverage, limited := s.Coverage[f.Incident]
+	return s.Matchers.Matches(f) && (!limited || coverage.Covers(f))
 }
 
 // Active reports whether the silence holds at a moment.
@@ -45,22 +53,15 @@ func (s Silence) Validate() error {
 	return s.Matchers.Validate()
 }
 
-// Silencing returns the longest-lasting of the silences that match a finding, or nil.
+// Silencing returns the longest-lasting of the silences that cover a finding, or nil.
 func Silencing(silences []Silence, f Finding) *Silence {
 	var longest *Silence
 	for i, s := range silences {
-		if s.Matchers.Matches(f) && (longest == nil || s.Expires.After(longest.Expires)) {
+		if s.Covers(f) && (longest == nil || s.Expires.After(longest.Expires)) {
 			longest = &silences[i]
 		}
 	}
 	return longest
-}
-
-// Acknowledgement says that someone is looking at an incident. It lapses if
-// the incident gets worse or recurs.
-type Acknowledgement struct {
-	By   string    `json:"by"`
-	Time time.Time `json:"time"`
 }
 
 // SilencingAll returns nil unless every finding is silenced, and then the silence that lets one go first.

@@ -27,6 +27,16 @@ type StormMember struct {
 	Left         bool `json:"left,omitempty"`
 	Acknowledged bool `json:"acknowledged,omitempty"`
 	Silenced     bool `json:"silenced,omitempty"`
+	// Threaded says that the incident has a message of its own too.
+	Threaded bool `json:"threaded,omitempty"`
+	// Context names the root or the shared cause, and Detail the news or the other findings.
+	Context string `json:"context,omitempty"`
+	Detail  string `json:"detail,omitempty"`
+	// Mentions are those whom the routes call, with spaces between. Late says that the summary's post did not call them.
+	Mentions string `json:"mentions,omitempty"`
+	Late     bool   `json:"late,omitempty"`
+	// Heard is the dispatcher's own record of what the storm has told of the incident.
+	Heard string `json:"heard,omitempty"`
 }
 
 // Open reports whether the member is still the storm's to follow.
@@ -35,7 +45,7 @@ func (m StormMember) Open() bool { return m.State == Firing && !m.Left }
 // Told is an open incident that a destination has a receipt for.
 type Told struct {
 	Incident string
-	// Since is when it was first told or, if later, when it last recurred or got worse.
+	// Since is when it was first told or, if later, when it last recurred or got worse than it had been.
 	Since   time.Time
 	Receipt Receipt
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -15,8 +14,7 @@ import (
 // maxSymptoms is more than a message has room for.
 const maxSymptoms = 20
 
-// longestName bounds who acknowledges.
-const longestName = 200
+const selectAlerts = `SELECT installation, alerted, claims, body FROM incidents WHERE `
 
 // Alert returns an incident's present state, or [model.ErrNotFound].
 func (s *Store) Alert(ctx context.Context, incident string) (model.Alert, error) {
@@ -53,47 +51,9 @@ func membersOf(t *txn, incident string) ([]model.Finding, error) {
 	return bodies[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND incident = $2 AND incident <> '' ORDER BY since, id`, incident)
 }
 
-// Acknowledge records who has taken an open incident on, and returns the
-// acknowledgement that stands: the first. The error is [model.ErrNotFound], or
-// [model.ErrInvalid] for an incident that has ended or a missing name.
-func (s *Store) Acknowledge(ctx context.Context, incident, by string) (model.Acknowledgement, error) {
-	taken := model.Acknowledgement{By: model.Clip(strings.TrimSpace(model.Printable(by)), longestName), Time: stored(s.now())}
-	if taken.By == "" {
-		return model.Acknowledgement{}, fmt.Errorf("%w: an acknowledgement needs a name", model.ErrInvalid)
-	}
-	incident = clean(incident)
-	err := s.writeAcross(ctx, "acknowledge", func(t *txn) error {
-		t, err := t.locate("incidents", incident)
-		if err != nil {
-			return err
-		}
-		var ended bool
-		var body []byte
-		err = t.row(`SELECT resolved_at IS NOT NULL, taken FROM incidents WHERE installation = $1 AND id = $2`, incident).Scan(&ended, &body)
-		switch {
-		case errors.Is(err, sql.ErrNoRows):
-			return model.ErrNotFound
-		case err != nil:
-			return err
-		case ended:
-			return fmt.Errorf("%w: the incident has ended", model.ErrInvalid)
-		case body != nil:
-			return json.Unmarshal(body, &taken)
-		}
-		if body, err = json.Marshal(taken); err != nil {
-			return err
-		}
-		if _, err := t.exec(`UPDATE incidents SET taken = $3 WHERE installation = $1 AND id = $2`, incident, string(body)); err != nil {
-			return err
-		}
-		return s.requeue(t, incident)
-	})
-	return taken, err
-}
-
 func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts []model.Alert, err error) {
 	err = s.read(ctx, "read alerts", func(t *txn) error {
-		if alerts, err = collect(t, scanAlert, `SELECT installation, alerted, taken, body FROM incidents WHERE `+t.scope()+` AND `+where, args...); err != nil {
+		if alerts, err = collect(t, scanAlert, selectAlerts+t.scope()+` AND `+where, args...); err != nil {
 			return err
 		}
 		silences := map[string][]model.Silence{}
@@ -114,12 +74,12 @@ func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts [
 }
 
 func scanAlert(rows *sql.Rows, alert *model.Alert) error {
-	var taken, body []byte
-	if err := rows.Scan(&alert.Root.Installation, &alert.Alerted, &taken, &body); err != nil {
+	var claims, body []byte
+	if err := rows.Scan(&alert.Root.Installation, &alert.Alerted, &claims, &body); err != nil {
 		return err
 	}
-	if taken != nil {
-		if err := json.Unmarshal(taken, &alert.Acknowledgement); err != nil {
+	if claims != nil {
+		if err := json.Unmarshal(claims, &alert.Claims); err != nil {
 			return err
 		}
 	}
@@ -134,12 +94,19 @@ func fillAlert(t *txn, alert *model.Alert, silences []model.Silence) (err error)
 	if alert.Incident.MergedInto != "" {
 		return readMergedRoot(t, alert)
 	}
-	if len(silences) > 0 && alert.Incident.ResolvedAt.IsZero() {
+	open := alert.Incident.ResolvedAt.IsZero()
+	if len(silences) > 0 && open || len(alert.Claims) > 0 {
 		members, err := membersOf(t, alert.Incident.ID)
 		if err != nil {
 			return err
 		}
-		alert.Silence = model.SilencingAll(silences, alert.Incident.Telling(members))
+		if err := completeClaims(t, alert); err != nil {
+			return err
+		}
+		alert.Flapping, members = flapping(members), alert.Incident.Telling(members)
+		if alert.Acknowledgement = alert.Acknowledging(members...); open {
+			alert.Silence = model.SilencingAll(silences, members)
+		}
 	}
 	return readSymptoms(t, alert)
 }
@@ -158,7 +125,7 @@ func readSymptoms(t *txn, alert *model.Alert) error {
 	const symptoms = ` FROM findings WHERE installation = $1 AND incident = $2 AND id <> $3`
 	id, root := alert.Incident.ID, alert.Incident.Root
 	err := t.row(`SELECT count(*), count(*) - count(resolved_at)`+symptoms, id, root).Scan(&alert.SymptomCount, &alert.OpenSymptoms)
-	if err != nil {
+	if alert.Symptoms = []model.Finding{}; err != nil || alert.SymptomCount == 0 {
 		return err
 	}
 	alert.Symptoms, err = bodies[model.Finding](t,

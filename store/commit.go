@@ -21,7 +21,7 @@ func (s *Store) Commit(ctx context.Context, b model.Batch) error {
 		if err != nil {
 			return err
 		}
-		c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first}
+		c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first, uncovered: map[string]bool{}}
 		for _, step := range []func() error{
 			each(b.Findings, c.saveFinding),
 			each(b.Withdrawn, c.withdraw),
@@ -57,6 +57,8 @@ type commit struct {
 	now          int64
 	// next is the first reserved number that is still unused.
 	next int64
+	// uncovered are the incidents that others have been merged into.
+	uncovered map[string]bool
 }
 
 func (c *commit) number() int64 {
@@ -74,6 +76,11 @@ func (c *commit) saveFinding(f model.Finding) error {
 		actor = f.Change.Actor
 	}
 	words := strings.Join([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, "\n")
+	if f.State == model.Resolved {
+		if err := keepAcknowledgement(c.txn, f); err != nil {
+			return err
+		}
+	}
 	resolvedAt := nullTime(f.ResolvedAt)
 	resolvedAt.Valid = resolvedAt.Valid && f.State == model.Resolved
 	_, err = c.exec(`
@@ -116,13 +123,16 @@ func (c *commit) saveIncident(i model.Incident) error {
 	if err != nil {
 		return err
 	}
-	const raised = `excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.severity)`
+	if err := c.limitClaims(i); err != nil {
+		return err
+	}
+	const raised = `excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.peak)`
 	_, err = c.exec(`
-		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, opened_at, raised_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, peak, opened_at, raised_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, $9)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			root = excluded.root, alerted = incidents.alerted OR excluded.alerted,
-			taken = CASE WHEN `+raised+` THEN NULL ELSE incidents.taken END,
+			peak = CASE WHEN `+raised+` THEN excluded.peak ELSE incidents.peak END,
 			raised_at = CASE WHEN `+raised+` THEN excluded.raised_at ELSE incidents.raised_at END,
 			severity = excluded.severity, resolved_at = excluded.resolved_at, body = excluded.body`,
 		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body), i.Severity.Rank(), i.OpenedAt.UnixMicro(), c.now)

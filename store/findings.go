@@ -91,7 +91,7 @@ func decodeCursor(cursor string) (since int64, id string, err error) {
 	return since, clean(id), nil
 }
 
-// Finding returns one finding with its history and the findings that it
+// Finding returns one finding with its history, its acknowledgements and the findings that it
 // causes, or [model.ErrNotFound].
 func (s *Store) Finding(ctx context.Context, id string) (detail model.FindingDetail, err error) {
 	err = s.readOwner(ctx, "read finding", "findings", id, func(t *txn) error {
@@ -104,6 +104,9 @@ func (s *Store) Finding(ctx context.Context, id string) (detail model.FindingDet
 			return err
 		}
 		slices.Reverse(detail.History)
+		if detail.Acknowledgements, err = acknowledgementsOf(t, detail.Finding); err != nil {
+			return err
+		}
 		detail.Causes, err = bodies[model.Finding](t,
 			`SELECT body FROM findings WHERE installation = $1 AND caused_by = $2 ORDER BY since, id LIMIT $3`, id, model.MaxLimit)
 		return err

@@ -14,8 +14,8 @@ const pruneStep = 500
 
 // Prune deletes what ended before the given time: incidents, findings with
 // their history, changes, silences, storms, rejects, and deliveries to destinations that are no
-// longer configured. It keeps whatever is open, the findings of each incident
-// that it keeps, and all that an undelivered message needs.
+// longer configured. It keeps whatever is open, the root of each incident that
+// it keeps, the cause of each open finding, and all that an undelivered message needs.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	cutoff := before.UnixMicro()
 	if err := s.write(ctx, "prune outbox", func(t *txn) error { return s.pruneOutbox(t, cutoff) }); err != nil {
@@ -32,7 +32,8 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		},
 		{
 			find: `SELECT id FROM findings f WHERE installation = $1 AND resolved_at < $2
-				AND NOT EXISTS (SELECT 1 FROM incidents i WHERE i.installation = $1 AND i.id = f.incident)
+				AND NOT EXISTS (SELECT 1 FROM outbox o WHERE o.installation = $1 AND o.audience = 'people' AND o.subject = f.incident)
+				AND NOT EXISTS (SELECT 1 FROM findings s WHERE s.installation = $1 AND s.caused_by = f.id AND s.resolved_at IS NULL)
 				AND NOT EXISTS (SELECT 1 FROM incidents i WHERE i.installation = $1 AND i.root = f.id)
 				AND NOT EXISTS (SELECT 1 FROM history h WHERE h.installation = $1 AND h.finding = f.id AND EXISTS
 					(SELECT 1 FROM outbox o WHERE o.installation = $1 AND o.audience = 'machines' AND o.subject = h.id))`,

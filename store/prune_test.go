@@ -16,8 +16,10 @@ func TestPruneKeepsWhatIsOpenOrRecent(t *testing.T) {
 	}
 	healed := resolve(finding("healed-symptom", 3), 4)
 	healed.Incident = "i-open"
+	cause, effect := resolve(finding("cause", 3), 4), finding("effect", 3)
+	cause.Incident, effect.Incident, effect.CausedBy = "i-open", "i-open", "cause"
 	recent := model.Change{Time: at(30)}
-	b := model.Batch{Findings: []model.Finding{healed}, Changes: []model.Change{{Time: at(1)}, recent}, Rejects: []model.Reject{{Where: "x"}}}
+	b := model.Batch{Findings: []model.Finding{healed, cause, effect}, Changes: []model.Change{{Time: at(1)}, recent}, Rejects: []model.Reject{{Where: "x"}}}
 	for i := range 1200 {
 		b.Findings = append(b.Findings, resolve(finding(fmt.Sprint(i), 1), 2))
 	}
@@ -26,7 +28,7 @@ func TestPruneKeepsWhatIsOpenOrRecent(t *testing.T) {
 	deliverAll(t, s, chat())
 
 	must(t, s.Prune(t.Context(), at(20)))
-	holds(t, s, "recent", "healed-symptom", "open")
+	holds(t, s, "recent", "effect", "cause", "open")
 	for incident, want := range map[string]string{"i-old": "", "i-open": "{}", "i-recent": "{}"} {
 		receipt, err := s.Receipt(t.Context(), "chat", incident)
 		must(t, err)

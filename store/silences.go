@@ -36,6 +36,10 @@ func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Si
 		return model.Silence{}, fmt.Errorf("%w: %w", model.ErrInvalid, err)
 	}
 	err := s.writeAcross(ctx, "add silence", func(t *txn) error {
+		silence.Coverage = nil
+		if err := cover(t, &silence); err != nil {
+			return err
+		}
 		t = t.silenceOwner()
 		if existing, err := silenceByID(t, silence.ID); !errors.Is(err, model.ErrNotFound) {
 			silence = existing
@@ -100,8 +104,16 @@ func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error)
 			if err != nil {
 				return err
 			}
-			if err := each(due, func(silence model.Silence) error { return s.saveSilence(owner, silence, now) })(); err != nil {
-				return err
+			for _, silence := range due {
+				// An earlier version recorded no coverage.
+				if silence.Coverage == nil && silence.Active(now) {
+					if err := cover(t.everywhere(), &silence); err != nil {
+						return err
+					}
+				}
+				if err := s.saveSilence(owner, silence, now); err != nil {
+					return err
+				}
 			}
 		}
 		return findNext(t)

@@ -18,8 +18,8 @@ import (
 // FindingReport is all that is known of one finding.
 type FindingReport struct {
 	model.FindingDetail
-	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty" doc:"Who has taken the finding's incident on."`
-	Silence         *model.Silence         `json:"silence,omitempty" doc:"The longest silence that now matches the finding."`
+	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty" doc:"The one that stands for the finding; once it has resolved, the last that it had."`
+	Silence         *model.Silence         `json:"silence,omitempty" doc:"The longest silence that now covers the finding."`
 }
 
 type findingsRequest struct {
@@ -131,7 +131,14 @@ func (s server) getFinding(ctx context.Context, r *idRequest) (*response[Finding
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
-	return &response[FindingReport]{FindingReport{detail, alert.Acknowledgement, silence}}, nil
+	report := FindingReport{detail, alert.Acknowledging(detail.Finding), silence}
+	if detail.State == model.Resolved {
+		report.Acknowledgement = nil
+		if n := len(detail.Acknowledgements); n > 0 {
+			report.Acknowledgement = &detail.Acknowledgements[n-1]
+		}
+	}
+	return &response[FindingReport]{report}, nil
 }
 
 func (s server) listChanges(ctx context.Context, r *changesRequest) (*response[List[model.Change]], error) {

@@ -14,8 +14,9 @@ type OpenIncident struct {
 	model.Incident
 	Installation    string                 `json:"installation,omitempty"`
 	Summary         string                 `json:"summary" doc:"The root finding's summary."`
-	OpenSymptoms    int                    `json:"open_symptoms"`
-	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty"`
+	Shared          model.Evidence         `json:"shared_cause,omitzero" doc:"What the findings have in common, if none causes the others."`
+	OpenSymptoms    int                    `json:"open_symptoms" doc:"How many findings fire besides the root."`
+	Acknowledgement *model.Acknowledgement `json:"acknowledgement,omitempty" doc:"Set while the whole incident is acknowledged."`
 	Silence         *model.Silence         `json:"silence,omitempty" doc:"Set while the whole incident is silenced."`
 }
 
@@ -35,7 +36,7 @@ func (s server) addIncidents(routes huma.API) {
 	}, s.listIncidents)
 	huma.Register(routes, huma.Operation{
 		OperationID: "acknowledge", Method: http.MethodPost, Path: "/api/v1/findings/{id}/acknowledgement", MaxBodyBytes: largestRequest,
-		Summary: "Acknowledge a finding's incident", Description: "The first acknowledgement stands, and is the one returned.",
+		Summary: "Acknowledge a finding's incident", Description: "If the whole incident is acknowledged already, that acknowledgement stands and is returned.",
 	}, s.acknowledge)
 }
 
@@ -46,7 +47,7 @@ func (s server) listIncidents(ctx context.Context, r *limitRequest) (*response[L
 	}
 	incidents := make([]OpenIncident, len(alerts))
 	for i, a := range alerts {
-		incidents[i] = OpenIncident{a.Incident, a.Root.Installation, a.Root.Summary, a.OpenSymptoms, a.Acknowledgement, a.Silence}
+		incidents[i] = OpenIncident{a.Incident, a.Root.Installation, a.Root.Summary, a.Root.Shared, a.OpenSymptoms, a.Acknowledgement, a.Silence}
 	}
 	return listOf(incidents), nil
 }

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Coverage is an incident as it was when somebody silenced or acknowledged it.
+// They answered for that, and not for whatever the incident grows into.
+type Coverage struct {
+	// Severity is the worst that anything was. Nothing worse is covered.
+	Severity Severity `json:"severity"`
+	// Resources holds each resource that was broken, and how badly.
+	Resources map[string]Severity `json:"resources"`
+	// Except are the resources that are left out all the same, because they came
+	// from another incident or go to a destination that had not heard.
+	Except map[string]bool `json:"except,omitempty"`
+}
+
+// CoverageOf covers the members that fire, or all of them if none does.
+func CoverageOf(members []Finding) Coverage {
+	open := slices.ContainsFunc(members, func(f Finding) bool { return f.State != Resolved })
+	c := Coverage{Resources: map[string]Severity{}}
+	for _, f := range members {
+		if open && f.State == Resolved {
+			continue
+		}
+		c.Severity, c.Resources[f.Resource] = worse(c.Severity, f.Severity), worse(c.Resources[f.Resource], f.Severity)
+	}
+	return c
+}
+
+func worse(a, b Severity) Severity {
+	if b.Rank() > a.Rank() {
+		return b
+	}
+	return a
+}
+
+// Covers takes a finding of the same incident.
+func (c Coverage) Covers(f Finding) bool {
+	return f.Severity.Rank() <= c.Severity.Rank() && !c.Except[f.Resource]
+}
+
+// Knew reports whether a finding's resource was already that badly broken.
+func (c Coverage) Knew(f Finding) bool { return f.Severity.Rank() <= c.Resources[f.Resource].Rank() }
+
+// Acknowledgement says that someone is looking at an incident. It stands only
+// for the findings that its [Claim] covers.
+type Acknowledgement struct {
+	By   string    `json:"by"`
+	Time time.Time `json:"time"`
+}
+
+// Claim is an acknowledgement with what it stands for.
+type Claim struct {
+	Acknowledgement Acknowledgement `json:"acknowledgement"`
+	Coverage        Coverage        `json:"coverage"`
+	// Recurred says that the incident has since ended and come back. That needs a
+	// new answer, unless it turns out to be one fault that keeps breaking.
+	Recurred bool `json:"recurred,omitempty"`
+}
+
+// Acknowledging returns nil unless a claim stands for each of the findings, and
+// then the latest acknowledgement that one of them has. The claims are oldest first.
+func (a Alert) Acknowledging(findings ...Finding) *Acknowledgement {
+	latest := -1
+	for _, f := range findings {
+		// One that was made since the incident came back comes first.
+		i := slices.IndexFunc(a.Claims, func(c Claim) bool { return !c.Recurred && c.Coverage.Covers(f) })
+		for j := len(a.Claims) - 1; i < 0 && a.Flapping && j >= 0; j-- {
+			if a.Claims[j].Coverage.Covers(f) {
+				i = j
+			}
+		}
+		if i < 0 {
+			return nil
+		}
+		latest = max(latest, i)
+	}
+	if latest < 0 {
+		return nil
+	}
+	return &a.Claims[latest].Acknowledgement
+}
