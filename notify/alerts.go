@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -82,18 +81,15 @@ func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 	if !l.ready(ctx) {
 		return false
 	}
-	alert, receipt, err := l.load(ctx, d)
-	wanted := receipt != nil
-	if err == nil && !wanted {
-		wanted, err = l.wants(ctx, alert)
-	}
+	now, err := l.load(ctx, d.Subject)
 	if err != nil {
 		if ctx.Err() == nil {
 			l.log.Error("cannot read an incident; will try again", "incident", d.Subject, "error", err)
 		}
 		return false
 	}
-	if !wanted {
+	alert, receipt := now.alert, now.receipt
+	if receipt == nil && !now.wanted {
 		return true
 	}
 	told := l.converse(ctx, d.Subject,
@@ -102,7 +98,7 @@ func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
 			receipt = next
 			return l.persist(l.finishing, func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) })
 		})
-	if s, _ := l.stormOf(d.Subject); told && s != nil {
+	if s, m := l.stormOf(d.Subject); told && s != nil && !m.Threaded {
 		l.leaveStorm(d.Subject)
 		return l.saveStorm(s)
 	}
@@ -131,44 +127,4 @@ func (l *lane) converse(ctx context.Context, subject string,
 		}
 	}
 	return false
-}
-
-func (l *lane) load(ctx context.Context, d model.Delivery) (model.Alert, model.Receipt, error) {
-	alert, err := l.Store.Alert(ctx, d.Subject)
-	if err != nil {
-		return alert, nil, err
-	}
-	receipt, err := l.Store.Receipt(ctx, l.to.Name, d.Subject)
-	return alert, receipt, err
-}
-
-// wants decides on an incident that the destination has not heard of. It takes
-// one finding that is worse than info, routed here and not silenced.
-func (l *lane) wants(ctx context.Context, a model.Alert) (bool, error) {
-	if !a.Alerted || a.Incident.MergedInto != "" {
-		return false, nil
-	}
-	routed, err := l.routed(ctx, a)
-	if err != nil || len(routed) == 0 {
-		return false, err
-	}
-	now := time.Now()
-	silences, err := l.Store.Silences(ctx, slices.MinFunc([]time.Time{now, a.Incident.OpenedAt}, time.Time.Compare))
-	return slices.ContainsFunc(routed, func(f model.Finding) bool {
-		// A finding that ended under a silence stays untold.
-		covers := func(s model.Silence) bool { return (s.Active(now) || s.Active(f.ResolvedAt)) && s.Matchers.Matches(f) }
-		return f.Severity != model.Info && !slices.ContainsFunc(silences, covers)
-	}), err
-}
-
-// routed returns the findings by which an incident reaches this destination.
-func (l *lane) routed(ctx context.Context, a model.Alert) ([]model.Finding, error) {
-	members := append([]model.Finding{a.Root}, a.Symptoms...)
-	if a.SymptomCount > len(a.Symptoms) {
-		var err error
-		if members, err = l.Store.Members(ctx, a.Incident.ID); err != nil {
-			return nil, err
-		}
-	}
-	return slices.DeleteFunc(a.Incident.Telling(members), func(f model.Finding) bool { return !l.router.reaches(l.to, f) }), nil
 }

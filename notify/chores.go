@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 	"time"
-
-	"github.com/watcherd/watcherd/model"
 )
 
 const (
@@ -93,12 +91,16 @@ func (l *lane) prepareRefresh(ctx context.Context, now time.Time) (errand, error
 		return e, err
 	}
 	e.send = func(ctx context.Context) error {
+		var refused error
 		for batch := range slices.Chunk(told, refreshBatch) {
-			if err := l.to.Refresher.Refresh(ctx, batch); err != nil {
+			// A batch that is refused for good must not let the later ones expire.
+			if err := l.to.Refresher.Refresh(ctx, batch); OutcomeOf(err) == BadPayload {
+				refused = err
+			} else if err != nil {
 				return err
 			}
 		}
-		return nil
+		return refused
 	}
 	return e, nil
 }
@@ -125,35 +127,6 @@ func (l *lane) prepareDigest(ctx context.Context, now time.Time) (errand, error)
 	return e, err
 }
 
-func (l *lane) digestSince(ctx context.Context, from time.Time) (digest model.Digest, err error) {
-	digest.From = from
-	if digest.Open, err = l.Store.OpenAlerts(ctx, model.MaxLimit); err != nil {
-		return digest, err
-	}
-	if digest.Resolved, err = l.Store.EndedAlerts(ctx, from, model.MaxLimit); err != nil {
-		return digest, err
-	}
-	if digest.Open, err = l.onlyRouted(ctx, digest.Open); err != nil {
-		return digest, err
-	}
-	digest.Resolved, err = l.onlyRouted(ctx, digest.Resolved)
-	return digest, err
-}
-
-func (l *lane) onlyRouted(ctx context.Context, alerts []model.Alert) ([]model.Alert, error) {
-	var kept []model.Alert
-	for _, a := range alerts {
-		routed, err := l.routed(ctx, a)
-		if err != nil {
-			return nil, err
-		}
-		if len(routed) > 0 && a.Incident.MergedInto == "" {
-			kept = append(kept, a)
-		}
-	}
-	return kept, nil
-}
-
 // prepareReminder makes one message of all the criticals that have gone unanswered.
 func (l *lane) prepareReminder(ctx context.Context, now time.Time) (errand, error) {
 	job, after := "reminder/"+l.to.Name, l.to.RemindAfter
@@ -167,30 +140,4 @@ func (l *lane) prepareReminder(ctx context.Context, now time.Time) (errand, erro
 	}
 	send := func(ctx context.Context) error { return l.to.Summaries.SendReminder(ctx, alerts) }
 	return errand{send: send, record: l.recordRun(job, now), next: now.Add(after)}, nil
-}
-
-// unanswered returns the criticals that were told by a moment, and are neither acknowledged nor silenced.
-func (l *lane) unanswered(ctx context.Context, toldBy time.Time) ([]model.Alert, error) {
-	told, err := l.Store.Told(ctx, l.to.Name)
-	if err != nil {
-		return nil, err
-	}
-	old := map[string]bool{}
-	for _, t := range told {
-		old[t.Incident] = !t.Since.After(toldBy)
-	}
-	for _, s := range l.storms {
-		for _, m := range s.Members {
-			if m.Open() {
-				old[m.Incident] = !s.Began.After(toldBy)
-			}
-		}
-	}
-	if len(old) == 0 {
-		return nil, nil
-	}
-	open, err := l.Store.OpenAlerts(ctx, model.MaxLimit)
-	return slices.DeleteFunc(open, func(a model.Alert) bool {
-		return !old[a.Incident.ID] || a.Incident.Severity != model.Critical || a.Acknowledgement != nil || a.Silence != nil
-	}), err
 }

@@ -3,8 +3,9 @@
 // A sender makes one attempt and classifies its failure; the [Dispatcher] alone
 // decides when to try again. Each destination has its own lane, so none waits
 // for another. Machines get every transition in order, and a failure holds
-// back those behind it. People get each incident's present state, and a failure
-// holds back that incident only, unless it is a rate limit or needs an operator.
+// back those behind it. People get the present state of their own findings in
+// each incident, and a failure holds back that incident only,
+// unless it is a rate limit or needs an operator.
 //
 // Routes, silences and storms are judged as a delivery's turn comes. Silences
 // hold back people only, and whoever was told of a fault is told of its end.

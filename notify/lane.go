@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +17,13 @@ import (
 const (
 	pageSize       = 100
 	attemptTimeout = 15 * time.Second
+	// alertTimeout lets a sender wait out a slow answer, where another attempt would notify people twice.
+	alertTimeout = 70 * time.Second
+	// restPerRow is the pause after a round, for each row that it read. It keeps
+	// a long outbox or a large incident from being read again for each change.
+	restPerRow = 200 * time.Microsecond
+	// freeRows need no pause.
+	freeRows = 100
 	// idleInterval is how soon a lane finds a delivery that nobody woke it for.
 	idleInterval = 10 * time.Second
 	// maxRetryAfter keeps one absurd header from silencing a destination.
@@ -29,7 +37,7 @@ var errNothingToSay = errors.New("nothing to say")
 // tries everything at once.
 type lane struct {
 	Options
-	weather
+	gatherer
 	to     Destination
 	router *router
 	chores []*chore
@@ -46,6 +54,10 @@ type lane struct {
 	held map[string]*hold
 	// followedUp is the position that [lane.followUp] has reached, if it was cut short.
 	followedUp int64
+	// rowsRead counts this round's deliveries and findings.
+	rowsRead int
+	// started is when this run began.
+	started time.Time
 	// lastFailure is nil while the destination works. Drain reads it too.
 	lastFailure atomic.Pointer[string]
 }
@@ -72,11 +84,20 @@ func (l *lane) newBackoff() *backoff.ExponentialBackOff {
 
 func (l *lane) run(ctx context.Context) {
 	// Another process may have delivered since the last run, so only the store is trusted.
-	l.weather, l.chores = weather{gathered: map[string]bool{}}, l.newChores()
+	l.gatherer = gatherer{gathered: map[string]bool{}, replies: map[string]replyGap{}}
+	l.chores, l.started = l.newChores(), time.Now()
 	if l.to.Summaries != nil {
 		l.loadStorms(ctx)
 	}
-	for idle(ctx, l.wake, l.round(ctx)) {
+	for ctx.Err() == nil {
+		l.rowsRead = 0
+		wait := l.round(ctx)
+		rest := min(time.Duration(max(l.rowsRead-freeRows, 0))*restPerRow, idleInterval)
+		sleep(ctx, rest)
+		idle(ctx, l.wake, wait-rest)
+	}
+	for _, s := range l.storms {
+		l.saveStorm(s)
 	}
 }
 
@@ -89,7 +110,8 @@ func (l *lane) round(ctx context.Context) time.Duration {
 	if !time.Now().Before(l.gatherUntil) {
 		clear(l.gathered)
 	}
-	var found tray
+	maps.DeleteFunc(l.replies, func(_ string, gap replyGap) bool { return time.Since(gap.until) > 2*l.to.Gathering.Calm })
+	var found work
 	wait := idleInterval
 	for after, more := int64(0), true; more; {
 		var page []model.Delivery
@@ -112,7 +134,9 @@ func (l *lane) round(ctx context.Context) time.Duration {
 				wait = min(wait, l.deliverAlert(ctx, d))
 			}
 		}
-		more = len(page) == pageSize
+		if more = len(page) == pageSize; l.to.Alerts != nil {
+			l.rowsRead += len(page)
+		}
 	}
 	return min(wait, l.followUp(ctx, found.followUps), l.receive(ctx, found.arrivals), l.tendStorms(ctx), l.doChores(ctx))
 }
@@ -122,7 +146,11 @@ func (l *lane) request(ctx context.Context, subject string, send func(context.Co
 	if !l.ready(ctx) {
 		return Retry
 	}
-	attempt, cancel := context.WithTimeout(l.finishing, attemptTimeout)
+	timeout := attemptTimeout
+	if l.to.Alerts != nil {
+		timeout = alertTimeout
+	}
+	attempt, cancel := context.WithTimeout(l.finishing, timeout)
 	defer cancel()
 	err := send(attempt)
 	if errors.Is(err, errNothingToSay) {

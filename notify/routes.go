@@ -23,6 +23,8 @@ const mostUnknown = 100
 type Route struct {
 	Match model.Matcher
 	To    []string
+	// Mention holds the ids of those whom bad news of these findings calls, at these destinations.
+	Mention []string
 }
 
 // router is shared by the lanes.
@@ -45,6 +47,15 @@ func (r *router) reaches(to Destination, f model.Finding) bool {
 	}
 	// A name that is nobody's takes nothing away, so a typo loses no alert.
 	return !slices.ContainsFunc(r.destinations, func(d Destination) bool { return d.Kind == to.Kind && isNamed(d) })
+}
+
+func (r *router) mentions(to Destination, f model.Finding) (ids []string) {
+	for _, route := range r.routes {
+		if len(route.Mention) > 0 && slices.Contains(route.To, to.Name) && route.Match.Matches(f) {
+			ids = append(ids, route.Mention...)
+		}
+	}
+	return ids
 }
 
 func (r *router) named(f model.Finding) []string {

@@ -36,6 +36,25 @@ type Summarizer interface {
 	SendReminder(ctx context.Context, unanswered []model.Alert) error
 }
 
+// Folder is an [AlertSender] whose news of alerts that have a message already
+// can be spaced out, or told in a storm's summary. Neither method makes a request.
+type Folder interface {
+	// Preview says what SendAlert would notify people of.
+	Preview(a model.Alert, last model.Receipt) Notice
+	// Fold returns the receipt as it is once a summary has told that.
+	Fold(a model.Alert, last model.Receipt) model.Receipt
+}
+
+// Notice is how an alert's next message would reach people.
+type Notice struct {
+	// Broadcast says that the whole channel would see it.
+	Broadcast bool
+	// Adds says that it only adds to an alert that people know to be this bad, so it can wait for more.
+	Adds bool
+	// About are the findings that it would name.
+	About []model.Finding
+}
+
 // Refresher is a destination that forgets an alert unless it is sent again.
 type Refresher interface {
 	Refresh(ctx context.Context, open []model.Told) error

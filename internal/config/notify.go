@@ -127,7 +127,9 @@ func (n Notify) check(r *report) {
 		n.complete(d).check(r, key)
 	}
 	for i, route := range n.Routes {
-		route.check(r, fmt.Sprintf("notify.routes[%d]", i), names)
+		key := fmt.Sprintf("notify.routes[%d]", i)
+		route.check(r, key, names)
+		route.checkMention(r, key+".mention", n.All())
 	}
 	for i, w := range n.Maintenance {
 		key := fmt.Sprintf("notify.maintenance[%d]", i)

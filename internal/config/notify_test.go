@@ -27,6 +27,11 @@ func TestMistakesInNotify(t *testing.T) {
 		"maintenance: [{name: a, schedule: '* 2 * * *', duration: 1h}]":      "maintenance[0].duration: is longer than the time between two starts",
 		"maintenance: [{name: a, schedule: '@every 24h', duration: 1h}]":     "maintenance[0].schedule: must name times",
 		"mentions: {helm: '@platform'}":                                      "mentions.helm: must be the id",
+		"routes: [{mention: []}]":                                            "routes[0].mention: is empty",
+		"routes: [{mention: }]":                                              "routes[0].mention: is empty",
+		"routes: [{mention: ''}]":                                            `routes[0].mention: "" is not the id`,
+		"routes: [{mention: [S0614TZR7, '@on-call']}]":                       `routes[0].mention: "@on-call" is not the id`,
+		"routes: [{mention: S0614TZR7}]":                                     "routes[0].mention: needs a Slack destination",
 		"gather: 5m":                                                         "gather: must be at most 1m",
 		"storm_threshold: many":                                              `storm_threshold: "many" is not a positive whole number`,
 	} {

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify/slack"
 )
 
 // Route is a notify.Route as it is spelt in the file.
 type Route struct {
-	Match model.Matcher `yaml:"match"`
-	To    []string      `yaml:"to"`
+	Match   model.Matcher `yaml:"match"`
+	To      []string      `yaml:"to"`
+	Mention oneOrMore     `yaml:"mention"`
 }
 
 func (route Route) check(r *report, key string, destinations []string) {
@@ -24,5 +26,22 @@ func (route Route) check(r *report, key string, destinations []string) {
 		if !slices.Contains(destinations, name) {
 			r.add(fmt.Sprintf("%s.to[%d]", key, i), fmt.Sprintf("%q is no destination (there are: %s)", name, cmp.Or(strings.Join(destinations, ", "), "none")))
 		}
+	}
+}
+
+func (route Route) checkMention(r *report, key string, destinations []Destination) {
+	if r.lines[key] == 0 {
+		return
+	}
+	if len(route.Mention) == 0 {
+		r.add(key, "is empty; give the id of a Slack user group or member, or leave it out")
+	}
+	for _, id := range route.Mention {
+		if !slack.IsID(id) {
+			r.add(key, fmt.Sprintf("%q is not the id of a Slack user group, such as S0614TZR7, or of a member, such as U024BE7LH", model.Clip(id, 40)))
+		}
+	}
+	if !slices.ContainsFunc(destinations, func(d Destination) bool { return d.Slack != nil && slices.Contains(route.To, d.Name) }) {
+		r.add(key, "needs a Slack destination in the route's to")
 	}
 }

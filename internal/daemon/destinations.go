@@ -48,7 +48,7 @@ func newDestinations(o Options) (d destinations, err error) {
 		d.all = append(d.all, to)
 	}
 	for _, route := range o.Config.Notify.Routes {
-		d.routes = append(d.routes, notify.Route(route))
+		d.routes = append(d.routes, notify.Route{Match: route.Match, To: route.To, Mention: route.Mention})
 	}
 	for _, w := range o.Config.Notify.Maintenance {
 		schedule, err := w.Schedule.Parse()
@@ -104,7 +104,7 @@ func (d *daemon) serveButtons(ctx context.Context) {
 	}
 }
 
-// forDemo keeps the destinations and routes, and nothing that goes by the clock.
+// forDemo keeps the destinations and routes, but calls nobody and keeps nothing that goes by the clock.
 // It drops the app tokens too: a demo that listened would take presses meant for the real daemon.
 func forDemo(n config.Notify) config.Notify {
 	plain := func(s *config.Slack) *config.Slack {
@@ -116,6 +116,10 @@ func forDemo(n config.Notify) config.Notify {
 	n.Gather, n.Maintenance, n.Slack, n.Destinations = 0, nil, plain(n.Slack), slices.Clone(n.Destinations)
 	for i := range n.Destinations {
 		n.Destinations[i].Slack = plain(n.Destinations[i].Slack)
+	}
+	n.Routes = slices.Clone(n.Routes)
+	for i := range n.Routes {
+		n.Routes[i].Mention = nil
 	}
 	return n
 }

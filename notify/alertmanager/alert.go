@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"maps"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 )
+
+// mostAffected is how many other findings an alert names.
+const mostAffected = 20
 
 // alert is the API's postableAlert.
 type alert struct {
@@ -50,9 +54,7 @@ func (s *Sender) describe(a model.Alert) alert {
 	if c := root.Change; c != nil {
 		maps.Copy(out.Annotations, map[string]string{"actor": c.Actor, "triggered_by": c.TriggeredBy, "run_url": c.URL})
 	}
-	if a.OpenSymptoms > 0 {
-		out.Annotations["symptoms"] = strconv.Itoa(a.OpenSymptoms)
-	}
+	maps.Copy(out.Annotations, relations(a))
 	if a.Acknowledgement != nil {
 		out.Annotations["acknowledged_by"] = a.Acknowledgement.By
 	}
@@ -60,4 +62,35 @@ func (s *Sender) describe(a model.Alert) alert {
 		maps.DeleteFunc(set, func(_, value string) bool { return value == "" })
 	}
 	return out
+}
+
+// relations are the annotations that place an alert's finding among the others.
+func relations(a model.Alert) map[string]string {
+	notes, shared := map[string]string{}, a.Root.Shared
+	if a.Origin != nil {
+		notes["root_cause"], shared = a.Origin.Summary, cmp.Or(shared, a.Origin.Shared)
+	}
+	symptoms := a.OpenSymptoms
+	var affected []string
+	for _, f := range a.Symptoms {
+		if f.State == model.Resolved {
+			continue
+		}
+		if len(affected) < mostAffected {
+			affected = append(affected, f.Summary)
+		}
+		if f.CausedBy == "" && f.Shared != (model.Evidence{}) {
+			symptoms--
+		}
+	}
+	if notes["affected"] = strings.Join(affected, "\n"); symptoms > 0 {
+		notes["symptoms"] = strconv.Itoa(symptoms)
+	}
+	if shared != (model.Evidence{}) {
+		notes["shared_cause"] = shared.String()
+	}
+	if a.Root.Outages > 0 {
+		notes["outages"] = strconv.Itoa(a.Root.Outages)
+	}
+	return notes
 }

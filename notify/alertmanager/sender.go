@@ -1,4 +1,5 @@
-// Package alertmanager hands each incident to Alertmanager's v2 API as one alert.
+// Package alertmanager hands each incident to Alertmanager's v2 API as one alert,
+// which describes the findings that are routed to that Alertmanager.
 //
 // Alertmanager keeps alerts in memory and lets them expire, so open ones are
 // sent again and again. It knows an alert by its labels, so these stay as they
@@ -18,6 +19,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 	"github.com/watcherd/watcherd/notify/internal/post"
 )
 
@@ -87,8 +89,11 @@ func (s *Sender) SendAlert(ctx context.Context, a model.Alert, last model.Receip
 	firing := a.Incident.ResolvedAt.IsZero() && a.Incident.Severity != model.Info
 	var alerts []alert
 	switch {
-	case was == nil && last != nil && (!firing || a.Silence != nil):
+	case was == nil && last != nil && (!firing || a.Silence != nil || a.Unrouted):
 		return nil, nil
+	case was != nil && news.Departed(a, func(f model.Finding) bool { return f.Resource == was.Labels["resource"] }):
+		// Its findings go on in another incident's alert, and what is left is another team's.
+		next, firing = *was, false
 	case was == nil:
 		next.StartsAt = now.Add(min(next.StartsAt.Sub(now), 0))
 	case firing && a.Silence == nil && a.Incident.Severity.Rank() > model.Severity(was.Labels["severity"]).Rank():

@@ -13,6 +13,9 @@ import (
 	"github.com/watcherd/watcherd/notify"
 )
 
+// errGatewayTimeout is a proxy that gave up on a request which Slack may have taken.
+var errGatewayTimeout = errors.New("slack: HTTP 504 Gateway Timeout")
+
 // classify reads an error of slack-go or of the HTTP client.
 func classify(err error) error {
 	if limit, ok := errors.AsType[*slackgo.RateLimitedError](err); ok {
@@ -51,6 +54,8 @@ func badStatus(status int) error {
 	switch {
 	case status == http.StatusTooManyRequests:
 		return rateLimited(0)
+	case status == http.StatusGatewayTimeout:
+		return errGatewayTimeout
 	case status >= 500, status == http.StatusRequestTimeout:
 		return err
 	}
@@ -89,6 +94,11 @@ func blamesPayload(code string) bool {
 	return strings.HasPrefix(code, "invalid_blocks") || strings.HasPrefix(code, "invalid_metadata")
 }
 
+// refusesReplies reports whether a code concerns a thread, so that the channel itself still takes messages.
+func refusesReplies(code string) bool {
+	return code == "restricted_action_thread_locked" || code == "restricted_action_non_threadable_channel"
+}
+
 // adviceFor is empty unless the code needs an operator.
 func adviceFor(code string) string {
 	switch code {
@@ -98,14 +108,20 @@ func adviceFor(code string) string {
 		return "give the app the chat:write scope and reinstall it"
 	case "channel_not_found", "not_in_channel":
 		return "check the channel's name and invite the app to it"
-	case "is_archived", "channel_is_archived":
+	case "is_archived", "is_inactive", "channel_is_archived":
 		return "unarchive the channel or configure another"
+	case "team_not_found", "team_access_not_granted":
+		return "give the channel by its id, and add the app to the channel's workspace"
+	case "accesslimited":
+		return "ask a workspace administrator to allow the network that watcherd calls from"
+	case "no_permission", "access_denied", "app_access_restricted", "enterprise_is_restricted":
+		return "ask a workspace administrator to let the app use the channel"
 	case "no_service", "no_service_id", "no_team", "no_active_hooks", "invalid_token", "team_disabled":
 		return "the webhook no longer works; make a new one"
 	case "action_prohibited", "posting_to_general_channel_denied", "ekm_access_denied", "message_limit_exceeded":
 		return "ask a workspace administrator to allow the app's messages"
 	}
-	if strings.HasPrefix(code, "restricted_action") {
+	if strings.HasPrefix(code, "restricted_action") && !refusesReplies(code) {
 		return "ask a workspace administrator to let the app post in the channel"
 	}
 	return ""

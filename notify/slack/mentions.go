@@ -27,10 +27,10 @@ type mention struct {
 }
 
 // IsMention reports whether text can be a value of [Options.Mentions].
-func IsMention(text string) bool { return isID(text) || isEmail(text) }
+func IsMention(text string) bool { return IsID(text) || isEmail(text) }
 
-// isID takes the id of a member or of a user group.
-func isID(text string) bool { return regexp.MustCompile(`^[UWS][A-Z0-9]{2,30}$`).MatchString(text) }
+// IsID reports whether text is the id of a member or of a user group.
+func IsID(text string) bool { return regexp.MustCompile(`^[UWS][A-Z0-9]{2,30}$`).MatchString(text) }
 
 func isEmail(text string) bool {
 	address, err := mail.ParseAddress(text)
@@ -50,7 +50,7 @@ func (s *Sender) author(ctx context.Context, c *model.Attribution, known mention
 	for _, name := range []string{c.TriggeredBy, c.Actor} {
 		mapped, ok := s.mentions[strings.ToLower(name)]
 		switch {
-		case isID(mapped):
+		case IsID(mapped):
 			found.ID = mapped
 		case ok:
 			found.ID, ok = s.lookUp(ctx, mapped)
@@ -83,7 +83,7 @@ func (s *Sender) lookUp(ctx context.Context, email string) (id string, final boo
 	user, err := s.api.GetUserByEmailContext(ctx, email)
 	answer, _ := errors.AsType[slackgo.SlackErrorResponse](err)
 	switch {
-	case err == nil && !user.Deleted && isID(user.ID):
+	case err == nil && !user.Deleted && IsID(user.ID):
 		return user.ID, true
 	case err == nil, answer.Err == "users_not_found":
 		return "", true

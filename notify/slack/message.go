@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	// maxText is in bytes, after escaping: chat.update refuses more than 4,000.
 	maxText = 3900
 	maxURL  = 1000
+	// mostMentions bounds a message that gathers the alerts of many routes.
+	mostMentions = 30
 )
 
 // message is ready to send. Text is for notifications and screen readers, or all there is.
@@ -49,7 +52,7 @@ type draft struct {
 	line      []slackgo.RichTextSectionElement
 	plainText strings.Builder
 	actions   []slackgo.BlockElement
-	// ping is the mention, as plain text has it.
+	// ping is the mentions, as plain text has them.
 	ping string
 }
 
@@ -96,15 +99,26 @@ func (d *draft) link(url, label string) {
 	d.add(slackgo.NewRichTextSectionLinkElement(url, label, nil), label+" "+url)
 }
 
-// mention takes an id that passed isID.
+// mention takes an id that passed IsID.
 func (d *draft) mention(id string) {
 	d.add(slackgo.NewRichTextSectionTextElement(" ", nil), "")
 	if strings.HasPrefix(id, "S") {
 		d.add(slackgo.NewRichTextSectionUserGroupElement(id), "")
-		d.ping = " <!subteam^" + id + ">"
+		d.ping += " <!subteam^" + id + ">"
 	} else {
 		d.add(slackgo.NewRichTextSectionUserElement(id, nil), "")
-		d.ping = " <@" + id + ">"
+		d.ping += " <@" + id + ">"
+	}
+}
+
+// onCall mentions whom the routes call.
+func (d *draft) onCall(ids []string) {
+	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return !IsID(id) })
+	if len(ids) > 0 {
+		d.newLine("On call:")
+	}
+	for _, id := range ids[:min(len(ids), mostMentions)] {
+		d.mention(id)
 	}
 }
 
@@ -134,7 +148,7 @@ func (d *draft) endParagraph() {
 func (d *draft) finish() message {
 	text := strings.TrimSpace(d.plainText.String())
 	if d.plain {
-		return message{Text: escape(text) + d.ping}
+		return message{Text: escapeWithin(text, maxText-len(d.ping)) + d.ping}
 	}
 	d.endParagraph()
 	headline, _, _ := strings.Cut(text, "\n")
@@ -151,11 +165,13 @@ func disarm(text string) string {
 
 // escape disarms top-level text, which an edit may parse as Markdown. Where
 // that is too long it leaves out whole lines, since half a command can do harm.
-func escape(text string) string {
-	if text = disarm(text); len(text) <= maxText {
+func escape(text string) string { return escapeWithin(text, maxText) }
+
+func escapeWithin(text string, room int) string {
+	if text = disarm(text); len(text) <= room {
 		return text
 	}
-	text = text[:maxText]
+	text = text[:room]
 	if end := strings.LastIndexByte(text, '\n'); end > 0 {
 		text = text[:end+1]
 	}

@@ -18,6 +18,8 @@ const mostChannelPages = 20
 // text, which Slack refuses one way or another, so nothing is ever posted.
 func (s *Sender) Probe(ctx context.Context) []model.Check {
 	if s.options.WebhookURL != "" {
+		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+		defer cancel()
 		check, err := model.Check{What: "webhook"}, s.postWebhook(ctx, message{})
 		if code := codeOf(err); err != nil && code != "no_text" && code != "invalid_payload" {
 			return []model.Check{failed(check, err)}
@@ -73,15 +75,18 @@ func (s *Sender) probeChannel(ctx context.Context, bot string, scopes []string) 
 		return check.Failed("the token lacks the chat:write scope", addScopes("chat:write"))
 	case err != nil && code != "no_text":
 		return failed(check, err)
-	case !slices.Contains(scopes, "channels:read") || slices.Contains(scopes, "chat:write.public"):
+	case !slices.Contains(scopes, "channels:read"):
 		// Slack does not say which it checks first, the text or the membership.
-		return check.Passed("Slack refused an empty message only for being empty")
+		return check.Warned("cannot tell whether the app is in it: Slack refused an empty message only for being empty",
+			addScopes("channels:read")+" Or try it with watcherd demo --once. "+invite)
 	}
 	switch member, err := s.isMember(ctx, scopes); {
 	case err != nil:
 		return check.Warned("cannot tell whether the app is in it: "+classify(err).Error(), invite)
 	case member:
 		return check.Passed("the app is in it")
+	case slices.Contains(scopes, "chat:write.public"):
+		return check.Warned("the app is not known to be in it, so it can post there only if the channel exists and is public", invite)
 	case slices.Contains(scopes, "groups:read"):
 		return check.Failed("the app is not in the channel", invite)
 	}
@@ -113,6 +118,9 @@ func codeOf(err error) string {
 func failed(check model.Check, err error) model.Check {
 	if r, ok := errors.AsType[refusal](err); ok && r.advice != "" {
 		return check.Failed("Slack answers "+r.code, strings.ToUpper(r.advice[:1])+r.advice[1:]+".")
+	}
+	if code := codeOf(err); code != "" {
+		return check.Failed("Slack answers "+code, "Try again. If it stays, look the code up in Slack's documentation of chat.postMessage.")
 	}
 	return check.Failed(err.Error(), "Check the network path to Slack, and any proxy.")
 }

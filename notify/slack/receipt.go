@@ -3,10 +3,10 @@ package slack
 import (
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 // receipt is stored, so its JSON must stay readable by later versions.
@@ -17,19 +17,21 @@ type receipt struct {
 	TS         string `json:"ts,omitempty"`
 	// Shown is a digest of the message as it stands.
 	Shown string `json:"shown,omitempty"`
-	// Told and Severity are what people were last notified of. An edit notifies
-	// nobody, so they are apart from Shown: that is how an owed reply survives a restart.
-	Told     phase          `json:"told,omitempty"`
-	Severity model.Severity `json:"severity,omitempty"`
-	// Root is the finding that people know as the cause.
-	Root string `json:"root,omitempty"`
-	// Muted says that the alert was silenced after people were told of it.
-	Muted  bool    `json:"muted,omitempty"`
-	Author mention `json:"author,omitzero"`
+	// Record is what people were last notified of. An edit notifies nobody, so it
+	// is apart from Shown: that is how an owed reply survives a restart.
+	news.Record
+	// Lead is the finding that heads the message, and Summary its summary.
+	Lead    string  `json:"lead,omitempty"`
+	Summary string  `json:"summary,omitempty"`
+	Author  mention `json:"author,omitzero"`
 	// Recurred is when the incident last came back.
 	Recurred time.Time `json:"recurred,omitzero"`
 	// Plain is set once Slack has refused this alert's blocks.
 	Plain bool `json:"plain,omitempty"`
+	// Unthreaded is set once Slack has refused a reply as such. Replies then go to the channel.
+	Unthreaded bool `json:"unthreaded,omitempty"`
+	// Members is the size of a storm when its summary was last repeated.
+	Members int `json:"members,omitempty"`
 }
 
 // readReceipt starts afresh if there is none, or it cannot be read.
@@ -48,90 +50,24 @@ func encode(r *receipt, err error) (model.Receipt, error) {
 	return encoded, errors.Join(err, encodeErr)
 }
 
-type phase string
-
-const (
-	firing   phase = "firing"
-	resolved phase = "resolved"
-	merged   phase = "merged"
-)
-
-func phaseOf(i model.Incident) phase {
-	switch {
-	case i.MergedInto != "":
-		return merged
-	case !i.ResolvedAt.IsZero():
-		return resolved
+// noteLead returns the alert to show. Findings that have gone to another
+// incident leave the message with its own headline, and not another team's.
+func (r *receipt) noteLead(a model.Alert) model.Alert {
+	if r.Lead != "" && news.Departed(a, func(f model.Finding) bool { return f.ID == r.Lead }) {
+		return news.AsMerged(a, model.Finding{ID: r.Lead, Summary: r.Summary, Demo: a.Root.Demo})
 	}
-	return firing
+	r.Lead, r.Summary = a.Root.ID, fit(a.Root.Summary, maxSummary)
+	return a
 }
 
-// news is a reason to notify people.
-type news int
-
-const (
-	noNews news = iota
-	newsFirst
-	newsWorse
-	newsRecurred
-	newsResolved
-	newsMerged
-	newsRoot
-	newsUnsilenced
-)
-
-func (r *receipt) news(a model.Alert) news {
-	i, now := a.Incident, phaseOf(a.Incident)
-	switch {
-	case a.Silence != nil:
-		// Bad news stays owed. An incident that has ended is never silenced.
-		return noNews
-	case r.Told == "":
-		return newsFirst
-	case r.Told == firing && now == resolved:
-		return newsResolved
-	case r.Told == firing && now == merged:
-		return newsMerged
-	case r.Told == firing && i.Severity.Rank() > r.Severity.Rank():
-		return newsWorse
-	case r.Told != firing && now == firing && i.Severity != model.Info:
-		return newsRecurred
-	case r.Told == firing && r.Root != "" && r.Root != a.Root.ID && cameLate(a):
-		return newsRoot
-	case r.Told == firing && r.Muted && a.Acknowledgement == nil && i.Severity != model.Info:
-		return newsUnsilenced
-	}
-	return noNews
-}
-
-// cameLate tells a root that explains older findings from one that only outlasted the last root.
-func cameLate(a model.Alert) bool {
-	return slices.ContainsFunc(a.Symptoms, func(f model.Finding) bool { return f.State == model.Firing && f.FiredAt.Before(a.Root.FiredAt) })
-}
-
-func (r *receipt) tell(a model.Alert) {
-	r.Told, r.Severity, r.Root, r.Muted = phaseOf(a.Incident), a.Incident.Severity, a.Root.ID, a.Silence != nil
-}
-
-// noteQuietly takes in the changes that are no news: a silence, an improvement, a root that stepped up.
-func (r *receipt) noteQuietly(a model.Alert) {
-	switch {
-	case r.Told != firing || phaseOf(a.Incident) != firing:
-	case a.Silence != nil:
-		r.Muted = true
-	case r.news(a) == noNews:
-		r.tell(a)
-	}
-}
-
-// noteRecurrence keeps the healthy spell before a recurrence out of "resolved after".
-func (r *receipt) noteRecurrence(a model.Alert) {
-	if r.news(a) != newsRecurred {
+// noteRecurrence keeps the time of health before a recurrence out of "resolved after".
+func (r *receipt) noteRecurrence(n news.News) {
+	if n.Kind != news.Recurred {
 		return
 	}
 	r.Recurred = time.Time{}
-	for _, f := range append([]model.Finding{a.Root}, a.Symptoms...) {
-		if f.State == model.Firing && (r.Recurred.IsZero() || f.FiredAt.Before(r.Recurred)) {
+	for _, f := range n.About {
+		if r.Recurred.IsZero() || f.FiredAt.Before(r.Recurred) {
 			r.Recurred = f.FiredAt
 		}
 	}

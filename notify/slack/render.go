@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 // Limits in characters. With three links they come to under 10,000, inside
@@ -25,74 +27,46 @@ const (
 
 // alert is an alert's whole message. It does not depend on the clock, so it
 // changes only when the alert does.
-func (l look) alert(a model.Alert, r receipt, n news) message {
+func (l look) alert(a model.Alert, r receipt, kind news.Kind) message {
 	d := &draft{look: l}
-	d.headline(a, r, n)
-	if phaseOf(a.Incident) == merged {
+	d.headline(a, r, kind, a.Root)
+	phase := news.PhaseOf(a)
+	if phase == news.Merged {
 		d.newLine("")
-		d.text("This is part of another alert, and is followed there")
+		if a.Incident.MergedInto == "" {
+			d.text("This did not recover. It turned into another fault, which is followed in another alert")
+		} else {
+			d.text("This is part of another alert, and is followed there")
+		}
 		if a.MergedRoot != nil {
 			d.text(": " + fit(a.MergedRoot.Summary, maxSummary))
 		}
 		return d.finish()
 	}
 	d.cause(a.Root.Cause)
-	if phaseOf(a.Incident) == firing {
+	if phase == news.Firing {
 		d.change(a.Root, r.Author.ID)
 	} else {
 		// Nobody need be called to what is over.
 		d.change(a.Root, "")
 	}
-	d.symptoms(a)
-	if phaseOf(a.Incident) == firing {
-		d.fix(a)
+	d.others(a)
+	d.elsewhere(a)
+	if phase == news.Firing {
+		if a.Root.State == model.Resolved && len(a.Symptoms) > 0 {
+			d.fix(a.Symptoms[0])
+		} else {
+			d.fix(a.Root)
+		}
+		d.onCall(mentionsOf(a))
 		d.handling(a)
 	}
 	d.footer(a)
 	return d.finish()
 }
 
-// reply is one line of news, and what is worst if that is not the root.
-func (l look) reply(a model.Alert, r receipt, n news) message {
-	d := &draft{look: l}
-	d.headline(a, r, n)
-	if n == newsWorse && len(a.Symptoms) > 0 && a.Symptoms[0].State == model.Firing &&
-		a.Symptoms[0].Severity.Rank() > a.Root.Severity.Rank() {
-		d.newLine("Also breaks: ")
-		d.text(fit(a.Symptoms[0].Summary, maxSummary))
-	}
-	if n == newsRoot {
-		d.cause(a.Root.Cause)
-		d.change(a.Root, r.Author.ID)
-		d.fix(a)
-	}
-	return d.finish()
-}
-
-func (d *draft) headline(a model.Alert, r receipt, n news) {
-	emoji, status := "large_blue_circle", "Info"
-	switch {
-	case phaseOf(a.Incident) == merged:
-		emoji, status = "link", "Merged"
-	case phaseOf(a.Incident) == resolved:
-		emoji, status = "white_check_mark", "Resolved after "+roughly(r.lasted(a.Incident))
-	case a.Incident.Severity == model.Critical:
-		emoji, status = "red_circle", "Critical"
-	case a.Incident.Severity == model.Warning:
-		emoji, status = "warning", "Warning"
-	}
-	switch n {
-	case newsWorse:
-		status = "Worse, now " + strings.ToLower(status)
-	case newsRecurred:
-		status = "Firing again, " + strings.ToLower(status)
-	case newsRoot:
-		status = "New root cause"
-	case newsUnsilenced:
-		status = "Silence ended, still " + strings.ToLower(status)
-	}
-	d.emoji(emoji)
-	d.bold(demoMark(a.Root.Demo) + status + ": " + fit(cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), maxSummary))
+func mentionsOf(a model.Alert) []string {
+	return news.Mentions(a, slices.Concat([]model.Finding{a.Root}, a.Symptoms)...)
 }
 
 func (d *draft) cause(c model.Cause) {
@@ -138,33 +112,26 @@ func (d *draft) change(f model.Finding, author string) {
 	}
 }
 
-// symptoms lists what is still broken, or once all is resolved, what was.
-func (d *draft) symptoms(a model.Alert) {
+// others names the root or the shared cause, and lists what is still broken, or once all is resolved, what was.
+func (d *draft) others(a model.Alert) {
 	label, count := "Also breaks:", a.OpenSymptoms
 	switch {
-	case phaseOf(a.Incident) == resolved:
+	case news.PhaseOf(a) == news.Resolved:
 		label, count = "Also broke:", a.SymptomCount
 	case a.Root.State == model.Resolved:
 		label = "That has recovered. Still broken:"
 	}
-	if count == 0 {
-		return
+	listed, lead := a.Symptoms[:min(count, len(a.Symptoms), shownSymptoms)], a.Root
+	if slices.ContainsFunc(listed, func(f model.Finding) bool { return f.CausedBy == "" && f.Shared == lead.Shared }) {
+		// The list's own label names it.
+		lead.Shared = model.Evidence{}
 	}
-	d.newLine(label)
-	shown := min(count, len(a.Symptoms), shownSymptoms)
-	for _, f := range a.Symptoms[:shown] {
-		d.text("\n• " + fit(f.Summary, maxSymptom))
-	}
-	if count > shown {
-		d.text(fmt.Sprintf("\n• and %d more", count-shown))
-	}
+	d.origin(a, lead)
+	d.related(a.Root, listed, count-len(listed), shownSymptoms, label)
 }
 
-func (d *draft) fix(a model.Alert) {
-	fix := a.Root.Fix
-	if a.Root.State == model.Resolved && len(a.Symptoms) > 0 {
-		fix = a.Symptoms[0].Fix
-	}
+func (d *draft) fix(f model.Finding) {
+	fix := f.Fix
 	lines := strings.Split(strings.TrimSpace(fix), "\n")
 	for i, line := range lines {
 		lines[i] = model.Printable(line)
@@ -180,7 +147,7 @@ func (d *draft) fix(a model.Alert) {
 		d.text(" " + model.Clip(fix, maxFix))
 	case utf8.RuneCountInString(fix) > maxFix:
 		// Half a command can do harm.
-		d.text(" too long for Slack; it is in finding " + fit(a.Root.ID, maxName))
+		d.text(" too long for Slack; it is in finding " + fit(f.ID, maxName))
 	default:
 		d.code(fix)
 	}

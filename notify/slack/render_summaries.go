@@ -8,12 +8,17 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 const (
 	// listed is how many lines a list has. With their links, three lists fit in a message.
-	listed  = 10
-	maxLine = 150
+	listed     = 10
+	maxLine    = 150
+	maxContext = 80
+	maxDetail  = 900
+	// mostUnthreaded is the largest storm that is named in full where each page is a post of its own.
+	mostUnthreaded = 200
 	// maxPage is in bytes, links included. A page of plain text has less room.
 	maxPage      = 7000
 	maxPlainPage = 3000
@@ -22,13 +27,13 @@ const (
 
 // line is one alert in a list.
 type line struct {
-	label, summary, finding, note string
+	label, summary, finding, note, context, detail string
 }
 
 func lineOf(a model.Alert) line {
-	l := line{label: string(a.Incident.Severity), summary: cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), finding: a.Root.ID}
+	l := line{label: string(a.Incident.Severity), summary: cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), finding: a.Root.ID, context: news.Context(a)}
 	switch {
-	case phaseOf(a.Incident) == resolved:
+	case news.PhaseOf(a) == news.Resolved:
 		l.label = "after " + roughly(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt))
 	case a.Silence != nil:
 		l.note = "silenced"
@@ -39,7 +44,7 @@ func lineOf(a model.Alert) line {
 }
 
 func memberLine(m model.StormMember) line {
-	l := line{label: string(m.Severity), summary: cmp.Or(m.Summary, "incident "+m.Incident), finding: m.Root}
+	l := line{label: string(m.Severity), summary: cmp.Or(m.Summary, "incident "+m.Incident), finding: m.Root, context: m.Context}
 	switch {
 	case m.State == model.Resolved:
 		l.label = "resolved"
@@ -53,6 +58,12 @@ func memberLine(m model.StormMember) line {
 
 func (d *draft) item(l line) {
 	d.text("\n• " + l.label + ": " + fit(l.summary, maxLine))
+	if l.context != "" {
+		d.text("; " + fit(l.context, maxContext))
+	}
+	if l.detail != "" {
+		d.text("; " + fit(l.detail, maxDetail))
+	}
 	if l.note != "" {
 		d.text(" (" + l.note + ")")
 	}
@@ -128,12 +139,16 @@ func (l look) storm(s model.Storm) message {
 	d.bold(demoMark(s.Demo) + count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
 	list(d, "Open:", open, memberLine)
 	d.newLine("")
-	if l.threads {
+	switch {
+	case l.threads:
 		d.text("Each is named in this thread, and again when it resolves · since ")
-	} else {
+	case len(s.Members) <= mostUnthreaded:
 		d.text("Each is named in the messages that follow, and again when it resolves · since ")
+	default:
+		d.text("Too many to name here; watcherd findings lists them · since ")
 	}
 	d.date(s.Began)
+	d.onCall(calledFor(open))
 	d.pageLink()
 	if slices.ContainsFunc(open, func(m model.StormMember) bool { return !m.Acknowledged }) {
 		d.button(acknowledgeStorm, "Acknowledge all", s.ID)
@@ -150,9 +165,21 @@ func (l look) stormPage(s model.Storm, members []model.StormMember) (message, in
 		room = maxPlainPage
 	}
 	for ; named < min(len(members), maxPageLines) && len(disarm(d.plainText.String())) < room; named++ {
-		d.item(memberLine(members[named]))
+		line := memberLine(members[named])
+		if members[named].Open() {
+			line.detail = members[named].Detail
+		}
+		d.item(line)
 	}
+	d.onCall(calledFor(members[:named]))
 	return d.finish(), named
+}
+
+func calledFor(members []model.StormMember) (ids []string) {
+	for _, m := range members {
+		ids = append(ids, strings.Fields(m.Mentions)...)
+	}
+	return ids
 }
 
 func isAlert(a model.Alert) bool { return a.Incident.Severity != model.Info }
@@ -165,16 +192,19 @@ func silencedLast(open []model.Alert) []model.Alert {
 		where(open, func(a model.Alert) bool { return isAlert(a) && a.Silence != nil }))
 }
 
-// openCount does not pass off a list that was cut as the whole.
-func openCount(open []model.Alert) string {
-	switch alerts := len(where(open, isAlert)); {
-	case alerts == 0:
-		return "no open alert"
-	case alerts >= model.MaxLimit:
-		return "at least " + count(alerts, "open alert")
-	default:
-		return count(alerts, "open alert")
+// atLeast does not pass off a list that was cut as the whole.
+func atLeast(n int, noun string) string {
+	if n >= model.MaxLimit {
+		return "at least " + count(n, noun)
 	}
+	return count(n, noun)
+}
+
+func openCount(open []model.Alert) string {
+	if alerts := len(where(open, isAlert)); alerts > 0 {
+		return atLeast(alerts, "open alert")
+	}
+	return "no open alert"
 }
 
 func (l look) digest(digest model.Digest) message {
@@ -194,8 +224,13 @@ func (l look) digest(digest model.Digest) message {
 func (l look) reminder(unanswered []model.Alert) message {
 	d := &draft{look: l}
 	d.emoji("alarm_clock")
-	d.bold("Reminder: nobody has acknowledged " + count(len(unanswered), "critical alert"))
+	d.bold("Reminder: nobody has acknowledged " + atLeast(len(unanswered), "critical alert"))
 	list(d, "Still firing:", unanswered, lineOf)
+	var called []string
+	for _, a := range unanswered {
+		called = append(called, mentionsOf(a)...)
+	}
+	d.onCall(called)
 	d.pageLink()
 	var incidents []string
 	for _, a := range unanswered[:min(len(unanswered), listed)] {

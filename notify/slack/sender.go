@@ -6,7 +6,8 @@
 //
 // A deleted message is posted afresh, and one whose blocks Slack refuses is
 // sent as plain text. Every other failure is classified for the dispatcher.
-// Slack has no idempotency key: a post whose answer is lost is made again.
+// Slack has no idempotency key: a post whose answer is lost is made again, but
+// a Slack that is only slow gets no more than two copies.
 package slack
 
 import (
@@ -18,6 +19,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -26,6 +28,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 // Options configure a [Sender]. Give Token and Channel, or WebhookURL.
@@ -57,11 +60,14 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Sender is a [notify.AlertSender] and a [notify.Summarizer].
+// Sender is a [notify.AlertSender], a [notify.Folder] and a [notify.Summarizer].
 type Sender struct {
 	options Options
-	http    *http.Client
-	api     *slackgo.Client
+	// http and posts have no time limit of their own, since [Sender.publish] chooses one.
+	http       *http.Client
+	api, posts *slackgo.Client
+	started    time.Time
+	unanswered unanswered
 	// mentions has its keys in lower case.
 	mentions map[string]string
 	// lookupsResume is set after a look-up failed.
@@ -99,13 +105,17 @@ func New(o Options) (*Sender, error) {
 		return nil, errors.New("slack: the API URL is not an http or https URL")
 	}
 	client := &http.Client{
-		Timeout:   10 * time.Second,
 		Transport: boundedTransport{http.DefaultTransport},
 		// A redirect would carry the token to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	api := slackgo.New(o.Token, slackgo.OptionAPIURL(o.APIURL), slackgo.OptionHTTPClient(client), slackgo.OptionAppLevelToken(o.AppToken))
-	return &Sender{options: o, http: client, api: api, mentions: mentions}, nil
+	limited := *client
+	limited.Timeout = answerTimeout
+	return &Sender{
+		options: o, http: client, mentions: mentions, started: o.Now(), unanswered: unanswered{tries: map[string]tries{}},
+		api:   slackgo.New(o.Token, slackgo.OptionAPIURL(o.APIURL), slackgo.OptionHTTPClient(&limited), slackgo.OptionAppLevelToken(o.AppToken)),
+		posts: slackgo.New(o.Token, slackgo.OptionAPIURL(o.APIURL), slackgo.OptionHTTPClient(client)),
+	}, nil
 }
 
 // Pace implements [notify.AlertSender].
@@ -114,26 +124,63 @@ func (s *Sender) Pace() time.Duration { return s.options.Pace }
 // SendAlert implements [notify.AlertSender].
 func (s *Sender) SendAlert(ctx context.Context, a model.Alert, last model.Receipt) (model.Receipt, error) {
 	r := readReceipt(last)
-	wasMuted := r.Muted
-	r.noteRecurrence(a)
-	if phaseOf(a.Incident) == firing {
+	if isOver(a, r) {
+		return nil, nil
+	}
+	a, n := s.note(a, &r)
+	if news.PhaseOf(a) == news.Firing {
 		r.Author = s.author(ctx, a.Root.Change, r.Author)
 	}
 	step := s.stepWebhook
 	if s.options.WebhookURL == "" {
 		step = s.stepThread
 	}
-	r.noteQuietly(a)
-	next, err := step(ctx, a, r)
-	if next == nil && err == nil && r.Muted != wasMuted {
-		// No request recorded it, and the silence's end is to be told.
+	next, err := step(ctx, a, r, n)
+	if next == nil && err == nil && last != nil && !reflect.DeepEqual(r.Record, readReceipt(last).Record) {
+		// No request recorded it, and what is news later depends on it.
 		next = &r
 	}
 	return encode(next, err)
 }
 
+// isOver reports whether a channel has heard the last of an incident that is now only others'.
+func isOver(a model.Alert, r receipt) bool {
+	return a.Unrouted && r.Told != "" && r.Told != news.Firing
+}
+
+// note brings a receipt up to date with all that is no news, and returns the alert to show and its news.
+func (s *Sender) note(a model.Alert, r *receipt) (model.Alert, news.News) {
+	a = r.noteLead(a)
+	n := r.Note(a, s.started, s.options.Now())
+	r.noteRecurrence(n)
+	return a, n
+}
+
+// Preview implements [notify.Folder].
+func (s *Sender) Preview(a model.Alert, last model.Receipt) notify.Notice {
+	r := readReceipt(last)
+	if isOver(a, r) {
+		return notify.Notice{}
+	}
+	_, n := s.note(a, &r)
+	// Where there is no thread, the whole channel sees every message.
+	inChannel := s.options.WebhookURL != "" && n.Kind != news.None || r.Unthreaded && n.Kind != news.None && n.Kind != news.Moved
+	return notify.Notice{Broadcast: n.Broadcast || inChannel, Adds: n.Adds(), About: n.About}
+}
+
+// Fold implements [notify.Folder].
+func (s *Sender) Fold(a model.Alert, last model.Receipt) model.Receipt {
+	r := readReceipt(last)
+	a, n := s.note(a, &r)
+	r.Tell(a, n, s.options.Now())
+	if folded, err := encode(&r, nil); err == nil {
+		return folded
+	}
+	return last
+}
+
 func (s *Sender) look(r receipt) look {
-	return look{plain: r.Plain, threads: s.options.Token != "", buttons: s.options.AppToken != "", externalURL: s.options.ExternalURL}
+	return look{plain: r.Plain, threads: s.options.Token != "" && !r.Unthreaded, buttons: s.options.AppToken != "", externalURL: s.options.ExternalURL}
 }
 
 // fallBack turns a refusal of the blocks into another try without them.

@@ -2,11 +2,11 @@ package slack
 
 import (
 	"context"
-
-	slackgo "github.com/slack-go/slack"
+	"slices"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 // ShowStorm implements [notify.Summarizer].
@@ -15,15 +15,15 @@ func (s *Sender) ShowStorm(ctx context.Context, storm model.Storm) (model.Receip
 	top := s.look(r).storm(storm)
 	switch {
 	case s.options.WebhookURL != "" && r.Told == "":
-		if err := s.postWebhook(ctx, top); err != nil {
+		if _, _, err := s.send(ctx, storm.ID, "", top); err != nil {
 			return encode(fallBack(r, err))
 		}
-		r.Told = firing
+		r.Told = news.Firing
 		return encode(&r, nil)
 	case s.options.WebhookURL != "":
 		return nil, nil
 	case r.TS == "":
-		return encode(s.post(ctx, r, top))
+		return encode(s.post(ctx, storm.ID, r, top))
 	case r.Shown != top.digest():
 		return encode(s.edit(ctx, r, top))
 	}
@@ -33,13 +33,12 @@ func (s *Sender) ShowStorm(ctx context.Context, storm model.Storm) (model.Receip
 // TellStorm implements [notify.Summarizer].
 func (s *Sender) TellStorm(ctx context.Context, storm model.Storm, members []model.StormMember) (int, model.Receipt, error) {
 	r := readReceipt(storm.Receipt)
-	page, named := s.look(r).stormPage(storm, members)
-	var err error
-	if s.options.WebhookURL != "" {
-		err = s.postWebhook(ctx, page)
-	} else {
-		_, _, err = s.call(ctx, r.Channel, page, slackgo.MsgOptionTS(r.TS))
+	look := s.look(r)
+	if !look.threads && len(storm.Members) > mostUnthreaded {
+		return s.tellHugeStorm(ctx, storm, members, r)
 	}
+	page, named := look.stormPage(storm, members)
+	err := s.reply(ctx, storm.ID, r, page, false)
 	if err == nil {
 		return named, nil, nil
 	}
@@ -47,25 +46,40 @@ func (s *Sender) TellStorm(ctx context.Context, storm model.Storm, members []mod
 	return 0, changed, err
 }
 
+// tellHugeStorm is for a channel without threads, where naming each member would be the flood that
+// the summary is there to prevent. It repeats the summary once others have joined, and when all have ended.
+func (s *Sender) tellHugeStorm(ctx context.Context, storm model.Storm, members []model.StormMember, r receipt) (int, model.Receipt, error) {
+	grown := len(storm.Members) > r.Members && slices.ContainsFunc(members, func(m model.StormMember) bool { return m.Late })
+	over := !slices.ContainsFunc(storm.Members, model.StormMember.Open)
+	if !grown && (!over || r.Told == news.Resolved) {
+		return len(members), nil, nil
+	}
+	if err := s.reply(ctx, storm.ID, r, s.look(r).storm(storm), false); err != nil {
+		changed, err := encode(fallBack(r, err))
+		return 0, changed, err
+	}
+	if r.Members = len(storm.Members); over {
+		r.Told = news.Resolved
+	}
+	changed, err := encode(&r, nil)
+	return len(members), changed, err
+}
+
 // SendDigest implements [notify.Summarizer].
 func (s *Sender) SendDigest(ctx context.Context, d model.Digest) error {
-	return s.announce(ctx, func(l look) message { return l.digest(d) })
+	return s.announce(ctx, "digest", func(l look) message { return l.digest(d) })
 }
 
 // SendReminder implements [notify.Summarizer].
 func (s *Sender) SendReminder(ctx context.Context, unanswered []model.Alert) error {
-	return s.announce(ctx, func(l look) message { return l.reminder(unanswered) })
+	return s.announce(ctx, "reminder", func(l look) message { return l.reminder(unanswered) })
 }
 
 // announce posts a message that is never edited. It has no receipt, so the
 // sender itself remembers that the next try is to be plain.
-func (s *Sender) announce(ctx context.Context, render func(look) message) (err error) {
+func (s *Sender) announce(ctx context.Context, subject string, render func(look) message) error {
 	r := receipt{Plain: s.announcePlainly.Load()}
-	if m := render(s.look(r)); s.options.WebhookURL != "" {
-		err = s.postWebhook(ctx, m)
-	} else {
-		_, _, err = s.call(ctx, s.options.Channel, m)
-	}
+	_, _, err := s.send(ctx, subject, s.options.Channel, render(s.look(r)))
 	plain, err := fallBack(r, err)
 	if outcome := notify.OutcomeOf(err); plain != nil || outcome == notify.Sent || outcome == notify.BadPayload {
 		s.announcePlainly.Store(plain != nil)

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -8,45 +9,50 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
 // stepThread makes the next request that an alert's thread needs: the post,
 // then the edit, then the reply. It returns a nil receipt if there is none.
-func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
-	top, n := s.look(r).alert(a, r, noNews), r.news(a)
+func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt, n news.News) (*receipt, error) {
+	top, merged := s.look(r).alert(a, r, news.None), news.PhaseOf(a) == news.Merged
 	switch {
-	case r.TS == "" && (phaseOf(a.Incident) == merged || a.Silence != nil):
+	case r.TS == "" && (merged || a.Silence != nil):
 		return nil, nil
 	case r.TS == "":
-		next, err := s.post(ctx, r, top)
+		next, err := s.post(ctx, a.Incident.ID, r, top)
 		if err == nil {
-			next.tell(a)
+			next.Tell(a, n, s.options.Now())
 		}
 		return next, err
 	case r.Shown != top.digest():
 		next, err := s.edit(ctx, r, top)
-		if err == nil && phaseOf(a.Incident) == merged {
-			// A merge is told by the edit alone.
-			next.tell(a)
+		if err == nil && merged {
+			// The other alert tells of the findings, so here the edit is enough.
+			next.Tell(a, n, s.options.Now())
 		}
 		return next, err
-	case n != noNews && n != newsMerged:
-		return s.reply(ctx, a, r, n)
+	case n.Kind != news.None && n.Kind != news.Moved:
+		if err := s.reply(ctx, a.Incident.ID, r, s.look(r).reply(a, r, n), n.Broadcast); err != nil {
+			return s.afterFailedReply(r, err)
+		}
+		r.Tell(a, n, s.options.Now())
+		return &r, nil
 	}
 	return nil, nil
 }
 
-func (s *Sender) post(ctx context.Context, r receipt, top message) (*receipt, error) {
-	channel, ts, err := s.call(ctx, s.options.Channel, top)
+func (s *Sender) post(ctx context.Context, subject string, r receipt, top message) (*receipt, error) {
+	channel, ts, err := s.send(ctx, subject, s.options.Channel, top)
 	if err != nil {
 		return fallBack(r, err)
 	}
-	r.Channel, r.Configured, r.TS, r.Shown = channel, s.options.Channel, ts, top.digest()
+	r.Channel, r.Configured, r.TS, r.Shown, r.Unthreaded = channel, s.options.Channel, ts, top.digest(), false
 	return &r, nil
 }
 
 func (s *Sender) edit(ctx context.Context, r receipt, top message) (*receipt, error) {
-	_, _, err := s.call(ctx, r.Channel, top, slackgo.MsgOptionUpdate(r.TS))
+	_, _, err := call(ctx, s.api, r.Channel, top, slackgo.MsgOptionUpdate(r.TS))
 	switch outcome := notify.OutcomeOf(err); {
 	case err == nil:
 		r.Shown = top.digest()
@@ -62,21 +68,25 @@ func (s *Sender) edit(ctx context.Context, r receipt, top message) (*receipt, er
 	return fallBack(r, err)
 }
 
-func (s *Sender) reply(ctx context.Context, a model.Alert, r receipt, n news) (*receipt, error) {
-	options := []slackgo.MsgOption{slackgo.MsgOptionTS(r.TS)}
-	if n != newsResolved && n != newsRoot {
-		// A thread notifies only its followers, and bad news is for the whole channel.
-		options = append(options, slackgo.MsgOptionBroadcast())
+// reply sends a message to a thread, or to the channel where there is none.
+// A thread notifies only its followers, so a broadcast shows in the channel too.
+func (s *Sender) reply(ctx context.Context, subject string, r receipt, m message, broadcast bool) error {
+	var options []slackgo.MsgOption
+	if r.TS != "" && !r.Unthreaded {
+		if options = append(options, slackgo.MsgOptionTS(r.TS)); broadcast {
+			options = append(options, slackgo.MsgOptionBroadcast())
+		}
 	}
-	if _, _, err := s.call(ctx, r.Channel, s.look(r).reply(a, r, n), options...); err != nil {
-		return s.afterFailedReply(r, err)
-	}
-	r.tell(a)
-	return &r, nil
+	_, _, err := s.send(ctx, subject, cmp.Or(r.Channel, s.options.Channel), m, options...)
+	return err
 }
 
 func (s *Sender) afterFailedReply(r receipt, err error) (*receipt, error) {
-	if s.threadIsGone(r, err) {
+	if refusesReplies(codeOf(err)) && !r.Unthreaded {
+		r.Unthreaded = true
+		return &r, nil
+	}
+	if r.TS != "" && !refusesReplies(codeOf(err)) && s.threadIsGone(r, err) {
 		r.TS = ""
 		return &r, nil
 	}
@@ -85,21 +95,30 @@ func (s *Sender) afterFailedReply(r receipt, err error) (*receipt, error) {
 
 // threadIsGone reports whether the alert can only go on in a new message.
 func (s *Sender) threadIsGone(r receipt, err error) bool {
-	refusal, ok := errors.AsType[refusal](err)
-	if !ok {
-		return false
-	}
-	switch refusal.code {
-	case "message_not_found", "cant_update_message", "edit_window_closed", "thread_not_found", "cannot_reply_to_message":
+	switch codeOf(err) {
+	case "message_not_found", "cant_update_message", "edit_window_closed", "thread_not_found", "cannot_reply_to_message", "block_mismatch",
+		"restricted_action_thread_locked":
 		return true
-	case "channel_not_found", "not_in_channel", "is_archived":
+	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive":
 		// Nobody will mend a channel that is no longer the configured one.
 		return r.Configured != s.options.Channel
 	}
 	return false
 }
 
-func (s *Sender) call(ctx context.Context, channel string, m message, options ...slackgo.MsgOption) (channelID, ts string, err error) {
+// send posts a new message, by the API or the webhook. Only the API says where it is.
+func (s *Sender) send(ctx context.Context, subject, channel string, m message, options ...slackgo.MsgOption) (channelID, ts string, err error) {
+	err = s.publish(ctx, subject, func(ctx context.Context) (err error) {
+		if s.options.WebhookURL != "" {
+			return s.postWebhook(ctx, m)
+		}
+		channelID, ts, err = call(ctx, s.posts, channel, m, options...)
+		return err
+	})
+	return channelID, ts, err
+}
+
+func call(ctx context.Context, api *slackgo.Client, channel string, m message, options ...slackgo.MsgOption) (channelID, ts string, err error) {
 	options = append(options,
 		slackgo.MsgOptionText(m.Text, false),
 		slackgo.MsgOptionBlocks(m.Blocks...),
@@ -108,7 +127,7 @@ func (s *Sender) call(ctx context.Context, channel string, m message, options ..
 		slackgo.MsgOptionDisableLinkUnfurl(),
 		slackgo.MsgOptionDisableMediaUnfurl(),
 	)
-	channelID, ts, _, err = s.api.SendMessageContext(ctx, channel, options...)
+	channelID, ts, _, err = api.SendMessageContext(ctx, channel, options...)
 	if err != nil {
 		return "", "", classify(err)
 	}

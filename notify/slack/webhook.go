@@ -13,18 +13,22 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
-// stepWebhook posts the whole alert if there is news, and else returns a nil receipt.
-func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
-	n := r.news(a)
-	if n == noNews {
+// stepWebhook posts the whole alert if there is news, or only what adds to it, and else returns a nil receipt.
+func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt, n news.News) (*receipt, error) {
+	if n.Kind == news.None {
 		return nil, nil
 	}
-	if err := s.postWebhook(ctx, s.look(r).alert(a, r, n)); err != nil {
+	m := s.look(r).alert(a, r, n.Kind)
+	if n.Adds() || n.Kind == news.Replaced || n.Kind == news.Worse && n.About[0].ID != a.Root.ID {
+		m = s.look(r).reply(a, r, n)
+	}
+	if _, _, err := s.send(ctx, a.Incident.ID, "", m); err != nil {
 		return fallBack(r, err)
 	}
-	r.tell(a)
+	r.Tell(a, n, s.options.Now())
 	return &r, nil
 }
 

@@ -166,7 +166,9 @@ func doctorSlack(s *shell) {
 		return fmt.Sprintf("notify: {slack: {token: %s, channel: %q, api_url: %q%s}}", token, channel, slack.APIURL(), more)
 	}
 	good := config(slackstub.Token, slackstub.Channel, "")
-	s.diagnoses(good, "channel #deploys", ok)
+	s.diagnoses(good, "channel #deploys", warning, "cannot tell", "channels:read")
+	slack.Fail(slackstub.Fault{Method: slackstub.Post, Code: "accesslimited", Times: 1})
+	s.diagnoses(good, "channel", failed, "allow the network")
 	s.diagnoses(config("xoxb-wrong", slackstub.Channel, ""), "token", failed, "invalid_auth")
 	s.diagnoses(config(slackstub.Token, slackstub.ForeignChannel, ""), "channel", failed, "In #general, send: /invite @"+slackstub.BotName)
 	s.diagnoses(config(slackstub.Token, slackstub.ArchivedChannel, ""), "channel", failed, "Unarchive")

@@ -1,0 +1,97 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	answerTimeout = 10 * time.Second
+	// slowAnswerTimeout is for a post that may be a second copy, since giving up on it would make a third.
+	slowAnswerTimeout = 50 * time.Second
+	mostCopies        = 2
+	// copyPause is the wait for a further try. Slack may have taken none, and an alert must not be lost.
+	copyPause = 10 * time.Minute
+	// copyMemory is how long the tries of a message that is no longer owed are kept.
+	copyMemory = time.Hour
+)
+
+var errMaybePosted = errors.New("slack: no answer to a message that it may have taken twice; waiting before trying again")
+
+// unanswered counts, by subject, the posts that reached Slack and timed out. Each may have been posted.
+type unanswered struct {
+	mu    sync.Mutex
+	tries map[string]tries
+}
+
+type tries struct {
+	count int
+	last  time.Time
+}
+
+func (u *unanswered) get(subject string) tries {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.tries[subject]
+}
+
+func (u *unanswered) set(subject string, t tries) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.DeleteFunc(u.tries, func(_ string, other tries) bool { return t.last.Sub(other.last) > copyMemory })
+	if u.tries[subject] = t; t.count == 0 {
+		delete(u.tries, subject)
+	}
+}
+
+// publish makes a request that notifies people, unless it could be one copy too many.
+func (s *Sender) publish(ctx context.Context, subject string, post func(context.Context) error) error {
+	t, timeout := s.unanswered.get(subject), answerTimeout
+	if t.count > 0 {
+		// A Slack that answers nothing is down, and not slow. The message waits for it, and is then sent once more.
+		if err := s.checkAnswers(ctx, t); err != nil {
+			s.unanswered.set(subject, tries{1, s.options.Now()})
+			return err
+		}
+		if t.count >= mostCopies && s.options.Now().Sub(t.last) < copyPause {
+			return errMaybePosted
+		}
+		timeout = slowAnswerTimeout
+	}
+	var written atomic.Bool
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := post(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteRequest: func(info httptrace.WroteRequestInfo) { written.Store(info.Err == nil) },
+	}))
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && written.Load() || errors.Is(err, errGatewayTimeout) {
+		s.unanswered.set(subject, tries{t.count + 1, s.options.Now()})
+	} else if err == nil {
+		s.unanswered.set(subject, tries{})
+	}
+	return err
+}
+
+// checkAnswers makes a request that posts nothing.
+func (s *Sender) checkAnswers(ctx context.Context, t tries) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if s.options.Token != "" {
+		if _, err = s.api.AuthTestContext(ctx); err != nil {
+			err = classify(err)
+		}
+	} else if t.count >= mostCopies {
+		// All that a webhook can be asked is to refuse an empty message, so that is left until it is needed.
+		err = s.postWebhook(ctx, message{})
+	}
+	if err == nil || codeOf(err) != "" {
+		return nil
+	}
+	return err
+}
