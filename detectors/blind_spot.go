@@ -9,7 +9,7 @@ func blindSpot() Detector {
 		Doc: `Silence from a source that is down is not good news. The finding's resource names the
 cluster, subscription or hub, and its cause is the error. Until the source is back, no
 finding in it fires or resolves, and the other sources go on. A destination that keeps
-failing is destination://NAME; its messages wait, and the other destinations hear of it.
+failing, or refuses every message, is destination://NAME, and the others hear of it.
 
 It is a warning, and never the cause of another finding.
 
@@ -33,7 +33,7 @@ func judgeBlindSpot(in Input) Verdict {
 		Fix:      "watcherd doctor",
 	}
 	if in.Resource.Kind == model.KindDestination {
-		verdict.Summary = "watcherd cannot reach " + in.Resource.ID + ", so its messages are waiting"
+		verdict.Summary = "watcherd cannot reach " + in.Resource.ID + ", so its messages are not getting through"
 		verdict.Cause.Code = "Unreachable"
 	}
 	return verdict

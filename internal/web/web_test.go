@@ -132,6 +132,10 @@ func TestAnEmptyListIsGoodNewsOnlyIfEverythingIsRead(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
+	site.SetHealth(api.Health{Store: api.PartHealth{State: api.Failing, Error: "the disk is full"}})
+	if !strings.Contains(page(t, site, "/"), "nothing new is found or sent: the disk is full") {
+		t.Error("the list does not say that the store is failing")
+	}
 	if err := site.Store.Close(); err != nil {
 		t.Fatal(err)
 	}
