@@ -23,7 +23,7 @@ type Silence struct {
 	Reason   string    `json:"reason"`
 	Starts   time.Time `json:"starts_at"`
 	Expires  time.Time `json:"expires_at"`
-	// Coverage holds, for each incident that the matchers name, how it was when the store took the silence.
+	// Coverage holds, by its id, how the incident that the matchers name was when the store took the silence.
 	Coverage map[string]Coverage `json:"coverage,omitempty"`
 }
 

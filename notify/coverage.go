@@ -12,7 +12,7 @@ import (
 // uncoverer is a store that records a [model.Coverage]. Only the dispatcher knows
 // the routes, so it tells the store which findings have a new destination.
 type uncoverer interface {
-	Uncover(ctx context.Context, incident string, findings []model.Finding, from func(model.Coverage) bool) error
+	Uncover(ctx context.Context, incident string, leftOut func(c model.Coverage, silence bool) []model.Finding) error
 }
 
 // uncover takes this destination's findings out of the silences and
@@ -22,29 +22,26 @@ func (l *lane) uncover(ctx context.Context, a model.Alert, members, own []model.
 	if !ok {
 		return false, nil
 	}
-	var coverages []model.Coverage
-	for _, claim := range a.Claims {
-		coverages = append(coverages, claim.Coverage)
-	}
-	for _, s := range silences {
-		if coverage, ok := s.Coverage[a.Incident.ID]; ok && s.Expires.After(time.Now()) {
-			coverages = append(coverages, coverage)
+	byOtherMatchers := slices.DeleteFunc(holding(silences), func(s model.Silence) bool { return s.Coverage != nil })
+	leftOut := func(c model.Coverage, silence bool) []model.Finding {
+		if heard && l.wasPartOf(c, members) {
+			return nil
 		}
+		// Another team's silence must not overtake this one's first message.
+		overtaken := silence && !heard && len(own) < len(members)
+		return slices.DeleteFunc(slices.Clone(own), func(f model.Finding) bool {
+			return !news.Alerts(f) || !c.Covers(f) || c.Knew(f) && (!overtaken || model.Silencing(byOtherMatchers, f) != nil)
+		})
 	}
-	unaware := func(c model.Coverage) bool { return !heard || !l.wasPartOf(c, members) }
-	var newcomers []model.Finding
-	for _, c := range coverages {
-		if !unaware(c) {
-			continue
-		}
-		newcomers = append(newcomers, slices.DeleteFunc(slices.Clone(own), func(f model.Finding) bool {
-			return !news.Alerts(f) || !c.Covers(f) || c.Knew(f)
-		})...)
+	inClaim := func(claim model.Claim) bool { return len(leftOut(claim.Coverage, false)) > 0 }
+	inSilence := func(s model.Silence) bool {
+		c, limited := s.Coverage[a.Incident.ID]
+		return limited && s.Expires.After(time.Now()) && len(leftOut(c, true)) > 0
 	}
-	if len(newcomers) == 0 {
+	if !slices.ContainsFunc(a.Claims, inClaim) && !slices.ContainsFunc(silences, inSilence) {
 		return false, nil
 	}
-	return true, store.Uncover(ctx, a.Incident.ID, newcomers, unaware)
+	return true, store.Uncover(ctx, a.Incident.ID, leftOut)
 }
 
 // wasPartOf reports whether one of the faults that were answered for was then routed here.

@@ -15,7 +15,7 @@ const (
 	// longestLine bounds each of a member's texts, since a storm is stored whole.
 	longestLine = 200
 	// mostDetails is how many other findings a member's line names.
-	mostDetails = 4
+	mostDetails = 5
 )
 
 func memberOf(a model.Alert) model.StormMember {

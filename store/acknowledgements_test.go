@@ -50,7 +50,7 @@ func TestAnswerDoesNotCoverWhatTheIncidentGrowsInto(t *testing.T) {
 		"a worse joiner": func(s *store.Store) { save(t, s, member("c", model.Critical)) },
 		"a worse member": func(s *store.Store) { save(t, s, member("a", model.Critical)) },
 		"another team": func(s *store.Store) {
-			must(t, s.Uncover(t.Context(), "i-a", []model.Finding{member("b", model.Warning)}, func(model.Coverage) bool { return true }))
+			must(t, s.Uncover(t.Context(), "i-a", func(model.Coverage, bool) []model.Finding { return []model.Finding{member("b", model.Warning)} }))
 		},
 		"a merge": func(s *store.Store) {
 			must(t, s.Commit(t.Context(), model.Batch{

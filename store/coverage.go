@@ -10,11 +10,11 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Uncover takes findings out of those of an incident's own silences and
-// acknowledgements that from chooses, if they joined or got worse since, and has people told.
-func (s *Store) Uncover(ctx context.Context, incident string, findings []model.Finding, from func(model.Coverage) bool) error {
+// Uncover takes findings out of an incident's own silences and its acknowledgements, and has
+// people told. For each of those, leftOut is given the coverage, and whether that is a silence's.
+func (s *Store) Uncover(ctx context.Context, incident string, leftOut func(c model.Coverage, silence bool) []model.Finding) error {
 	return s.writeAcross(ctx, "uncover findings", func(t *txn) error {
-		if err := uncover(t, incident, findings, from, s.now().UnixMicro()); err != nil {
+		if err := uncover(t, incident, leftOut, s.now().UnixMicro()); err != nil {
 			return err
 		}
 		return s.requeue(t, incident)
@@ -31,20 +31,19 @@ func (c *commit) uncoverMerged(into string) error {
 	if err != nil {
 		return err
 	}
-	members = slices.DeleteFunc(members, func(f model.Finding) bool { return f.State == model.Resolved })
-	return uncover(c.txn, into, members, func(model.Coverage) bool { return true }, c.now)
+	return uncover(c.txn, into, func(coverage model.Coverage, _ bool) []model.Finding {
+		return slices.DeleteFunc(slices.Clone(members), func(f model.Finding) bool { return f.State == model.Resolved || coverage.Knew(f) })
+	}, c.now)
 }
 
-func uncover(t *txn, incident string, findings []model.Finding, from func(model.Coverage) bool, now int64) error {
+func uncover(t *txn, incident string, leftOut func(model.Coverage, bool) []model.Finding, now int64) error {
 	alert, err := claimsOf(t, incident)
 	if err != nil && !errors.Is(err, model.ErrNotFound) {
 		return err
 	}
 	if len(alert.Claims) > 0 {
 		for i, claim := range alert.Claims {
-			if from(claim.Coverage) {
-				alert.Claims[i].Coverage = without(claim.Coverage, findings)
-			}
+			alert.Claims[i].Coverage = without(claim.Coverage, leftOut(claim.Coverage, false))
 		}
 		if err := saveClaims(t, incident, alert.Claims); err != nil {
 			return err
@@ -57,10 +56,10 @@ func uncover(t *txn, incident string, findings []model.Finding, from func(model.
 		}
 		for _, silence := range silences {
 			coverage, ok := silence.Coverage[incident]
-			if !ok || !from(coverage) {
+			if !ok {
 				continue
 			}
-			silence.Coverage[incident] = without(coverage, findings)
+			silence.Coverage[incident] = without(coverage, leftOut(coverage, true))
 			body, err := json.Marshal(silence)
 			if err != nil {
 				return err
@@ -78,40 +77,24 @@ func without(c model.Coverage, findings []model.Finding) model.Coverage {
 		c.Except = map[string]bool{}
 	}
 	for _, f := range findings {
-		if !c.Knew(f) {
-			c.Except[f.Resource] = true
-		}
+		c.Except[f.Resource] = true
 	}
 	return c
 }
 
-// cover records the present state of each incident that a silence names. A
+// cover records the present state of the incident that a silence names. A
 // pattern names none, and covers all that it matches like any other matcher.
 func cover(t *txn, silence *model.Silence) error {
-	var named []string
-	for _, criterion := range silence.Matchers.Criteria() {
-		if criterion.Key == "incident" {
-			named = criterion.Is
-		}
+	incident := strings.ToLower(silence.Matchers.Incident)
+	owner, err := t.locate("incidents", incident)
+	if err != nil {
+		return err
 	}
-	for _, id := range named {
-		owner, err := t.locate("incidents", strings.ToLower(id))
-		if err != nil {
-			return err
-		}
-		members, err := membersOf(owner, strings.ToLower(id))
-		if err != nil {
-			return err
-		}
-		if len(members) == 0 {
-			continue
-		}
-		if silence.Coverage == nil {
-			silence.Coverage = map[string]model.Coverage{}
-		}
-		silence.Coverage[members[0].Incident] = model.CoverageOf(members)
+	members, err := membersOf(owner, incident)
+	if len(members) > 0 {
+		silence.Coverage = map[string]model.Coverage{incident: model.CoverageOf(members)}
 	}
-	return nil
+	return err
 }
 
 // everywhere is the same transaction, with every installation in view.

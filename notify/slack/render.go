@@ -121,12 +121,8 @@ func (d *draft) others(a model.Alert) {
 	case a.Root.State == model.Resolved:
 		label = "That has recovered. Still broken:"
 	}
-	listed, lead := a.Symptoms[:min(count, len(a.Symptoms), shownSymptoms)], a.Root
-	if slices.ContainsFunc(listed, func(f model.Finding) bool { return f.CausedBy == "" && f.Shared == lead.Shared }) {
-		// The list's own label names it.
-		lead.Shared = model.Evidence{}
-	}
-	d.origin(a, lead)
+	listed := a.Symptoms[:min(count, len(a.Symptoms), shownSymptoms)]
+	d.origin(a, a.Root, listed)
 	d.related(a.Root, listed, count-len(listed), shownSymptoms, label)
 }
 

@@ -14,13 +14,14 @@ import (
 func (l look) reply(a model.Alert, r receipt, n news.News) message {
 	d := &draft{look: l}
 	subject := subjectOf(a, n)
+	others := slices.DeleteFunc(slices.Clone(n.About), func(f model.Finding) bool { return f.ID == subject.ID })
 	d.headline(a, r, n.Kind, subject)
 	switch n.Kind {
 	case news.Ended, news.Moved:
 		d.elsewhere(a)
 		return d.finish()
 	case news.Recurred, news.Unsilenced:
-		d.origin(a, subject)
+		d.origin(a, subject, others)
 	case news.NewRoot:
 		// Another team's cause and fix stay with that team.
 		if subject.ID == a.Root.ID {
@@ -35,11 +36,10 @@ func (l look) reply(a model.Alert, r receipt, n news.News) message {
 			d.text("The earlier fault did not recover; it turned into this one.")
 		}
 		if subject.ID == n.About[0].ID {
-			d.origin(a, subject)
+			d.origin(a, subject, others)
 			d.explain(subject, "")
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(n.About), func(f model.Finding) bool { return f.ID == subject.ID })
 	d.related(subject, others, 0, l.namedInReply(), "Also breaks:")
 	if n.Kind == news.NewRoot {
 		d.onCall(news.Mentions(a, append(others, a.Root)...))
@@ -54,7 +54,7 @@ func (l look) namedInReply() int {
 	if l.plain {
 		return shownSymptoms
 	}
-	return 30
+	return 25
 }
 
 // subjectOf leaves an alert that a symptom has made worse with its own headline.
@@ -111,8 +111,8 @@ func (d *draft) headline(a model.Alert, r receipt, kind news.Kind, subject model
 	d.bold(demoMark(a.Root.Demo) + status + ": " + fit(cmp.Or(subject.Summary, "incident "+a.Incident.ID), maxSummary))
 }
 
-// origin names the root or the shared cause of one of an alert's findings.
-func (d *draft) origin(a model.Alert, f model.Finding) {
+// origin names the root or the shared cause of one of an alert's findings, unless the list of others will.
+func (d *draft) origin(a model.Alert, f model.Finding, others []model.Finding) {
 	var root *model.Finding
 	if a.Origin != nil && f.CausedBy == a.Origin.ID {
 		root = a.Origin
@@ -129,10 +129,14 @@ func (d *draft) origin(a model.Alert, f model.Finding) {
 		d.text(fit(root.Summary, maxSummary))
 		shared = cmp.Or(shared, root.Shared)
 	}
-	if shared != (model.Evidence{}) {
+	if shared != (model.Evidence{}) && !slices.ContainsFunc(others, func(other model.Finding) bool { return arePeers(f, other) }) {
 		d.newLine("Shares a cause with other faults: ")
 		d.text(fit(shared.String(), maxName))
 	}
+}
+
+func arePeers(f, other model.Finding) bool {
+	return other.CausedBy == "" && other.Shared != model.Evidence{} && other.Shared == f.Shared
 }
 
 // related lists up to room of the findings beside a lead, and counts the rest with the unlisted.
@@ -144,10 +148,10 @@ func (d *draft) related(lead model.Finding, others []model.Finding, unlisted, ro
 	}{{label: symptomsLabel}, {label: "These share a cause: " + fit(lead.Shared.String(), maxName)}, {label: "Also affected:"}}
 	for _, f := range others[:min(len(others), room)] {
 		i := 2
-		switch peer := (f.Shared != model.Evidence{}); {
-		case f.CausedBy == "" && peer && f.Shared == lead.Shared:
+		switch none := (model.Evidence{}); {
+		case arePeers(lead, f):
 			i = 1
-		case f.CausedBy == lead.ID, f.CausedBy == "" && !peer && lead.CausedBy == "" && lead.Shared == model.Evidence{}:
+		case f.CausedBy == lead.ID, f.CausedBy == "" && lead.CausedBy == "" && f.Shared == none && lead.Shared == none:
 			i = 0
 		}
 		groups[i].findings = append(groups[i].findings, f)

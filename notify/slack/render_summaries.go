@@ -16,7 +16,7 @@ const (
 	listed     = 10
 	maxLine    = 150
 	maxContext = 80
-	maxDetail  = 900
+	maxDetail  = 1100
 	// mostUnthreaded is the largest storm that is named in full where each page is a post of its own.
 	mostUnthreaded = 200
 	// maxPage is in bytes, links included. A page of plain text has less room.
@@ -34,7 +34,7 @@ func lineOf(a model.Alert) line {
 	l := line{label: string(a.Incident.Severity), summary: cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), finding: a.Root.ID, context: news.Context(a)}
 	switch {
 	case news.PhaseOf(a) == news.Resolved:
-		l.label = "after " + roughly(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt))
+		l.label, l.context = "after "+roughly(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt)), ""
 	case a.Silence != nil:
 		l.note = "silenced"
 	case a.Acknowledgement != nil:
@@ -138,6 +138,10 @@ func (l look) storm(s model.Storm) message {
 	}
 	d.bold(demoMark(s.Demo) + count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
 	list(d, "Open:", open, memberLine)
+	if known := len(where(open, func(m model.StormMember) bool { return m.Threaded })); known > 0 {
+		d.newLine("")
+		d.text(fmt.Sprintf("%d had been announced before, and got worse, came back or outlasted a silence.", known))
+	}
 	d.newLine("")
 	switch {
 	case l.threads:

@@ -28,7 +28,8 @@ const (
 const (
 	// statusTimeout leaves time to answer within Slack's 3 s.
 	statusTimeout = 2500 * time.Millisecond
-	actionTimeout = 30 * time.Second
+	// actionTimeout is long enough to acknowledge a storm of thousands.
+	actionTimeout = 2 * time.Minute
 	// mostPresses bounds the presses that wait their turn.
 	mostPresses = 100
 	// refusedPause is the wait after Slack has refused the app token.

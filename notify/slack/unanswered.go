@@ -33,6 +33,8 @@ type unanswered struct {
 type tries struct {
 	count int
 	last  time.Time
+	// down says that Slack has since answered nothing at all.
+	down bool
 }
 
 func (u *unanswered) get(subject string) tries {
@@ -56,7 +58,7 @@ func (s *Sender) publish(ctx context.Context, subject string, post func(context.
 	if t.count > 0 {
 		// A Slack that answers nothing is down, and not slow. The message waits for it, and is then sent once more.
 		if err := s.checkAnswers(ctx, t); err != nil {
-			s.unanswered.set(subject, tries{1, s.options.Now()})
+			s.unanswered.set(subject, tries{count: 1, last: s.options.Now(), down: true})
 			return err
 		}
 		if t.count >= mostCopies && s.options.Now().Sub(t.last) < copyPause {
@@ -71,7 +73,7 @@ func (s *Sender) publish(ctx context.Context, subject string, post func(context.
 		WroteRequest: func(info httptrace.WroteRequestInfo) { written.Store(info.Err == nil) },
 	}))
 	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && written.Load() || errors.Is(err, errGatewayTimeout) {
-		s.unanswered.set(subject, tries{t.count + 1, s.options.Now()})
+		s.unanswered.set(subject, tries{count: t.count + 1, last: s.options.Now()})
 	} else if err == nil {
 		s.unanswered.set(subject, tries{})
 	}
@@ -86,7 +88,7 @@ func (s *Sender) checkAnswers(ctx context.Context, t tries) (err error) {
 		if _, err = s.api.AuthTestContext(ctx); err != nil {
 			err = classify(err)
 		}
-	} else if t.count >= mostCopies {
+	} else if t.count >= mostCopies || t.down {
 		// All that a webhook can be asked is to refuse an empty message, so that is left until it is needed.
 		err = s.postWebhook(ctx, message{})
 	}

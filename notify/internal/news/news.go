@@ -16,30 +16,6 @@ import (
 // mostExplanations is how often a day an alert's causes are news. Further changes are edits.
 const mostExplanations = 5
 
-// Phase is where an alert is in its life.
-type Phase string
-
-// The phases. They are stored.
-const (
-	Firing   Phase = "firing"
-	Resolved Phase = "resolved"
-	// Merged is an alert whose fault goes on in another incident.
-	Merged Phase = "merged"
-)
-
-// PhaseOf never takes a fault that turned into another for resolved.
-func PhaseOf(a model.Alert) Phase {
-	switch {
-	case a.Incident.MergedInto != "":
-		return Merged
-	case a.Incident.ResolvedAt.IsZero():
-		return Firing
-	case a.Root.ReplacedBy != "":
-		return Merged
-	}
-	return Resolved
-}
-
 // Kind is a reason to notify people.
 type Kind int
 
@@ -101,7 +77,9 @@ func (r *Record) Note(a model.Alert, started, now time.Time) News {
 	r.track(a, now)
 	r.Explained = slices.DeleteFunc(r.Explained, func(t time.Time) bool { return now.Sub(t) > memory })
 	if a.Silence != nil {
-		r.Muted, r.MutedBy = true, a.Silence.ID
+		if r.Muted, r.MutedBy = true, a.Silence.ID; a.Incident.Severity.Rank() < r.Severity.Rank() {
+			r.Severity = a.Incident.Severity
+		}
 		return News{}
 	}
 	if n := r.badNews(a, now); n.Kind != None {
@@ -196,36 +174,4 @@ func (r *Record) Tell(a model.Alert, n News, now time.Time) {
 		r.Explained = append(r.Explained, now.UTC().Truncate(time.Second))
 	}
 	r.Told, r.Severity, r.Root, r.Muted, r.MutedBy = PhaseOf(a), a.Incident.Severity, a.Incident.Root, false, ""
-}
-
-// Mentions returns whom the routes call for some of an alert's findings, each once.
-func Mentions(a model.Alert, findings ...model.Finding) (ids []string) {
-	for _, f := range findings {
-		ids = append(ids, a.Mentions[f.ID]...)
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-// Context names the root or the shared cause of the finding that an alert leads with, if it has one.
-func Context(a model.Alert) string {
-	switch {
-	case a.Origin != nil:
-		return "root cause: " + a.Origin.Summary
-	case a.Root.Shared != model.Evidence{}:
-		return "shares a cause: " + a.Root.Shared.String()
-	}
-	return ""
-}
-
-// Departed reports whether the finding that a destination was told of is no longer among those of an alert.
-func Departed(a model.Alert, isTold func(model.Finding) bool) bool {
-	return a.Incident.MergedInto != "" || a.Unrouted && !isTold(a.Root) && !slices.ContainsFunc(a.Symptoms, isTold)
-}
-
-// AsMerged returns an alert that says only that a finding goes on in another incident.
-func AsMerged(a model.Alert, lead model.Finding) model.Alert {
-	// Which incident that is may not be known.
-	a.Incident.MergedInto = cmp.Or(a.Incident.MergedInto, "another")
-	return model.Alert{Incident: a.Incident, Root: lead, MergedRoot: a.MergedRoot}
 }

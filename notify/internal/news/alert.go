@@ -1,0 +1,64 @@
+package news
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Phase is where an alert is in its life.
+type Phase string
+
+// The phases. They are stored.
+const (
+	Firing   Phase = "firing"
+	Resolved Phase = "resolved"
+	// Merged is an alert whose fault goes on in another incident.
+	Merged Phase = "merged"
+)
+
+// PhaseOf never takes a fault that turned into another for resolved.
+func PhaseOf(a model.Alert) Phase {
+	switch {
+	case a.Incident.MergedInto != "":
+		return Merged
+	case a.Incident.ResolvedAt.IsZero():
+		return Firing
+	case a.Root.ReplacedBy != "":
+		return Merged
+	}
+	return Resolved
+}
+
+// Mentions returns whom the routes call for some of an alert's findings, each once.
+func Mentions(a model.Alert, findings ...model.Finding) (ids []string) {
+	for _, f := range findings {
+		ids = append(ids, a.Mentions[f.ID]...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Context names the root or the shared cause of the finding that an alert leads with, if it has one.
+func Context(a model.Alert) string {
+	switch {
+	case a.Origin != nil:
+		return "root cause: " + a.Origin.Summary
+	case a.Root.Shared != model.Evidence{}:
+		return "shares a cause: " + a.Root.Shared.String()
+	}
+	return ""
+}
+
+// Departed reports whether the finding that a destination was told of is no longer among those of an alert.
+func Departed(a model.Alert, isTold func(model.Finding) bool) bool {
+	return a.Incident.MergedInto != "" || a.Unrouted && !isTold(a.Root) && !slices.ContainsFunc(a.Symptoms, isTold)
+}
+
+// AsMerged returns an alert that says only that a finding goes on in another incident.
+func AsMerged(a model.Alert, lead model.Finding) model.Alert {
+	// Which incident that is may not be known.
+	a.Incident.MergedInto = cmp.Or(a.Incident.MergedInto, "another")
+	return model.Alert{Incident: a.Incident, Root: lead, MergedRoot: a.MergedRoot}
+}
