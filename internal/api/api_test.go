@@ -150,6 +150,31 @@ func TestAcknowledgingASymptomTakesTheIncidentOn(t *testing.T) {
 	}
 }
 
+func TestAFindingShowsOnlyTheAnswersThatAreItsOwn(t *testing.T) {
+	site, first, again := apitest.New(t, access.Guard{}), apitest.Firing("first", time.Hour), apitest.Firing("again", time.Minute)
+	first.Severity, again.Severity, again.Incident = model.Warning, model.Warning, first.Incident
+	report := func(id string) api.FindingReport {
+		return decode[api.FindingReport](t, site.Do("GET", "/api/v1/findings/"+id, ""), 200)
+	}
+	site.Commit(first)
+	site.Do("POST", "/api/v1/findings/first/acknowledgement", `{"by":"ann"}`)
+	site.Commit(apitest.Resolved(first))
+	site.Commit(again)
+	site.Do("POST", "/api/v1/findings/again/acknowledgement", `{"by":"bob"}`)
+	site.Do("POST", "/api/v1/silences", `{"matchers":{"incident":"`+first.Incident+`"},"author":"bob","reason":"known","duration":"1h"}`)
+	if got := report("again"); got.Acknowledgement == nil || got.Acknowledgement.By != "bob" || got.Silence == nil {
+		t.Errorf("the recurrence is %+v", got)
+	}
+	again.Severity = model.Critical
+	site.Commit(again)
+	if got := report("again"); got.Acknowledgement != nil || got.Silence != nil || len(got.Acknowledgements) != 1 {
+		t.Errorf("once worse, it is %+v", got)
+	}
+	if got := report("first"); got.Acknowledgement == nil || got.Acknowledgement.By != "ann" || len(got.Acknowledgements) != 1 {
+		t.Errorf("the resolved finding is %+v", got)
+	}
+}
+
 func TestASilenceFromStartToEnd(t *testing.T) {
 	site := busySite(t)
 	add := func(starts time.Time) model.Silence {

@@ -23,15 +23,15 @@ type rig struct {
 	dispatcher *notify.Dispatcher
 }
 
-func newRig(t *testing.T, resend time.Duration) *rig {
+func newRig(t *testing.T, resend time.Duration, routes ...notify.Route) *rig {
 	t.Parallel()
 	r := &rig{server: startServer(t)}
 	sender, err := alertmanager.New(alertmanager.Options{URL: "http://" + r.address + "/", Resend: resend, ExternalURL: "https://watcherd.example.com"})
 	must(t, err)
-	to := []notify.Destination{{Name: "pager", Alerts: sender, Refresher: sender}}
+	to := []notify.Destination{{Name: "pager", Alerts: sender, Refresher: sender, OnlyRouted: routes != nil}}
 	r.store, err = store.Open(t.Context(), store.Options{Path: ":memory:", Destinations: notify.Outboxes(to)})
 	must(t, err)
-	r.dispatcher, err = notify.New(notify.Options{Store: r.store, Destinations: to, MinBackoff: 10 * time.Millisecond, MaxBackoff: 100 * time.Millisecond})
+	r.dispatcher, err = notify.New(notify.Options{Store: r.store, Destinations: to, Routes: routes, MinBackoff: 10 * time.Millisecond, MaxBackoff: 100 * time.Millisecond})
 	must(t, err)
 	var running sync.WaitGroup
 	running.Go(func() { r.dispatcher.Run(t.Context()) })
@@ -101,6 +101,26 @@ func TestOneAlertFollowsTheIncident(t *testing.T) {
 		r.tell(f)
 		r.wait(1, has("warning"))
 	}
+}
+
+func TestTeamsAlertIsOfItsOwnFinding(t *testing.T) {
+	r := newRig(t, time.Hour, notify.Route{Match: model.Matcher{Namespace: "shop"}, To: []string{"pager"}})
+	own := rollback(model.Warning)
+	own.CausedBy, own.Fix = "root", "mend the app"
+	root := model.Finding{
+		ID: "root", Incident: "i1", Detector: "missing-nodes", Resource: "k8s://prod", State: model.Firing, Severity: model.Critical,
+		Summary: "prod has no nodes", Fix: "add nodes", Shared: model.Evidence{Kind: "subnet", Name: "pods"},
+	}
+	must(t, r.store.Commit(t.Context(), model.Batch{Findings: []model.Finding{own}}))
+	r.tell(root)
+	got := r.wait(1, has("warning"))[0]
+	want := map[string]string{"summary": own.Summary, "fix": own.Fix, "root_cause": root.Summary, "shared_cause": "subnet pods"}
+	if got.Labels["resource"] != own.Resource || got.Labels["alertname"] != own.Detector || !cmp.Equal(got.Annotations, want) {
+		t.Errorf("%+v", got)
+	}
+	must(t, r.store.Commit(t.Context(), model.Batch{Findings: []model.Finding{mended(own)}}))
+	r.tell(root)
+	r.wait(0, has(""))
 }
 
 func TestOpenAlertIsResentAndOutlivesARestartOfAlertmanager(t *testing.T) {

@@ -86,13 +86,15 @@ func TestDeletedMessageIsPostedAfresh(t *testing.T) {
 	r.expect(r.Replies(top.TS), "Resolved")
 }
 
-func TestAlertMovesOnFromAnAbandonedChannel(t *testing.T) {
-	r := newRig(t)
-	r.tell(rollback(model.Warning))
-	r.Fail(slackstub.Fault{Method: slackstub.Update, Code: "is_archived"})
-	r.options.Channel = slackstub.ChannelID
-	r.tell(mended(rollback(model.Warning), 5))
-	r.expect(r.Posts(), "Warning", "Resolved")
+func TestAlertMovesOnFromAMessageThatCannotBeEdited(t *testing.T) {
+	for code, channel := range map[string]string{"is_archived": slackstub.ChannelID, "is_inactive": slackstub.ChannelID, "block_mismatch": slackstub.Channel} {
+		r := newRig(t)
+		r.tell(rollback(model.Warning))
+		r.Fail(slackstub.Fault{Method: slackstub.Update, Code: code})
+		r.options.Channel = channel
+		r.tell(mended(rollback(model.Warning), 5))
+		r.expect(r.Posts(), "Warning", "Resolved")
+	}
 }
 
 func TestMergeIsToldInPlace(t *testing.T) {

@@ -108,7 +108,7 @@ func (s *Server) takeFault(in request) *Fault {
 	}
 	s.lastCall[in.method] = time.Now()
 	for i, f := range s.faults {
-		if f.Method != "" && f.Method != in.method || !strings.Contains(in.text, f.Containing) {
+		if f.Method != "" && f.Method != in.method || !strings.Contains(in.text, f.Containing) || f.Replies && in.threadTS == "" {
 			continue
 		}
 		if f.Times--; f.Times == 0 {
@@ -163,7 +163,7 @@ func (s *Server) post(in request) (Message, string) {
 	}
 	s.posted++
 	m.Channel, m.TS, m.ThreadTS, m.Broadcast = channel, fmt.Sprintf("1700000000.%06d", s.posted), in.threadTS, in.broadcast
-	s.messages = append(s.messages, m)
+	s.messages, s.notified = append(s.messages, m), append(s.notified, Notification{m, time.Now()})
 	return m, ""
 }
 

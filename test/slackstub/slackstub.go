@@ -7,8 +7,10 @@
 package slackstub
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -93,6 +95,8 @@ type Fault struct {
 	Method, Containing string
 	// Times is how many requests fail. Zero means all, until [Server.Heal].
 	Times int
+	// Replies chooses only the posts in a thread.
+	Replies bool
 	// Code is Slack's error code. Status is the HTTP status, by default 200, or 400 for a webhook.
 	Code   string
 	Status int
@@ -111,9 +115,12 @@ type Server struct {
 
 	mu       sync.Mutex
 	messages []Message
+	notified []Notification
 	posted   int
 	calls    map[string]int
 	faults   []*Fault
+	delays   map[string]time.Duration
+	stalled  bool
 	interval time.Duration
 	lastCall map[string]time.Time
 	whispers []Message
@@ -128,17 +135,54 @@ type Server struct {
 
 // Start runs a stand-in until the test ends.
 func Start(t testing.TB) *Server {
-	s := &Server{t: t, calls: map[string]int{}, lastCall: map[string]time.Time{}, changed: make(chan struct{})}
+	s := newServer(t)
+	s.http = httptest.NewServer(s.routes())
+	t.Cleanup(s.http.Close)
+	return s
+}
+
+func newServer(t testing.TB) *Server {
+	return &Server{t: t, calls: map[string]int{}, lastCall: map[string]time.Time{}, delays: map[string]time.Duration{}, changed: make(chan struct{})}
+}
+
+func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/{method}", s.serveAPI)
 	mux.HandleFunc("POST /api/auth.test", s.serveIdentity)
 	mux.HandleFunc("POST /api/users.conversations", s.serveIdentity)
 	mux.HandleFunc("POST /services/", s.serveWebhook)
 	mux.HandleFunc("GET /link/{ticket}", s.serveSocket)
-	s.http = httptest.NewServer(mux)
-	t.Cleanup(s.http.Close)
-	return s
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s.mu.Lock()
+		stalled, delay := s.stalled, s.delays[path.Base(r.URL.Path)]
+		if r.URL.Path == webhookPath {
+			delay = s.delays[Webhook]
+		}
+		s.mu.Unlock()
+		if stalled {
+			// The server notices that the client has gone only once the body is read.
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+			return
+		}
+		// The answer is buffered until this returns.
+		mux.ServeHTTP(w, r)
+		if delay > 0 {
+			select {
+			case <-time.After(delay):
+			case <-r.Context().Done():
+			}
+		}
+	})
 }
+
+// Delay has a method carry out each request at once, and answer late, until [Server.Heal].
+func (s *Server) Delay(method string, delay time.Duration) {
+	s.update(func() { s.delays[method] = delay })
+}
+
+// Stall has every request read, and neither carried out nor answered, until [Server.Heal].
+func (s *Server) Stall() { s.update(func() { s.stalled = true }) }
 
 // update changes the server's state, and wakes whoever waits on it.
 func (s *Server) update(change func()) {
@@ -175,7 +219,8 @@ func (s *Server) Fail(f Fault) {
 func (s *Server) Heal() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.faults = nil
+	s.faults, s.stalled = nil, false
+	clear(s.delays)
 }
 
 // Limit answers 429 to a request that follows another of its method within interval.
@@ -197,6 +242,19 @@ func (s *Server) Calls(method string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.calls[method]
+}
+
+// Notification is a post or a reply as it was made. An edit notifies nobody.
+type Notification struct {
+	Message
+	Time time.Time
+}
+
+// Notifications returns them all, oldest first.
+func (s *Server) Notifications() []Notification {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.notified)
 }
 
 // Messages returns all messages, replies too, oldest first.
