@@ -131,7 +131,7 @@ func TestLeftoverServicesHearOnlyOfWhatChangesTheirAnswer(t *testing.T) {
 	}{"with no near miss": {true, "NoMatchingPods"}, "with a near miss": {false, "SelectorMismatch"}} {
 		const leftover = "k8s://prod/shop/service/retired"
 		translator := largeCluster(t, many*podsPerApp)
-		give(t, translator, deployment("api", 1, 3), replicaSet("api", 1, 3), pod("api", 1, 0), pod("api", 1, 1),
+		give(t, translator, deployment("api", 1, 2), replicaSet("api", 1, 2), pod("api", 1, 0), pod("api", 1, 1),
 			service("retired", selecting("app", "payments", "tier", "web")))
 		if c.apiHasService {
 			give(t, translator, service("api"))

@@ -1,7 +1,5 @@
 package translate
 
-import "slices"
-
 const indexWebhooks = "webhooks"
 
 // need says how much a route depends on its Service.
@@ -66,6 +64,7 @@ type usage struct {
 
 func (v *view) usageOf(service ref) usage {
 	var u usage
+	named := map[string]bool{}
 	for _, r := range list[routing](v, topic{indexMentions, service}) {
 		for _, route := range r.is.routed().routes {
 			if route.service != service {
@@ -74,7 +73,8 @@ func (v *view) usageOf(service ref) usage {
 			if len(u.names) == 0 || route.need > u.neediest.need {
 				u.neediest, u.owner, u.write = route, r.ref, r.is.routed().write
 			}
-			if !slices.Contains(u.names, route.name) {
+			if !named[route.name] {
+				named[route.name] = true
 				u.names = append(u.names, route.name)
 			}
 		}

@@ -240,7 +240,7 @@ func (e *emptyService) explainNoMatch() {
 			}
 			return
 		}
-		pool.Starting = pool.Starting || miss.starting
+		pool.Starting = pool.Starting || ask(e.view, isStarting(miss.ref))
 	}
 	if pool.Demand == model.Needed && e.use.neediest.need == needOptional && !e.service.balanced {
 		pool.Demand = model.Unclear

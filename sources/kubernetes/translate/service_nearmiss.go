@@ -32,9 +32,9 @@ type nearMiss struct {
 
 // outline is the little that a Service needs to know of its near miss.
 type outline struct {
-	write             write
-	idle              string
-	running, starting bool
+	write   write
+	idle    string
+	running bool
 }
 
 // outlineOf is a question, since many Services may have one workload as their nearest miss.
@@ -48,9 +48,20 @@ func (q outlineOf) answer(v *view) outline {
 	a := w.assess(v, ref(q))
 	return outline{
 		write: w.common().write, idle: a.idle,
-		running:  a.rollout.Ready > 0 || len(a.rollout.Older) > 0,
-		starting: a.idle == "" && !a.rollout.Complete && !a.definite(),
+		running: a.rollout.Ready > 0 || len(a.rollout.Older) > 0,
 	}
+}
+
+// isStarting is no part of the outline, since it changes with every pod that comes or goes.
+type isStarting ref
+
+func (q isStarting) answer(v *view) bool {
+	w, ok := get[workload](v, ref(q))
+	if !ok {
+		return false
+	}
+	a := w.assess(v, ref(q))
+	return a.idle == "" && !a.rollout.Complete && !a.definite()
 }
 
 // nearestMiss returns what the Service was most likely meant to select, or nil.
