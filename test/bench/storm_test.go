@@ -22,7 +22,8 @@ func fired(d *binary.Daemon) (findings []model.Finding) {
 	return findings
 }
 
-// BenchmarkStorm crashes 5,000 pods at once, with the default graces.
+// BenchmarkStorm crashes 5,000 pods at once, with the default graces. Each app has its
+// own image, so no evidence joins them, and they are folded only on the way to Slack.
 func BenchmarkStorm(b *testing.B) {
 	program, apps := binary.Build(b), sized(500, 20)
 	g, slack := startGenerator(b, apps*podsPerApp), slackstub.Start(b)
@@ -38,7 +39,19 @@ func BenchmarkStorm(b *testing.B) {
 	found := time.Since(began)
 	slack.WaitPost()
 	<-window
-	report(b, map[string]float64{"s-to-find-all": found.Seconds(), "slack-posts": float64(len(slack.Messages())), "peak-MiB": usageOf(b, d.PID()).peakMiB})
+	// A post that is still waiting would escape the count.
+	d.Wait("Slack to be up to date", func() bool { return d.Metric(`watcherd_outbox_depth{destination="slack"}`) == "0" })
+	incidents := map[string]bool{}
+	for _, f := range fired(d) {
+		incidents[f.Incident] = true
+	}
+	posts := len(slack.Messages())
+	if len(incidents) != apps || posts > 3 {
+		b.Fatalf("%d apps made %d incidents and %d posts", apps, len(incidents), posts)
+	}
+	report(b, map[string]float64{
+		"s-to-find-all": found.Seconds(), "incidents": float64(len(incidents)), "slack-posts": float64(posts), "peak-MiB": usageOf(b, d.PID()).peakMiB,
+	})
 }
 
 // BenchmarkDueToNATS crashes ten Deployments a second, and times each finding
