@@ -25,13 +25,13 @@ type Translator struct {
 	options Options
 	kinds   kinds
 	store   *store
-	// sent holds the resources that Flush has returned and not yet called gone.
-	sent map[ref]bool
+	// sent holds the resources that Flush has returned and not yet called gone, by their own topics.
+	sent map[key]bool
 }
 
 // New returns a translator that knows no object yet.
 func New(options Options) *Translator {
-	t := &Translator{options: options, kinds: watchedKinds(), store: newStore(), sent: map[ref]bool{}}
+	t := &Translator{options: options, kinds: watchedKinds(), store: newStore(), sent: map[key]bool{}}
 	t.store.dirty[clusterRef()] = true
 	return t
 }
@@ -189,12 +189,12 @@ func (t *Translator) Flush() model.Observation {
 	o.Resources = slices.Grow(o.Resources, len(subjects))
 	for _, subject := range subjects {
 		resource := t.judge(v, subject)
-		switch {
+		switch self := t.store.self(subject); {
 		case resource != nil:
-			t.sent[subject] = true
+			t.sent[self] = true
 			o.Resources = append(o.Resources, *resource)
-		case t.sent[subject]:
-			delete(t.sent, subject)
+		case t.sent[self]:
+			delete(t.sent, self)
 			o.Gone = append(o.Gone, t.options.id(subject))
 		}
 	}
