@@ -56,7 +56,7 @@ type grouping interface {
 // cohorts is the summary that makes them.
 type cohorts[G grouping] struct{ grouping G }
 
-func (c cohorts[G]) classify(v *view, p found[*pod]) (traits, cohort, bool) {
+func (c cohorts[G]) Classify(v *view, p found[*pod]) (traits, cohort, bool) {
 	group, chosen := c.grouping.group(v, p)
 	if !chosen {
 		return traits{}, cohort{}, false
@@ -64,7 +64,7 @@ func (c cohorts[G]) classify(v *view, p found[*pod]) (traits, cohort, bool) {
 	return v.traitsOf(p.is, group), cohort{found: p, newest: p, size: 1, lastUnready: p.is.unreadySince}, true
 }
 
-func (cohorts[G]) combine(a, b cohort) cohort {
+func (cohorts[G]) Combine(a, b cohort) cohort {
 	if cmp.Or(cmp.Compare(b.is.created, a.is.created), compareRefs(b.ref, a.ref)) < 0 {
 		a.found = b.found
 	}

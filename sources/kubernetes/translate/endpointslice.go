@@ -58,7 +58,7 @@ type tally struct{ members, usable int }
 // addressFamilies tallies a port's endpoints for each address family.
 type addressFamilies struct{ port servicePort }
 
-func (f addressFamilies) classify(_ *view, s found[*endpointSlice]) (string, tally, bool) {
+func (f addressFamilies) Classify(_ *view, s found[*endpointSlice]) (string, tally, bool) {
 	t := tally{members: s.is.members}
 	if f.port.target == "" || slices.Contains(s.is.ports, f.port.name) {
 		t.usable = s.is.ready
@@ -66,7 +66,7 @@ func (f addressFamilies) classify(_ *view, s found[*endpointSlice]) (string, tal
 	return s.is.addressType, t, true
 }
 
-func (addressFamilies) combine(a, b tally) tally {
+func (addressFamilies) Combine(a, b tally) tally {
 	return tally{a.members + b.members, a.usable + b.usable}
 }
 

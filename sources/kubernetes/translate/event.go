@@ -146,7 +146,7 @@ type eventClass struct {
 // latestEvents finds the latest of each class. With a uid, it leaves out those about another object of the same name.
 type latestEvents struct{ uid string }
 
-func (l latestEvents) classify(_ *view, e found[*event]) (eventClass, *event, bool) {
+func (l latestEvents) Classify(_ *view, e found[*event]) (eventClass, *event, bool) {
 	class := eventClass{reason: e.is.reason, mountTimeout: strings.HasPrefix(e.is.message, mountTimeout)}
 	if class.reason == reasonUnhealthy {
 		class.probe, _, _ = strings.Cut(e.is.message, " ")
@@ -154,7 +154,7 @@ func (l latestEvents) classify(_ *view, e found[*event]) (eventClass, *event, bo
 	return class, e.is, l.uid == "" || e.is.uid == "" || l.uid == e.is.uid
 }
 
-func (latestEvents) combine(a, b *event) *event { return newer(a, b) }
+func (latestEvents) Combine(a, b *event) *event { return newer(a, b) }
 
 // latestEvent returns the newest event about an object that passes a test of its [eventClass], or nil.
 func (v *view) latestEvent(about ref, uid string, test func(*event) bool) *event {

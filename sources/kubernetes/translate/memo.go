@@ -8,7 +8,7 @@ import (
 // question is something that can be worked out from the records alone. Equal questions share one answer.
 type question[A any] interface {
 	comparable
-	answer(*view) A
+	Answer(*view) A
 }
 
 // ask returns a question's answer, which must not be modified. The answer is kept for as
@@ -48,7 +48,7 @@ type memoOf[A any, Q question[A]] struct {
 
 func (m *memoOf[A, Q]) update(v *view) bool {
 	before := m.answer
-	m.answer = m.question.answer(v)
+	m.answer = m.question.Answer(v)
 	return !reflect.DeepEqual(before, m.answer)
 }
 

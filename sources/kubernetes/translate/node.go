@@ -151,7 +151,7 @@ type nodeTally struct {
 // nodePools tallies the nodes of each pool.
 type nodePools struct{}
 
-func (nodePools) classify(_ *view, n found[*node]) (string, nodeTally, bool) {
+func (nodePools) Classify(_ *view, n found[*node]) (string, nodeTally, bool) {
 	t := nodeTally{registered: 1, first: n}
 	if n.is.ready {
 		t.ready, t.newestReady = 1, n.is.created
@@ -159,7 +159,7 @@ func (nodePools) classify(_ *view, n found[*node]) (string, nodeTally, bool) {
 	return n.is.pool, t, true
 }
 
-func (nodePools) combine(a, b nodeTally) nodeTally {
+func (nodePools) Combine(a, b nodeTally) nodeTally {
 	if a.registered == 0 || b.first.name < a.first.name {
 		a.first = b.first
 	}
@@ -169,7 +169,7 @@ func (nodePools) combine(a, b nodeTally) nodeTally {
 func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
 	pools = map[string]model.NodeCount{}
 	for pool, t := range summarize(v, topic{index: indexNodes}, nodePools{}) {
-		all = nodePools{}.combine(all, t)
+		all = nodePools{}.Combine(all, t)
 		// A newer node or one more node raises the step; a node that flaps only returns to it.
 		pools[pool] = model.NodeCount{Registered: t.registered, Ready: t.ready, Step: int64(t.newestReady) + int64(t.ready)}
 	}
@@ -180,7 +180,7 @@ func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
 // anyNodeReady is a question, so that those who ask it do not hear of every node.
 type anyNodeReady struct{}
 
-func (anyNodeReady) answer(v *view) bool {
+func (anyNodeReady) Answer(v *view) bool {
 	all, _ := v.countNodes()
 	return all.ready > 0
 }

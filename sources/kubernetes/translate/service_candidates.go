@@ -104,7 +104,7 @@ type firstCandidates struct {
 // standing is what ranks the candidates that are equally like what a Service asks for.
 type standing struct{ stopped, taken, hasKey bool }
 
-func (f firstCandidates) classify(v *view, r found[labelled]) (standing, candidate, bool) {
+func (f firstCandidates) Classify(v *view, r found[labelled]) (standing, candidate, bool) {
 	c, ok := candidateOf(r)
 	if !ok || !f.selector.selects(c.labels) {
 		return standing{}, c, false
@@ -114,7 +114,7 @@ func (f firstCandidates) classify(v *view, r found[labelled]) (standing, candida
 	return s, c, !f.skipOtherApplications || !s.taken || !s.hasKey
 }
 
-func (firstCandidates) combine(a, b candidate) candidate {
+func (firstCandidates) Combine(a, b candidate) candidate {
 	if compareRefs(b.ref, a.ref) < 0 {
 		return b
 	}
@@ -123,7 +123,7 @@ func (firstCandidates) combine(a, b candidate) candidate {
 
 type everyCandidate struct{ distinct }
 
-func (everyCandidate) classify(_ *view, r found[labelled]) (candidate, struct{}, bool) {
+func (everyCandidate) Classify(_ *view, r found[labelled]) (candidate, struct{}, bool) {
 	c, ok := candidateOf(r)
 	return c, struct{}{}, ok
 }

@@ -94,7 +94,7 @@ type templateSelection struct {
 	selector labelSet
 }
 
-func (s templateSelection) classify(_ *view, w found[workload]) (found[workload], struct{}, bool) {
+func (s templateSelection) Classify(_ *view, w found[workload]) (found[workload], struct{}, bool) {
 	return w, struct{}{}, s.selector.selects(w.is.common().template.labels)
 }
 

@@ -40,7 +40,7 @@ type outline struct {
 // outlineOf is a question, since many Services may have one workload as their nearest miss.
 type outlineOf ref
 
-func (q outlineOf) answer(v *view) outline {
+func (q outlineOf) Answer(v *view) outline {
 	w, ok := get[workload](v, ref(q))
 	if !ok {
 		return outline{}
@@ -55,7 +55,7 @@ func (q outlineOf) answer(v *view) outline {
 // isStarting is no part of the outline, since it changes with every pod that comes or goes.
 type isStarting ref
 
-func (q isStarting) answer(v *view) bool {
+func (q isStarting) Answer(v *view) bool {
 	w, ok := get[workload](v, ref(q))
 	if !ok {
 		return false
@@ -113,7 +113,7 @@ type podsInRole struct {
 	key      string
 }
 
-func (r podsInRole) classify(v *view, p found[*pod]) (class, value struct{}, inRole bool) {
+func (r podsInRole) Classify(v *view, p found[*pod]) (class, value struct{}, inRole bool) {
 	labels := p.is.labels()
 	_, given := labels.lookup(r.key)
 	return class, value, given && r.selector.selects(labels) && v.selectedByAService(p.namespace, labels)

@@ -8,16 +8,16 @@ import (
 // summary sorts records of type R into classes K, and keeps one value V for each class.
 type summary[R record, K comparable, V any] interface {
 	comparable
-	// classify returns false for a record that is left out.
-	classify(*view, found[R]) (K, V, bool)
-	// combine must give the same result in any order.
-	combine(a, b V) V
+	// Classify returns false for a record that is left out.
+	Classify(*view, found[R]) (K, V, bool)
+	// Combine must give the same result in any order.
+	Combine(a, b V) V
 }
 
 // distinct is part of a summary that has only classes.
 type distinct struct{}
 
-func (distinct) combine(_, _ struct{}) struct{} { return struct{}{} }
+func (distinct) Combine(_, _ struct{}) struct{} { return struct{}{} }
 
 const (
 	// scanLimit is the most records that are read one by one.
@@ -50,8 +50,8 @@ func scan[R record, K comparable, V any, S summary[R, K, V]](v *view, members []
 	classes := map[K]V{}
 	for _, place := range members {
 		if r, ok := recordAt[R](v, place); ok {
-			if class, value, ok := s.classify(v, r); ok {
-				addTo(classes, class, value, s.combine)
+			if class, value, ok := s.Classify(v, r); ok {
+				addTo(classes, class, value, s.Combine)
 			}
 		}
 	}
@@ -100,7 +100,7 @@ type partial[R record, K comparable, V any, S summary[R, K, V]] struct {
 	summary S
 }
 
-func (p partial[R, K, V, S]) answer(v *view) map[K]V {
+func (p partial[R, K, V, S]) Answer(v *view) map[K]V {
 	members := v.store.rowsIn(p.span)
 	// Each span hears of all its members, and so of the first in a part that was empty.
 	v.read = append(v.read, v.store.spanKey(p.span))
@@ -112,7 +112,7 @@ func (p partial[R, K, V, S]) answer(v *view) map[K]V {
 		part.bits = p.bits - splitBits
 		part.first = members[0] >> part.bits << part.bits
 		for class, value := range ask(v, part) {
-			addTo(classes, class, value, p.summary.combine)
+			addTo(classes, class, value, p.summary.Combine)
 		}
 	}
 	return classes

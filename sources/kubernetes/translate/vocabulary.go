@@ -37,7 +37,7 @@ func (q lookAlikes) topic() topic {
 	return topic{indexResembled, ref{q.among.kind, q.among.namespace, q.key + "=" + q.value}}
 }
 
-func (q lookAlikes) answer(v *view) []label {
+func (q lookAlikes) Answer(v *view) []label {
 	if !v.populated(q.among) {
 		return nil
 	}
