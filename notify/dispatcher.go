@@ -73,7 +73,7 @@ type Options struct {
 	Windows      []Window
 	// Logger is told of failures, recoveries, drops and tags that name no destination. Default: none.
 	Logger *slog.Logger
-	// OnAttempt is called after each request, from the destination's own goroutine. It must not block.
+	// OnAttempt is called after each request, from the destination's own goroutine. The lane waits for it.
 	OnAttempt func(Attempt)
 	// MinBackoff and MaxBackoff bound the wait after a failure. Defaults 1 s and
 	// 30 s. A larger maximum spares a sick destination, and notices its recovery later.

@@ -16,6 +16,8 @@ oauth_config:
     bot:
       # Posts and edits, only in channels that the app is invited to. It reads no message.
       - chat:write
+      # Lets watcherd doctor see whether the app is in a public channel. Nothing else needs it.
+      - channels:read
       # /watcherd status.
       - commands
       # Finds the author of a change by e-mail. Drop both with notify.lookup_by_email: false.

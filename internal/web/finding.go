@@ -65,7 +65,7 @@ func (s site) finding(v *visit) (err error) {
 		return err
 	}
 	if page.State != model.Resolved {
-		page.Taken = page.Alert.Acknowledgement
+		page.Taken = page.Alert.Acknowledging(page.Finding)
 	} else if all := page.Acknowledgements; len(all) > 0 {
 		page.Taken = &all[len(all)-1]
 	}

@@ -42,7 +42,7 @@ func (s site) silences(v *visit) error {
 			continue
 		}
 		for _, finding := range firing.Items {
-			if silence.Matchers.Matches(finding) {
+			if silence.Covers(finding) {
 				r.Matched++
 			}
 		}
