@@ -22,30 +22,33 @@ linters:
         no-cgo:
           deny:
             - { pkg: "C$", desc: the binary is static }
+        util:
+          files: ["**/util/**", "!$test"]
+          allow: [$gostd]
         model:
           files: ["**/model/*.go", "!$test"]
-          allow: [$gostd]
+          allow: [$gostd, github.com/watcherd/watcherd/util]
         detectors:
           files: ["**/detectors/*.go", "!$test"]
-          allow: [$gostd, github.com/watcherd/watcherd/model]
+          allow: [$gostd, github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/util]
         sources:
           files: ["**/sources/**", "!$test"]
           list-mode: lax
-          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/sources]
+          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/sources, github.com/watcherd/watcherd/util]
           deny:
-            - { pkg: github.com/watcherd/watcherd, desc: a source imports only model }
+            - { pkg: github.com/watcherd/watcherd, desc: a source imports only model and util }
         store:
           files: ["**/store/**", "!$test"]
           list-mode: lax
-          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/store]
+          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/store, github.com/watcherd/watcherd/util]
           deny:
-            - { pkg: github.com/watcherd/watcherd, desc: the store imports only model }
+            - { pkg: github.com/watcherd/watcherd, desc: the store imports only model and util }
         notify:
           files: ["**/notify/**", "!$test"]
           list-mode: lax
-          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/notify]
+          allow: [github.com/watcherd/watcherd/model, github.com/watcherd/watcherd/notify, github.com/watcherd/watcherd/util]
           deny:
-            - { pkg: github.com/watcherd/watcherd, desc: a notifier imports only model }
+            - { pkg: github.com/watcherd/watcherd, desc: a notifier imports only model and util }
         stand-ins:
           files: ["!**/test/**", "!$test"]
           deny:

@@ -10,11 +10,12 @@ package pipeline
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/httpurl"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 const (
@@ -54,7 +55,7 @@ func (r Report) validate() error {
 	require(len(oneLine(r.Actor)) <= maxName, "actor is longer than %d bytes", maxName)
 	require(len(oneLine(r.Pipeline)) <= maxName, "pipeline is longer than %d bytes", maxName)
 	require(r.URL == "" || isWebURL(r.URL), "url must be an http or https address")
-	require(len(r.URL) <= maxID && len(redactURL(r.URL)) <= maxID, "url is longer than %d bytes", maxID)
+	require(len(r.URL) <= maxID && len(redact.URL(r.URL)) <= maxID, "url is longer than %d bytes", maxID)
 	require(len(r.Output) <= maxOutput, "output is longer than %d bytes: send its end", maxOutput)
 	require(len(r.Resources) <= maxResources, "resources has more than %d ids", maxResources)
 	for i, id := range r.Resources {
@@ -70,9 +71,8 @@ func (r Report) validate() error {
 }
 
 func isWebURL(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" &&
-		address == model.Printable(address) && !strings.ContainsAny(address, ` <>"|`)
+	u, ok := httpurl.Parse(address)
+	return ok && u.Hostname() != "" && address == model.Printable(address) && !strings.ContainsAny(address, ` <>"|`)
 }
 
 func oneLine(text string) string { return strings.TrimSpace(model.Printable(text)) }
