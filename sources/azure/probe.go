@@ -74,7 +74,7 @@ func (s *Source) probeResources(ctx context.Context, id, grant string) model.Che
 	found := 0
 	for _, kind := range translate.Kinds() {
 		objects, _, err := r.list(ctx, kind, kind.ListPath(id), translate.Scope(id))
-		action := kind.Type + "/read"
+		action := kind.ReadAction()
 		// A custom role may have a type and lack its children.
 		if i := slices.IndexFunc(objects, func(o *translate.Object) bool { return len(o.ChildKinds()) > 0 }); err == nil && i >= 0 {
 			err, action = r.descend(ctx, objects[i], &reading{}), kind.Type+"/*/read"

@@ -5,11 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// clients share one connection. They know five API groups where the generated
-// clientset knows them all, which keeps the binary small.
+// clients share one connection. They know only the catalog's API groups where the
+// generated clientset knows them all, which keeps the binary small.
 type clients struct {
 	typed    *rest.RESTClient
 	untyped  dynamic.Interface
@@ -38,9 +34,13 @@ func newClients(config *rest.Config) (*clients, error) {
 		return nil, err
 	}
 	scheme := runtime.NewScheme()
-	groups := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, discoveryv1.AddToScheme, networkingv1.AddToScheme, admissionv1.AddToScheme)
-	if err := groups.AddToScheme(scheme); err != nil {
-		return nil, err
+	for _, k := range watchedKinds(true) {
+		if k.Protobuf == nil {
+			continue
+		}
+		if err := k.Protobuf(scheme); err != nil {
+			return nil, err
+		}
 	}
 	protobuf := rest.CopyConfig(config)
 	protobuf.GroupVersion = &corev1.SchemeGroupVersion
@@ -56,31 +56,31 @@ func newClients(config *rest.Config) (*clients, error) {
 }
 
 func (c *clients) list(ctx context.Context, s selection, options metav1.ListOptions) (runtime.Object, error) {
-	options.FieldSelector, options.LabelSelector = s.fields, s.labels
-	resource := s.groupVersion().WithResource(s.resource)
-	switch s.encoding {
-	case typed:
+	options.FieldSelector, options.LabelSelector = s.fields, s.LabelSelector
+	resource := s.groupVersion().WithResource(s.Resource)
+	switch {
+	case s.Protobuf != nil:
 		return c.request(s, options).Do(ctx).Get()
-	case metadataOnly:
+	case s.MetadataOnly:
 		return c.metadata.Resource(resource).Namespace(s.namespace).List(ctx, options)
 	}
 	return c.untyped.Resource(resource).Namespace(s.namespace).List(ctx, options)
 }
 
 func (c *clients) watch(ctx context.Context, s selection, options metav1.ListOptions) (watch.Interface, error) {
-	options.FieldSelector, options.LabelSelector, options.Watch = s.fields, s.labels, true
-	resource := s.groupVersion().WithResource(s.resource)
-	switch s.encoding {
-	case typed:
+	options.FieldSelector, options.LabelSelector, options.Watch = s.fields, s.LabelSelector, true
+	resource := s.groupVersion().WithResource(s.Resource)
+	switch {
+	case s.Protobuf != nil:
 		return c.request(s, options).Watch(ctx)
-	case metadataOnly:
+	case s.MetadataOnly:
 		return c.metadata.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
 	}
 	return c.untyped.Resource(resource).Namespace(s.namespace).Watch(ctx, options)
 }
 
 func (c *clients) request(s selection, options metav1.ListOptions) *rest.Request {
-	return c.typed.Get().AbsPath(s.path()).NamespaceIfScoped(s.namespace, s.namespace != "").Resource(s.resource).
+	return c.typed.Get().AbsPath(s.path()).NamespaceIfScoped(s.namespace, s.namespace != "").Resource(s.Resource).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
@@ -90,16 +90,16 @@ var errNotInstalled = errors.New("the kind is not installed")
 // servedVersion asks discovery about a custom kind, because RBAC forbids a
 // list of it whether it exists or not.
 func (c *clients) servedVersion(ctx context.Context, k kind) (string, error) {
-	if !k.custom() {
-		return "v1", nil
+	if !k.Custom {
+		return k.Versions()[0], nil
 	}
-	for _, version := range k.customVersions {
+	for _, version := range k.Versions() {
 		var served metav1.APIResourceList
 		err := c.typed.Get().AbsPath(selection{kind: k, version: version}.path()).Do(ctx).Into(&served)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return "", err
 		}
-		if slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == k.resource }) {
+		if slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == k.Resource }) {
 			return version, nil
 		}
 	}

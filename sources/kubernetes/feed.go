@@ -54,7 +54,7 @@ func (f *feed) run(ctx context.Context) error {
 // failsTheCluster lets the pods speak for the API server. When that fails
 // they do too, and when only they do, there is little left to judge.
 func (k kind) failsTheCluster(err error) bool {
-	return apierrors.IsUnauthorized(err) || k.name == "Pod" && !apierrors.IsForbidden(err)
+	return apierrors.IsUnauthorized(err) || k.Name == "Pod" && !apierrors.IsForbidden(err)
 }
 
 // setAside handles a kind that is missing or cannot be read. A starting API server
@@ -70,7 +70,7 @@ func (f *feed) setAside(ctx context.Context, cause error) error {
 	}
 	f.last = found
 	if found == notInstalled {
-		f.state.notInstalled(f.kind.name)
+		f.state.notInstalled(f.kind.Name)
 		return nil
 	}
 	switch nothingLeft := f.state.withhold(f.kind, found, cause); {
@@ -108,10 +108,10 @@ func (f *feed) follow(ctx context.Context, wary bool) error {
 	caughtUp := func() {
 		if behind.Add(-1) == 0 {
 			f.last = listed
-			f.state.finishKind(f.kind.name)
+			f.state.finishKind(f.kind.Name)
 		}
 	}
-	f.state.startKind(f.kind.name)
+	f.state.startKind(f.kind.Name)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, selection := range selections {
 		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp, wary: wary}

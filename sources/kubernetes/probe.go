@@ -49,7 +49,7 @@ func (s *Source) tryKinds(ctx context.Context) (_ []Denial, failures []error, er
 			if denials[i], err = s.tryKind(ctx, k); err == nil || k.failsTheCluster(err) {
 				return err
 			}
-			failures[i] = fmt.Errorf("the API server fails to serve %s: %w", k.resource, err)
+			failures[i] = fmt.Errorf("the API server fails to serve %s: %w", k.Resource, err)
 			return nil
 		})
 	}
@@ -78,8 +78,8 @@ func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
 		if !apierrors.IsForbidden(err) {
 			continue
 		}
-		d := Denial{Resource: strings.TrimSuffix(k.resource+"."+k.group, "."), Namespace: selection.namespace, Helm: k.encoding == metadataOnly}
-		d.Needed = !k.clusterWide && !d.Helm && k.name != "Event"
+		d := Denial{Resource: k.GroupResource(), Namespace: selection.namespace, Helm: k.Helm}
+		d.Needed = !k.ClusterWide && !d.Helm && !k.OnlyCauses
 		if match := deniedUser.FindStringSubmatch(err.Error()); match != nil {
 			d.user = match[1]
 		}

@@ -51,14 +51,14 @@ func (r *reflector) run(ctx context.Context) error {
 	r.endWatch = func() bool { return false }
 	source := cache.ToListWatcherWithWatchListSemantics(&cache.ListWatch{ListWithContextFunc: r.list, WatchFuncWithContext: r.watch}, r)
 	err := cache.NewReflectorWithOptions(source, nil, r, cache.ReflectorOptions{
-		Name: r.selection.resource, TypeDescription: r.selection.resource,
+		Name: r.selection.Resource, TypeDescription: r.selection.Resource,
 	}).ListAndWatchWithContext(ctx)
 	if r.endWatch() {
 		return errWatchHung
 	}
 	err = cmp.Or(r.watchErr, err, errWatchEnded)
 	if ctx.Err() == nil && (errors.Is(err, errWatchEnded) || apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
-		r.state.logger.Info("a watch broke off or is too old to resume; listing its kind again", "kind", r.selection.name)
+		r.state.logger.Info("a watch broke off or is too old to resume; listing its kind again", "kind", r.selection.Name)
 	}
 	return err
 }
@@ -94,7 +94,7 @@ func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 func (r *reflector) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	w, err := r.openWatch(ctx, options)
 	if err != nil {
-		r.watchErr = fmt.Errorf("failed to watch %s: %w", r.selection.resource, err)
+		r.watchErr = fmt.Errorf("failed to watch %s: %w", r.selection.Resource, err)
 		return nil, errStopReflector
 	}
 	if r.watches++; !r.wary || r.watches > 1 {
@@ -145,7 +145,7 @@ func (r *reflector) apply(item any, deleted bool) error {
 		return fmt.Errorf("%T is not a Kubernetes object", item)
 	}
 	// Decoding drops the kind, and metadata alone comes under a kind of its own.
-	object.GetObjectKind().SetGroupVersionKind(r.selection.groupVersion().WithKind(r.selection.name))
+	object.GetObjectKind().SetGroupVersionKind(r.selection.groupVersion().WithKind(r.selection.Name))
 	r.state.apply(object, deleted)
 	return nil
 }

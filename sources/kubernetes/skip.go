@@ -11,8 +11,8 @@ import (
 // kinds returns the kinds to request, and the names of those that are skipped.
 func (o Options) kinds() (read []kind, skipped []string) {
 	for _, k := range watchedKinds(o.Helm) {
-		if slices.Contains(o.Skip, k.resource) {
-			skipped = append(skipped, k.name)
+		if slices.Contains(o.Skip, k.Resource) {
+			skipped = append(skipped, k.Name)
 		} else {
 			read = append(read, k)
 		}
@@ -23,7 +23,7 @@ func (o Options) kinds() (read []kind, skipped []string) {
 func (o Options) checkSkip() error {
 	var valid []string
 	for _, k := range watchedKinds(false) {
-		valid = append(valid, k.resource)
+		valid = append(valid, k.Resource)
 	}
 	for _, resource := range o.Skip {
 		if !slices.Contains(valid, resource) {

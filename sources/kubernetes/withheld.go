@@ -28,13 +28,13 @@ type lack struct {
 // withhold sets a kind aside, and reports whether that leaves nothing to read.
 func (s *state) withhold(k kind, found standing, cause error) (nothingLeft bool) {
 	s.update(func() {
-		if s.lacking[k.name].standing != found {
-			s.logger.Warn("cannot read a kind; going on without it", "kind", k.name, "error", cause)
-			s.lacking[k.name] = lack{found, printable(cause), time.Now()}
+		if s.lacking[k.Name].standing != found {
+			s.logger.Warn("cannot read a kind; going on without it", "kind", k.Name, "error", cause)
+			s.lacking[k.Name] = lack{found, printable(cause), time.Now()}
 			s.withheldChanged()
 		}
-		s.translator.Withhold(k.name)
-		s.settle(k.name, found, nil)
+		s.translator.Withhold(k.Name)
+		s.settle(k.Name, found, nil)
 		nothingLeft = len(s.standings) == s.kinds && !s.anyListed()
 	})
 	return nothingLeft
@@ -78,12 +78,12 @@ func explainBlindness(lacking map[string]lack) string {
 	var failed, forbidden, rules, sentences []string
 	var cause string
 	for _, k := range watchedKinds(true) {
-		switch l := lacking[k.name]; {
+		switch l := lacking[k.Name]; {
 		case l.standing == failing:
-			failed, cause = append(failed, k.resource), cmp.Or(cause, l.cause)
-		case l.standing == withheld && k.essential:
-			forbidden = append(forbidden, k.resource)
-			rules = append(rules, fmt.Sprintf("{verbs: [list, watch], apiGroups: [%q], resources: [%s]}", k.group, k.resource))
+			failed, cause = append(failed, k.Resource), cmp.Or(cause, l.cause)
+		case l.standing == withheld && k.Essential:
+			forbidden = append(forbidden, k.Resource)
+			rules = append(rules, fmt.Sprintf("{verbs: [list, watch], apiGroups: [%q], resources: [%s]}", k.Group(), k.Resource))
 		}
 	}
 	if len(failed) > 0 {

@@ -129,6 +129,32 @@ func (k *Kind) ChildNouns() []string {
 	return nouns
 }
 
+// ReadAction is what a role must allow for the type to be listed.
+func (k *Kind) ReadAction() string {
+	if k.Type == resourceGroupType {
+		return "Microsoft.Resources/subscriptions/resourceGroups/read"
+	}
+	return k.Type + "/read"
+}
+
+// Describe returns the entries in `watcherd kinds` of this type and those below it.
+func (k *Kind) Describe() []model.Kind { return k.describe(k.ReadAction()) }
+
+func (k *Kind) describe(action string) []model.Kind {
+	// An inline type is read with its parent's permission.
+	if !k.inline {
+		action = k.ReadAction()
+	}
+	entries := []model.Kind{{Provider: "azure", Type: k.Type, Name: k.noun, Depth: model.DepthEvidence, Permissions: []string{action}}}
+	if k.noun != "" {
+		entries[0].Depth = model.DepthTranslator
+	}
+	for _, child := range k.children {
+		entries = append(entries, child.describe(action)...)
+	}
+	return entries
+}
+
 // Catalog finds the kind of an id. It is safe for concurrent use.
 type Catalog struct {
 	byType map[string]*Kind

@@ -12,9 +12,9 @@ type apiServiceObject struct {
 	} `json:"spec"`
 }
 
-func apiServiceKind() *kind {
-	return &kind{
-		name: "APIService", apiVersion: "apiregistration.k8s.io/v1",
+func apiServiceKind() *Kind {
+	return &Kind{
+		Name: "APIService", APIVersion: "apiregistration.k8s.io/v1", Resource: "apiservices", ClusterWide: true,
 		fields: under("spec.service", "namespace", "name"),
 		reader: readerOf[apiServiceObject]{record: func(o *apiServiceObject) record {
 			m, service := readMeta(&o.ObjectMeta), o.Spec.Service

@@ -45,9 +45,9 @@ type argoRollout struct {
 	progressing     condition
 }
 
-func argoRolloutKind() *kind {
-	return &kind{
-		name: kindArgoRollout, apiVersion: "argoproj.io/v1alpha1",
+func argoRolloutKind() *Kind {
+	return &Kind{
+		Name: kindArgoRollout, APIVersion: "argoproj.io/v1alpha1", Resource: "rollouts", Custom: true,
 		fields: slices.Concat(workloadFields("spec.paused", "spec.selector.matchLabels.*"), conditionFields(),
 			under("status", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
 		reader: readerOf[argoRolloutObject]{record: readArgoRollout},

@@ -25,9 +25,9 @@ type daemonSet struct {
 	scheduled, updated, ready, available int
 }
 
-func daemonSetKind() *kind {
-	return &kind{
-		name: kindDaemonSet, apiVersion: "apps/v1",
+func daemonSetKind() *Kind {
+	return &Kind{
+		Name: kindDaemonSet, APIVersion: "apps/v1", Resource: "daemonsets", Protobuf: appsv1.AddToScheme,
 		fields: append(workloadFields("spec.updateStrategy.type", "metadata.annotations."+generationAnnotation),
 			under("status", "desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled",
 				"numberReady", "numberAvailable")...),

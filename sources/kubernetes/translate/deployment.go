@@ -48,9 +48,10 @@ func findCondition(conditions []condition, conditionType string) condition {
 	return condition{}
 }
 
-func deploymentKind() *kind {
-	return &kind{
-		name: kindDeployment, apiVersion: "apps/v1",
+func deploymentKind() *Kind {
+	return &Kind{
+		Name: kindDeployment, APIVersion: "apps/v1", Resource: "deployments", Protobuf: appsv1.AddToScheme,
+		Essential: true,
 		fields: append(conditionFields(),
 			workloadFields("spec.paused", "status.replicas", "status.updatedReplicas", "status.readyReplicas")...),
 		reader: readerOf[appsv1.Deployment]{record: readDeployment},

@@ -15,8 +15,5 @@
 // are not watched are passed over. A resource that cannot be judged without a
 // withheld kind is Unknown.
 //
-// Kinds are named as in an object's "kind": Namespace, Node, Pod, Event,
-// Service, EndpointSlice, Deployment, ReplicaSet, StatefulSet, DaemonSet,
-// Ingress, ValidatingWebhookConfiguration, MutatingWebhookConfiguration,
-// APIService, Secret (Helm's, metadata only), Rollout (Argo) and HelmRelease (Flux).
+// Kinds are named as in an object's "kind". [Kinds] lists them.
 package translate

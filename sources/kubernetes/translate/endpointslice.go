@@ -19,9 +19,10 @@ type endpointSlice struct {
 	members, ready int
 }
 
-func endpointSliceKind() *kind {
-	return &kind{
-		name: kindEndpointSlice, apiVersion: "discovery.k8s.io/v1", machineMade: true,
+func endpointSliceKind() *Kind {
+	return &Kind{
+		Name: kindEndpointSlice, APIVersion: "discovery.k8s.io/v1", Resource: "endpointslices", Protobuf: discoveryv1.AddToScheme,
+		Essential: true, machineMade: true,
 		fields: []string{"addressType", "ports.name", "endpoints.conditions.ready", "endpoints.conditions.terminating"},
 		reader: readerOf[discoveryv1.EndpointSlice]{record: readEndpointSlice},
 	}

@@ -35,9 +35,10 @@ type event struct {
 	at              instant
 }
 
-func eventKind() *kind {
-	return &kind{
-		name: kindEvent, apiVersion: "v1",
+func eventKind() *Kind {
+	return &Kind{
+		Name: kindEvent, APIVersion: "v1", Resource: "events", Protobuf: corev1.AddToScheme,
+		FieldSelector: "type=Warning", OnlyCauses: true,
 		fields: append(under("involvedObject", "kind", "namespace", "name", "uid"),
 			"type", "reason", "message", "lastTimestamp", "eventTime", "series.lastObservedTime"),
 		reader: readerOf[corev1.Event]{
@@ -48,9 +49,9 @@ func eventKind() *kind {
 }
 
 // newStyleEventKind is the same objects, as the events.k8s.io API shows them.
-func newStyleEventKind() *kind {
-	return &kind{
-		name: kindEvent, apiVersion: "events.k8s.io/v1",
+func newStyleEventKind() *Kind {
+	return &Kind{
+		Name: kindEvent, APIVersion: "events.k8s.io/v1",
 		fields: append(under("regarding", "kind", "namespace", "name", "uid"),
 			"type", "reason", "note", "deprecatedLastTimestamp", "eventTime", "series.lastObservedTime"),
 		reader: readerOf[eventsv1.Event]{

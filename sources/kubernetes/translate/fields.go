@@ -3,7 +3,7 @@ package translate
 import "strings"
 
 // allowed is all that is read of the kind's objects. Nothing else is decoded or recorded.
-func (k *kind) allowed() allowList {
+func (k *Kind) allowed() allowList {
 	paths := under("metadata", "name", "namespace", "uid", "generation", "creationTimestamp", "deletionTimestamp", "labels.*",
 		"ownerReferences.apiVersion", "ownerReferences.kind", "ownerReferences.name", "ownerReferences.controller")
 	if !k.machineMade {

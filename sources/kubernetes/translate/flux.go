@@ -53,9 +53,10 @@ type fluxRelease struct {
 	ready, released, remediated condition
 }
 
-func fluxReleaseKind() *kind {
-	return &kind{
-		name: kindHelmRelease, apiVersion: "helm.toolkit.fluxcd.io/v2",
+func fluxReleaseKind() *Kind {
+	return &Kind{
+		Name: kindHelmRelease, APIVersion: "helm.toolkit.fluxcd.io/v2", Resource: "helmreleases",
+		Custom: true, OlderVersions: []string{"v2beta2", "v2beta1"},
 		fields: slices.Concat(conditionFields(),
 			under("spec", "suspend", "releaseName", "targetNamespace", "storageNamespace"),
 			under("status", "lastAppliedRevision", "lastAttemptedGeneration", "lastAttemptedRevision", "lastAttemptedConfigDigest"),

@@ -44,8 +44,13 @@ type helmRevision struct {
 	failedAt instant
 }
 
-func helmSecretKind() *kind {
-	return &kind{name: kindSecret, apiVersion: "v1", reader: readerOf[metav1.PartialObjectMetadata]{record: readHelmSecret}}
+func helmSecretKind() *Kind {
+	return &Kind{
+		Name: kindSecret, APIVersion: "v1", Resource: "secrets", MetadataOnly: true, Helm: true,
+		FieldSelector: "type=helm.sh/release.v1", LabelSelector: "owner=helm",
+		label:  helmReleaseKind,
+		reader: readerOf[metav1.PartialObjectMetadata]{record: readHelmSecret},
+	}
 }
 
 func readHelmSecret(s *metav1.PartialObjectMetadata) record {

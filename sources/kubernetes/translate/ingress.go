@@ -26,10 +26,10 @@ type ingress struct {
 	addressed  bool
 }
 
-func ingressKind() *kind {
+func ingressKind() *Kind {
 	backend := []string{"service.name", "service.port.name", "service.port.number"}
-	return &kind{
-		name: kindIngress, apiVersion: "networking.k8s.io/v1",
+	return &Kind{
+		Name: kindIngress, APIVersion: "networking.k8s.io/v1", Resource: "ingresses", Protobuf: networkingv1.AddToScheme,
 		fields: slices.Concat(under("spec.defaultBackend", backend...), under("spec.rules.http.paths.backend", backend...),
 			[]string{"spec.ingressClassName", "metadata.annotations." + classAnnotation, "status.loadBalancer.ingress"}),
 		reader: readerOf[networkingv1.Ingress]{record: readIngress},

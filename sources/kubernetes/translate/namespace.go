@@ -17,10 +17,11 @@ type namespace struct {
 	ignored, deleting bool
 }
 
-func namespaceKind() *kind {
-	return &kind{
-		name: kindNamespace, apiVersion: "v1",
-		fields: []string{"status.phase"},
+func namespaceKind() *Kind {
+	return &Kind{
+		Name: kindNamespace, APIVersion: "v1", Resource: "namespaces", Protobuf: corev1.AddToScheme,
+		ClusterWide: true,
+		fields:      []string{"status.phase"},
 		reader: readerOf[corev1.Namespace]{record: func(ns *corev1.Namespace) record {
 			return &namespace{
 				tags:     withDestination(passedOn(ns.Labels), destinationOf(&ns.ObjectMeta)),

@@ -27,9 +27,10 @@ type node struct {
 	reason string
 }
 
-func nodeKind() *kind {
-	return &kind{
-		name: kindNode, apiVersion: "v1", machineMade: true,
+func nodeKind() *Kind {
+	return &Kind{
+		Name: kindNode, APIVersion: "v1", Resource: "nodes", Protobuf: corev1.AddToScheme,
+		ClusterWide: true, label: clusterRef().kind, machineMade: true,
 		fields: append(conditionFields(), "spec.unschedulable", "spec.taints.key"),
 		reader: readerOf[corev1.Node]{record: readNode},
 	}

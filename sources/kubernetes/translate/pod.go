@@ -46,15 +46,16 @@ type pod struct {
 	deleting, finished bool
 }
 
-func podKind() *kind {
+func podKind() *Kind {
 	state := []string{
 		"waiting.reason", "waiting.message", "running.startedAt",
 		"terminated.exitCode", "terminated.reason", "terminated.message", "terminated.startedAt", "terminated.finishedAt",
 	}
 	status := slices.Concat(under("state", state...), under("lastState", state...),
 		[]string{"name", "ready", "started", "restartCount"})
-	return &kind{
-		name: kindPod, apiVersion: "v1", machineMade: true,
+	return &Kind{
+		Name: kindPod, APIVersion: "v1", Resource: "pods", Protobuf: corev1.AddToScheme,
+		Essential: true, machineMade: true,
 		fields: slices.Concat(podSpecFields("spec"), conditionFields(),
 			under("status.containerStatuses", status...), under("status.initContainerStatuses", status...),
 			under("spec", "nodeName", "readinessGates.conditionType",

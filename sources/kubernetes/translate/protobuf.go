@@ -22,10 +22,10 @@ type trim func(message []byte) ([]byte, error)
 // NewTrimmer returns a trimmer that is safe for concurrent use.
 func NewTrimmer() *Trimmer {
 	objects, lists := map[string]trim{}, map[string]trim{}
-	for _, k := range watchedKinds() {
+	for _, k := range allKinds() {
 		allowed := k.allowed()
 		allowed.add("metadata", "resourceVersion")
-		name, object := k.apiVersion+" "+k.name, allowed.trimmerOf(k.reader.goType())
+		name, object := k.APIVersion+" "+k.Name, allowed.trimmerOf(k.reader.goType())
 		objects[name], lists[name+"List"] = object, only{1: whole, 2: object}.trim
 	}
 	return &Trimmer{list: envelope(lists), event: only{1: whole, 2: only{1: envelope(objects)}.trim}.trim}

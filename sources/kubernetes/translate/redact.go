@@ -11,7 +11,7 @@ import (
 // applying the result has the same effect as putting the object. It returns
 // nil for a kind that is not watched, and only the name of an object of no interest.
 func Redact(obj runtime.Object) (json.RawMessage, error) {
-	k, typed, err := watchedKinds().identify(obj)
+	k, typed, err := allKinds().identify(obj)
 	if k == nil {
 		return nil, err
 	}
@@ -28,10 +28,10 @@ func Redact(obj runtime.Object) (json.RawMessage, error) {
 		err = recode(scrubbed, &whole)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("redact %s %q: %w", k.name, typed.GetName(), err)
+		return nil, fmt.Errorf("redact %s %q: %w", k.Name, typed.GetName(), err)
 	}
 	kept := allowed.pick(whole)
-	kept["apiVersion"], kept["kind"] = k.apiVersion, k.name
+	kept["apiVersion"], kept["kind"] = k.APIVersion, k.Name
 	return json.Marshal(kept)
 }
 

@@ -33,9 +33,10 @@ type replicaSet struct {
 	refusal string
 }
 
-func replicaSetKind() *kind {
-	return &kind{
-		name: kindReplicaSet, apiVersion: "apps/v1", machineMade: true,
+func replicaSetKind() *Kind {
+	return &Kind{
+		Name: kindReplicaSet, APIVersion: "apps/v1", Resource: "replicasets", Protobuf: appsv1.AddToScheme,
+		Essential: true, machineMade: true,
 		fields: slices.Concat(templateFields(), conditionFields(),
 			under("metadata.annotations", revisionAnnotation, argoRevisionAnnotation),
 			[]string{"spec.replicas", "status.readyReplicas", "status.availableReplicas"}),

@@ -43,9 +43,10 @@ func (p servicePort) servedBy(t template) bool { return p.target == "" || t.hasP
 
 func (p servicePort) String() string { return cmp.Or(p.name, strconv.Itoa(int(p.number))) }
 
-func serviceKind() *kind {
-	return &kind{
-		name: kindService, apiVersion: "v1",
+func serviceKind() *Kind {
+	return &Kind{
+		Name: kindService, APIVersion: "v1", Resource: "services", Protobuf: corev1.AddToScheme,
+		Essential: true,
 		fields: append(under("spec", "type", "selector.*", "ports.name", "ports.port", "ports.targetPort"),
 			"status.loadBalancer.ingress"),
 		reader: readerOf[corev1.Service]{record: readService},

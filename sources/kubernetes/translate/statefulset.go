@@ -24,9 +24,9 @@ type statefulSet struct {
 	ready, available        int
 }
 
-func statefulSetKind() *kind {
-	return &kind{
-		name: kindStatefulSet, apiVersion: "apps/v1",
+func statefulSetKind() *Kind {
+	return &Kind{
+		Name: kindStatefulSet, APIVersion: "apps/v1", Resource: "statefulsets", Protobuf: appsv1.AddToScheme,
 		fields: workloadFields(
 			"spec.updateStrategy.type", "spec.updateStrategy.rollingUpdate.partition", "spec.podManagementPolicy",
 			"spec.ordinals.start", "status.currentRevision", "status.updateRevision",

@@ -31,7 +31,7 @@ type Translator struct {
 
 // New returns a translator that knows no object yet.
 func New(options Options) *Translator {
-	t := &Translator{options: options, kinds: watchedKinds(), store: newStore(), sent: map[key]bool{}}
+	t := &Translator{options: options, kinds: allKinds(), store: newStore(), sent: map[key]bool{}}
 	t.store.dirty[clusterRef()] = true
 	return t
 }
@@ -58,7 +58,7 @@ func (t *Translator) Put(obj runtime.Object) error {
 // Delete forgets an object.
 func (t *Translator) Delete(obj runtime.Object) {
 	// Only the name is needed, so even an object that no longer decodes is forgotten.
-	var k *kind
+	var k *Kind
 	if _, unstructured := obj.(runtime.Unstructured); unstructured {
 		apiVersion, name := obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
 		k = t.kinds.named(metav1.TypeMeta{APIVersion: apiVersion, Kind: name})
@@ -70,19 +70,19 @@ func (t *Translator) Delete(obj runtime.Object) {
 	}
 }
 
-func (t *Translator) take(k *kind, obj metav1.Object, deleted bool) error {
+func (t *Translator) take(k *Kind, obj metav1.Object, deleted bool) error {
 	if obj.GetName() == "" {
-		return fmt.Errorf("%s has no metadata.name", k.name)
+		return fmt.Errorf("%s has no metadata.name", k.Name)
 	}
 	var next record
 	if !deleted {
 		next = k.reader.read(obj)
 	}
-	t.set(k, ref{k.name, obj.GetNamespace(), obj.GetName()}, next)
+	t.set(k, ref{k.Name, obj.GetNamespace(), obj.GetName()}, next)
 	return nil
 }
 
-func (t *Translator) set(k *kind, at ref, next record) {
+func (t *Translator) set(k *Kind, at ref, next record) {
 	if t.store.set(at, next) && k.judge != nil {
 		t.store.dirty[at] = true
 	}
@@ -91,14 +91,14 @@ func (t *Translator) set(k *kind, at ref, next record) {
 // StartListing begins a complete listing of every kind.
 func (t *Translator) StartListing() {
 	for _, k := range t.kinds {
-		t.StartKind(k.name)
+		t.StartKind(k.Name)
 	}
 }
 
 // FinishListing drops every object not applied since StartListing. Withheld kinds stay as they are.
 func (t *Translator) FinishListing() {
 	for _, k := range t.kinds {
-		if !t.store.withheld[k.name] {
+		if !t.store.withheld[k.Name] {
 			t.dropUnlisted(k)
 		}
 	}
@@ -118,7 +118,7 @@ func (t *Translator) FinishKind(kind string) []json.RawMessage {
 	var dropped []json.RawMessage
 	for _, at := range t.dropUnlisted(k) {
 		stub, err := json.Marshal(metav1.PartialObjectMetadata{
-			TypeMeta:   metav1.TypeMeta{APIVersion: k.apiVersion, Kind: k.name},
+			TypeMeta:   metav1.TypeMeta{APIVersion: k.APIVersion, Kind: k.Name},
 			ObjectMeta: metav1.ObjectMeta{Namespace: at.namespace, Name: at.name},
 		})
 		if err == nil {
@@ -128,8 +128,8 @@ func (t *Translator) FinishKind(kind string) []json.RawMessage {
 	return dropped
 }
 
-func (t *Translator) dropUnlisted(k *kind) []ref {
-	unlisted := t.store.unlisted(k.name)
+func (t *Translator) dropUnlisted(k *Kind) []ref {
+	unlisted := t.store.unlisted(k.Name)
 	for _, at := range unlisted {
 		t.set(k, at, nil)
 	}
@@ -142,7 +142,7 @@ func (t *Translator) Withhold(kind string) { t.setWithheld(kind, true) }
 // WithholdOnly says that these kinds cannot be read, and that all others can.
 func (t *Translator) WithholdOnly(kinds []string) {
 	for _, k := range t.kinds {
-		t.setWithheld(k.name, slices.Contains(kinds, k.name))
+		t.setWithheld(k.Name, slices.Contains(kinds, k.Name))
 	}
 }
 
@@ -165,11 +165,11 @@ func (t *Translator) Unlisted() []string {
 	var unlisted []string
 	for _, k := range t.kinds {
 		switch {
-		case !t.store.withheld[k.name]:
-		case k.name == kindSecret:
-			unlisted = append(unlisted, helmReleaseKind)
-		case k.judge != nil, k.name == kindPod, k.name == kindReplicaSet, k.name == kindEndpointSlice:
-			unlisted = append(unlisted, k.name)
+		case !t.store.withheld[k.Name]:
+		case k.Helm:
+			unlisted = append(unlisted, k.label)
+		case k.judge != nil, k.Essential:
+			unlisted = append(unlisted, k.Name)
 		}
 	}
 	return unlisted

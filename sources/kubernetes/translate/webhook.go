@@ -1,19 +1,22 @@
 package translate
 
 import (
+	"strings"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func webhookKind(name string, r reader) *kind {
-	return &kind{
-		name: name, apiVersion: "admissionregistration.k8s.io/v1", reader: r,
+func webhookKind(name string, r reader) *Kind {
+	return &Kind{
+		Name: name, APIVersion: "admissionregistration.k8s.io/v1", Resource: strings.ToLower(name) + "s",
+		Protobuf: admissionv1.AddToScheme, ClusterWide: true, reader: r,
 		fields: under("webhooks", "name", "failurePolicy", "rules.operations",
 			"clientConfig.service.namespace", "clientConfig.service.name"),
 	}
 }
 
-func validatingWebhookKind() *kind {
+func validatingWebhookKind() *Kind {
 	return webhookKind("ValidatingWebhookConfiguration", readerOf[admissionv1.ValidatingWebhookConfiguration]{
 		record: func(c *admissionv1.ValidatingWebhookConfiguration) record {
 			r := webhookRouter(&c.ObjectMeta)
@@ -25,7 +28,7 @@ func validatingWebhookKind() *kind {
 	})
 }
 
-func mutatingWebhookKind() *kind {
+func mutatingWebhookKind() *Kind {
 	return webhookKind("MutatingWebhookConfiguration", readerOf[admissionv1.MutatingWebhookConfiguration]{
 		record: func(c *admissionv1.MutatingWebhookConfiguration) record {
 			r := webhookRouter(&c.ObjectMeta)

@@ -10,32 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"github.com/watcherd/watcherd/model"
 )
-
-// watchedKinds is the one list of kinds. Each is declared in its own file.
-func watchedKinds() kinds {
-	return kinds{
-		namespaceKind(), nodeKind(), podKind(), eventKind(), newStyleEventKind(),
-		serviceKind(), endpointSliceKind(), ingressKind(),
-		validatingWebhookKind(), mutatingWebhookKind(), apiServiceKind(),
-		deploymentKind(), replicaSetKind(), statefulSetKind(), daemonSetKind(), argoRolloutKind(),
-		helmSecretKind(), fluxReleaseKind(),
-	}
-}
-
-// kind is what is known about one kind of object.
-type kind struct {
-	name, apiVersion string
-	// fields are the paths that the reader needs, beside the common metadata.
-	fields []string
-	// machineMade objects are not asked who wrote them, or whether they opt out.
-	machineMade bool
-	reader      reader
-	// judge is nil for a kind that is only evidence. It returns nil if there is no such resource.
-	judge func(*view, ref) *model.Resource
-}
 
 // reader hides the Go type of a kind's objects.
 type reader interface {
@@ -65,12 +40,12 @@ func (r readerOf[T]) scrub(obj metav1.Object) {
 	}
 }
 
-type kinds []*kind
+type kinds []*Kind
 
 // named finds a kind by its name and API group; other groups reuse names such as Service.
-func (ks kinds) named(t metav1.TypeMeta) *kind {
+func (ks kinds) named(t metav1.TypeMeta) *Kind {
 	for _, k := range ks {
-		if k.name == t.Kind && (t.APIVersion == "" || apiGroup(t.APIVersion) == apiGroup(k.apiVersion)) {
+		if k.Name == t.Kind && (t.APIVersion == "" || apiGroup(t.APIVersion) == k.Group()) {
 			return k
 		}
 	}
@@ -82,7 +57,7 @@ func apiGroup(apiVersion string) string {
 }
 
 // decode reads an object in JSON. The kind is nil if it is not watched.
-func (ks kinds) decode(data []byte) (*kind, metav1.Object, error) {
+func (ks kinds) decode(data []byte) (*Kind, metav1.Object, error) {
 	var header metav1.TypeMeta
 	if err := json.Unmarshal(data, &header); err != nil {
 		return nil, nil, fmt.Errorf("not a Kubernetes object: %w", err)
@@ -96,13 +71,13 @@ func (ks kinds) decode(data []byte) (*kind, metav1.Object, error) {
 	}
 	obj := k.reader.empty()
 	if err := json.Unmarshal(data, obj); err != nil {
-		return nil, nil, fmt.Errorf("decode %s %q: %w", k.name, obj.GetName(), err)
+		return nil, nil, fmt.Errorf("decode %s %q: %w", k.Name, obj.GetName(), err)
 	}
 	return k, obj, nil
 }
 
 // identify finds the kind of an object from client-go, which leaves TypeMeta empty on typed ones.
-func (ks kinds) identify(obj runtime.Object) (*kind, metav1.Object, error) {
+func (ks kinds) identify(obj runtime.Object) (*Kind, metav1.Object, error) {
 	switch o := obj.(type) {
 	case runtime.Unstructured:
 		data, err := json.Marshal(o.UnstructuredContent())

@@ -1,0 +1,102 @@
+package translate
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// allKinds is the catalog. Each kind is declared in its own file.
+func allKinds() kinds {
+	return kinds{
+		namespaceKind(),
+		nodeKind(),
+		podKind(),
+		eventKind(),
+		newStyleEventKind(),
+		serviceKind(),
+		endpointSliceKind(),
+		deploymentKind(),
+		replicaSetKind(),
+		statefulSetKind(),
+		daemonSetKind(),
+		ingressKind(),
+		validatingWebhookKind(),
+		mutatingWebhookKind(),
+		apiServiceKind(),
+		argoRolloutKind(),
+		fluxReleaseKind(),
+		helmSecretKind(),
+	}
+}
+
+// Kinds lists the kinds that are fetched from a cluster.
+func Kinds() []*Kind {
+	return slices.DeleteFunc(allKinds(), func(k *Kind) bool { return k.Resource == "" })
+}
+
+// Kind declares one kind of object: how it is fetched, what is kept of it and how it is judged.
+type Kind struct {
+	// Name and APIVersion are as in an object: "Deployment" and "apps/v1".
+	Name, APIVersion string
+	// Resource is its name in URLs and RBAC: "deployments". A kind with none is read only from files.
+	Resource    string
+	ClusterWide bool
+	// Custom kinds come from a CRD, which a cluster may lack.
+	Custom bool
+	// OlderVersions are tried in order if the CRD does not serve APIVersion.
+	OlderVersions []string
+	// FieldSelector and LabelSelector narrow what is fetched.
+	FieldSelector, LabelSelector string
+	// Protobuf registers the Go types of the kind's API group. Without it the kind is fetched as JSON.
+	Protobuf func(*runtime.Scheme) error
+	// MetadataOnly kinds are fetched without their data.
+	MetadataOnly bool
+	// Helm kinds are fetched only if the configuration asks for Helm's releases.
+	Helm bool
+	// Essential kinds are those without which most faults go unseen.
+	Essential bool
+	// OnlyCauses kinds explain faults that are found without them.
+	OnlyCauses bool
+
+	// fields are the paths that the reader needs, beside the common metadata.
+	fields []string
+	// machineMade objects are not asked who wrote them, or whether they opt out.
+	machineMade bool
+	reader      reader
+	// judge makes an object's resource, or returns nil if it has none. It is nil if no object has one.
+	judge func(*view, ref) *model.Resource
+	// label names the resource that several of the kind's objects make together, as Nodes make a cluster.
+	label string
+}
+
+// Group is the API group, which is empty for the core group.
+func (k *Kind) Group() string { return apiGroup(k.APIVersion) }
+
+// Versions lists the API versions that can be read, best first.
+func (k *Kind) Versions() []string {
+	return append([]string{strings.TrimPrefix(k.APIVersion, k.Group()+"/")}, k.OlderVersions...)
+}
+
+// GroupResource is the resource as kubectl names it: "deployments.apps".
+func (k *Kind) GroupResource() string { return k.inGroup(k.Resource) }
+
+func (k *Kind) inGroup(name string) string { return strings.TrimSuffix(name+"."+k.Group(), ".") }
+
+// Describe returns the kind's entry in `watcherd kinds`.
+func (k *Kind) Describe() model.Kind {
+	entry := model.Kind{
+		Provider: "kubernetes", Type: k.inGroup(k.Name), Name: k.label, Depth: model.DepthEvidence,
+		Permissions: []string{"list,watch " + k.GroupResource()},
+	}
+	if k.judge != nil {
+		entry.Name = k.Name
+	}
+	if entry.Name != "" {
+		entry.Depth = model.DepthTranslator
+	}
+	return entry
+}
