@@ -30,7 +30,7 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 			d.noteStore(nil)
 			d.storeHealth.note(storeLease, nil)
 			d.progress.stepped()
-			health.begin(nil)
+			health.begin(nil, nil)
 			if !following {
 				d.Logger.Info("standing by: another replica leads")
 			}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/store"
@@ -36,6 +37,11 @@ type Options struct {
 	Skipped map[string]func() int
 	// Recorder, if set, gets a timeline of what the sources see.
 	Recorder model.Recorder
+}
+
+// forSources returns the options of the daemon's sources. The store may be nil for sources that will not be run.
+func (o Options) forSources(checkpoints *store.Store) providers.Options {
+	return providers.Options{Config: o.Config, Logger: o.Logger, Checkpoints: checkpoints, Recorder: o.Recorder, Now: o.Now}
 }
 
 // daemon is the parts that live data and the demo share.
@@ -119,7 +125,7 @@ func (d *daemon) close() {
 // Run watches until ctx ends. An error means that it could not start, or not go on.
 func Run(ctx context.Context, options Options) error {
 	// Each term makes its own sources. These show a mistake at once, before a store is left behind.
-	sources, err := newSources(options)
+	sources, err := providers.Open(options.forSources(nil))
 	if err != nil {
 		return err
 	}
@@ -133,13 +139,10 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer d.close()
-	if err := sources.addEventHub(options, d.store); err != nil {
-		return err
-	}
-	if len(sources.scopes) == 0 {
+	if len(sources) == 0 {
 		d.Logger.Warn("the configuration names no source, so nothing is watched")
 	}
-	return d.run(ctx, listener, sources.scopes)
+	return d.run(ctx, listener, sources.Scopes())
 }
 
 func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string) error {

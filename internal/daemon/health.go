@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,31 +23,53 @@ type health struct {
 
 	wasReady atomic.Bool
 
-	mu       sync.Mutex
-	sources  []api.SourceHealth
-	rejected map[string]bool
+	mu      sync.Mutex
+	sources []api.SourceHealth
+	// partOf maps each partial scope to the scope that it is part of. It is no source by itself.
+	partOf map[string]string
+	// failingParts holds the error of each partial scope that has one.
+	failingParts map[string]string
+	rejected     map[string]bool
 }
 
 func newHealth(scopes []string, logger *slog.Logger, m *metrics, now func() time.Time) *health {
 	h := &health{logger: logger, metrics: m, now: now, rejected: map[string]bool{}}
-	h.begin(scopes)
+	h.begin(scopes, nil)
 	return h
 }
 
 // begin starts a term with these scopes, or with none leaves them to another replica.
-func (h *health) begin(scopes []string) {
+func (h *health) begin(scopes []string, partOf map[string]string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.sources = nil
+	h.sources, h.partOf, h.failingParts = nil, partOf, map[string]string{}
 	for _, scope := range scopes {
 		h.sources = append(h.sources, api.SourceHealth{Scope: scope, State: api.Unknown, Since: h.now().UTC()})
 	}
 }
 
+// report has an entry for each source. One that is read only in part is OK, with the error of that part.
 func (h *health) report() []api.SourceHealth {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return append([]api.SourceHealth{}, h.sources...)
+	sources := append([]api.SourceHealth{}, h.sources...)
+	for part, failure := range h.failingParts {
+		if i := indexOfScope(sources, h.partOf[part]); i >= 0 && sources[i].State == api.OK {
+			sources[i].Error = failure
+		}
+	}
+	return sources
+}
+
+func indexOfScope(sources []api.SourceHealth, scope string) int {
+	return slices.IndexFunc(sources, func(s api.SourceHealth) bool { return s.Scope == scope })
+}
+
+// failingPartialScopes returns the partial scopes that are unreadable.
+func (h *health) failingPartialScopes() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Keys(h.failingParts))
 }
 
 // waitingFor returns the scopes that have been neither listed nor found unreadable.
@@ -74,7 +97,16 @@ func (h *health) note(o model.Observation) {
 	for _, reject := range o.Rejects {
 		h.noteReject(reject)
 	}
-	i := slices.IndexFunc(h.sources, func(s api.SourceHealth) bool { return s.Scope == o.Scope })
+	if h.partOf[o.Scope] != "" {
+		// The source has logged which part it cannot read.
+		if o.Unreadable != "" {
+			h.failingParts[o.Scope] = o.Unreadable
+		} else if o.Synced {
+			delete(h.failingParts, o.Scope)
+		}
+		return
+	}
+	i := indexOfScope(h.sources, o.Scope)
 	// A deployment report has no scope.
 	if i < 0 && o.Scope != "" && (o.Synced || o.Unreadable != "") {
 		i, h.sources = len(h.sources), append(h.sources, api.SourceHealth{Scope: o.Scope})

@@ -97,24 +97,28 @@ func (m *metrics) watchOutbox(backlogs func(context.Context) ([]model.Backlog, e
 }
 
 func (m *metrics) watchSources(h *health) {
-	each := func(value func(api.SourceHealth) float64) func(context.Context, func(float64, string)) error {
-		return func(_ context.Context, report func(float64, string)) error {
+	m.addGauges("watcherd_source_up", "1 while the scope is listed and readable. Only the leader has it.", "scope",
+		func(_ context.Context, report func(float64, string)) error {
 			for _, source := range h.report() {
-				report(value(source), source.Scope)
+				report(one(source.State == api.OK), source.Scope)
+			}
+			// A partial scope has a series only while it fails, so that an alert on 0 covers it.
+			for _, scope := range h.failingPartialScopes() {
+				report(0, scope)
 			}
 			return nil
-		}
-	}
-	m.addGauges("watcherd_source_up", "1 while the scope is listed and readable. Only the leader has it.", "scope",
-		each(func(s api.SourceHealth) float64 { return one(s.State == api.OK) }))
+		})
 	// A quiet source has no news for hours, but says so when it cannot tell that it is merely quiet.
 	m.addGauges("watcherd_source_last_seen_timestamp_seconds", "When the scope was last known to be readable, or this term began.", "scope",
-		each(func(s api.SourceHealth) float64 {
-			if s.State == api.OK {
-				return float64(h.now().Unix())
+		func(_ context.Context, report func(float64, string)) error {
+			for _, source := range h.report() {
+				if source.State == api.OK {
+					source.Since = h.now()
+				}
+				report(float64(source.Since.Unix()), source.Scope)
 			}
-			return float64(s.Since.Unix())
-		}))
+			return nil
+		})
 }
 
 func (m *metrics) watchSelf(store *storeHealth, engine *progress) {

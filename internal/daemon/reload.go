@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/providers"
 )
 
 // secretsInterval is how often the secrets' files are looked at. The kubelet takes longer than this to update one.
@@ -34,7 +35,7 @@ func (r Reloading) load(running config.Config) (config.Config, error) {
 	var loss string
 	switch {
 	// A daemon that only takes deployment reports has no source to lose.
-	case !hasSource(next) && (hasSource(running) || !hasDestination(next)):
+	case !providers.Any(next.Sources) && (providers.Any(running.Sources) || !hasDestination(next)):
 		loss = "no source"
 	case !hasDestination(next) && hasDestination(running):
 		loss = "no destination"
@@ -48,10 +49,6 @@ func (r Reloading) load(running config.Config) (config.Config, error) {
 		return next, nil
 	}
 	return next, fmt.Errorf("it would leave watcherd with %s, as an empty or half-written file does; if that is meant, restart watcherd", loss)
-}
-
-func hasSource(c config.Config) bool {
-	return len(c.Sources.Kubernetes)+len(c.Sources.AWS) > 0 || c.Sources.Azure != nil || c.Sources.Atlas != nil
 }
 
 // Supervise runs the daemon until ctx ends, and starts it afresh with each new

@@ -6,6 +6,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/internal/snapshot"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/timeline"
@@ -39,9 +40,9 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 		}
 		return options.Output(batch)
 	}
-	translators := Translators(options.Config)
+	translators := providers.Translators(options.Config)
 	if options.Survey != nil {
-		translators = SurveyedTranslators(options.Config, options.Survey)
+		translators = providers.SurveyedTranslators(options.Config, options.Survey)
 	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
 		Translator: translators,

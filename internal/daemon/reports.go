@@ -63,7 +63,7 @@ func (t *term) takeReport(ctx context.Context, report store.Report) error {
 	if t.Recorder != nil {
 		t.Recorder.Record(model.Line{Source: "pipeline", Object: report.Body})
 	}
-	if err := t.core.Observe(ctx, o); err != nil || t.sources.azure == nil {
+	if err := t.core.Observe(ctx, o); err != nil {
 		return err
 	}
 	var named []string
@@ -73,6 +73,6 @@ func (t *term) takeReport(ctx context.Context, report store.Report) error {
 	for _, deployment := range o.Deployments {
 		named = append(named, deployment.Resources...)
 	}
-	t.sources.azure.Refresh(named)
+	t.sources.Refresh(named)
 	return nil
 }

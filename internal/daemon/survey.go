@@ -30,7 +30,7 @@ func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
 // offer runs on the core's goroutine, and so only hands the resources over. It
 // waits for every source, since a matcher may be meant for one that is down.
 func (m *matcherCheck) offer(e *engine.Engine, sources *health) {
-	if !m.over && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK }) {
+	if !m.over && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK || s.Error != "" }) {
 		m.over = true
 		m.listed <- slices.Collect(e.Resources())
 	}
@@ -53,33 +53,4 @@ func WarnUnmatched(logger *slog.Logger, survey *config.Survey) {
 	for _, u := range survey.Unmatched() {
 		logger.Warn("a matcher fits nothing that is watched", "where", u.Where, "problem", u.Problem)
 	}
-}
-
-// SurveyedTranslators are [Translators] that also show a survey all that they make.
-func SurveyedTranslators(c config.Config, survey *config.Survey) func(source, scope string) (model.Translator, error) {
-	translators := Translators(c)
-	return func(source, scope string) (model.Translator, error) {
-		translator, err := translators(source, scope)
-		if err != nil || !survey.Needed() {
-			return translator, err
-		}
-		if withholder, ok := translator.(model.Withholder); ok {
-			return struct {
-				surveyed
-				model.Withholder
-			}{surveyed{translator, survey}, withholder}, nil
-		}
-		return surveyed{translator, survey}, nil
-	}
-}
-
-type surveyed struct {
-	model.Translator
-	survey *config.Survey
-}
-
-func (s surveyed) Flush() model.Observation {
-	o := s.Translator.Flush()
-	s.survey.SeeAll(o)
-	return o
 }

@@ -4,22 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/store"
 )
 
-// term is one spell of leadership.
+// term is one period of leadership.
 type term struct {
 	*daemon
 	// store is fenced: it refuses every write once another replica has led.
 	store        *store.Store
 	sourceHealth *health
-	sources      *sources
+	sources      providers.Sources
 	core         *core
 	matchers     *matcherCheck
 }
@@ -37,22 +39,18 @@ func (t *term) run(ctx context.Context) error {
 	}
 	t.dispatcher.Store(dispatcher)
 	defer t.dispatcher.Store(nil)
-	if t.sources.hub != nil {
-		defer t.metrics.watchLag(t.sources.hub.Lag)()
-	}
+	defer t.metrics.watchLag(t.sources.Lag)()
 
 	group, ctx := errgroup.WithContext(ctx)
 	background := func(job func()) { group.Go(func() error { job(); return nil }) }
 	group.Go(func() error { return t.core.run(ctx) })
-	for _, run := range t.sources.runs {
-		group.Go(func() error {
-			// A source that was cut off by the core's end must not hide the core's reason.
-			if err := run(ctx, t.core); ctx.Err() == nil && !errors.Is(err, errStopped) {
-				return err
-			}
-			return nil
-		})
-	}
+	group.Go(func() error {
+		// A source that was cut off by the core's end must not hide the core's reason.
+		if err := t.sources.Run(ctx, t.core); ctx.Err() == nil && !errors.Is(err, errStopped) {
+			return err
+		}
+		return nil
+	})
 	if t.store.Shared() {
 		group.Go(func() error { return t.keepLease(ctx) })
 		background(func() { t.serveOtherReplicas(ctx) })
@@ -62,16 +60,13 @@ func (t *term) run(ctx context.Context) error {
 	background(func() { t.watchDestinations(ctx) })
 	background(func() { t.beat(ctx) })
 	background(func() { t.matchers.run(ctx, t.Logger) })
-	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.sweep) })
+	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.Sweep) })
 	background(func() { runOnSchedule(ctx, retention, t.Now, func() { t.prune(ctx) }) })
 	return group.Wait()
 }
 
 func (t *term) prepare(ctx context.Context) (err error) {
-	if t.sources, err = newSources(t.Options); err != nil {
-		return err
-	}
-	if err := t.sources.addEventHub(t.Options, t.store); err != nil {
+	if t.sources, err = providers.Open(t.forSources(t.store)); err != nil {
 		return err
 	}
 	snapshot, err := t.store.Snapshot(ctx, t.Now().Add(-t.Config.Graces.Event))
@@ -82,9 +77,11 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("the store is damaged: %w", err)
 	}
-	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), t.sources.scopes, t.sources.occasional))
-	t.sourceHealth.begin(t.sources.scopes)
-	t.matchers = newMatcherCheck(t.Config, t.sources.scopes)
+	scopes, partial := t.sources.Scopes(), t.sources.PartialScopes()
+	watched := slices.AppendSeq(slices.Clone(scopes), maps.Keys(partial))
+	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), watched))
+	t.sourceHealth.begin(scopes, partial)
+	t.matchers = newMatcherCheck(t.Config, watched)
 	t.core = &core{
 		engine: e, commit: t.commit, now: t.Now, patience: t.Config.Lease,
 		requests: make(chan request), stopped: make(chan struct{}),

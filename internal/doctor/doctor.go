@@ -16,6 +16,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -31,7 +32,7 @@ type Options struct {
 func Run(ctx context.Context, options Options, tell func(model.Check) error) (failed int, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("no answer within %s", options.Timeout))
 	defer cancel()
-	probes := append([]daemon.Probe{func(context.Context) []model.Check { return review(options.Config) }}, daemon.Probes(options.Config, options.Logger)...)
+	probes := append([]providers.Probe{func(context.Context) []model.Check { return review(options.Config) }}, daemon.Probes(options.Config, options.Logger)...)
 	probes = append(probes, func(ctx context.Context) []model.Check { return probeMatchers(ctx, options.Config) })
 	answers := make([]chan []model.Check, len(probes))
 	for i, probe := range probes {
@@ -55,7 +56,7 @@ func Run(ctx context.Context, options Options, tell func(model.Check) error) (fa
 func review(c config.Config) []model.Check {
 	check := model.Check{Subject: "configuration", What: "keys"}
 	checks := []model.Check{check.Passed("all are valid")}
-	if s := c.Sources; len(s.Kubernetes)+len(s.AWS) == 0 && s.Azure == nil && s.Atlas == nil {
+	if !providers.Any(c.Sources) {
 		check.What = "sources"
 		checks = append(checks, check.Failed("there is none, so nothing is watched", "Add a cluster or a subscription under sources."))
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/internal/daemon"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -38,7 +38,7 @@ var errListed = errors.New("every source is listed")
 
 func listOnce(ctx context.Context, c config.Config, survey *config.Survey) error {
 	// Each source's own probe says all that it would log.
-	sources, err := daemon.NewDirect(c, slog.New(slog.DiscardHandler))
+	sources, err := providers.Open(providers.Options{Config: c, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/internal/daemon"
 	"github.com/watcherd/watcherd/internal/input"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/internal/snapshot"
 )
 
@@ -26,7 +26,7 @@ func judge(options snapshot.Options, texts ...string) (snapshot.Verdict, error) 
 		}
 	}
 	c := config.Default()
-	options.Engine, options.Translator, options.Now = c.Engine(), daemon.Translators(c), time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	options.Engine, options.Translator, options.Now = c.Engine(), providers.Translators(c), time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 	return s.Judge(options)
 }
 

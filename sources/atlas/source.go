@@ -72,6 +72,9 @@ func safeForCredentials(address string) bool {
 // Scope is the project's id as an atlas:// id.
 func (s *Source) Scope() string { return scope(s.options.Project) }
 
+// Scopes holds only [Source.Scope].
+func (s *Source) Scopes() []string { return []string{s.Scope()} }
+
 // Run tells sink what is in the project. It returns nil when ctx ends, and
 // before that only if the sink has stopped.
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {

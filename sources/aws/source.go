@@ -108,6 +108,9 @@ func loadConfig(options Options) (aws.Config, error) {
 // Scope is the account's id as an aws:// id.
 func (s *Source) Scope() string { return scope(s.options.Account) }
 
+// Scopes holds only [Source.Scope].
+func (s *Source) Scopes() []string { return []string{s.Scope()} }
+
 // Run tells sink what is in the account. It returns nil when ctx ends, and
 // before that only if the sink has stopped.
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {

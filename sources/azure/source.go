@@ -101,6 +101,15 @@ func (s *Source) Scopes() []string {
 	return scopes
 }
 
+// PartialScopes maps each scope that reports failures of part of a subscription to the subscription's scope.
+func (s *Source) PartialScopes() map[string]string {
+	scopes := map[string]string{}
+	for _, id := range s.options.Subscriptions {
+		scopes[translate.Scope(id)+gapSuffix] = translate.Scope(id)
+	}
+	return scopes
+}
+
 // Run sweeps at once and then reads whatever falls due. It returns nil, and
 // only when ctx ends. One run may follow another, but not overlap it.
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {

@@ -105,6 +105,9 @@ func NewTranslator(cluster string) model.Translator {
 // Scope is the cluster's id.
 func (s *Source) Scope() string { return "k8s://" + s.options.Name }
 
+// Scopes holds only [Source.Scope].
+func (s *Source) Scopes() []string { return []string{s.Scope()} }
+
 // Run tells sink what is in the cluster. It returns nil when ctx ends, and
 // before that only if the sink has stopped.
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {

@@ -17,6 +17,11 @@ const kindsSuffix = "/-/kinds"
 // resources, and nothing is said of it until the cluster has been listed.
 func (s *Source) KindsScope() string { return s.Scope() + kindsSuffix }
 
+// PartialScopes maps [Source.KindsScope] to the cluster's scope.
+func (s *Source) PartialScopes() map[string]string {
+	return map[string]string{s.KindsScope(): s.Scope()}
+}
+
 // lack is why a kind is not read.
 type lack struct {
 	standing standing

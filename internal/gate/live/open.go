@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/internal/daemon"
 	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/sources/kubernetes"
 )
 
@@ -27,7 +27,9 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 		return options, nil, err
 	}
 	sources := &p.Config.Sources
-	onlyContext := sources.Azure == nil && len(sources.AWS) == 0 && sources.Atlas == nil && !p.hints.namesPlace()
+	clouds := *sources
+	clouds.Kubernetes = nil
+	onlyContext := !providers.Any(clouds) && !p.hints.namesPlace()
 	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Guessed: p.byDefault() && onlyContext}
 	for i := range sources.Kubernetes {
 		note, err := p.openCluster(ctx, &options, &sources.Kubernetes[i], logger)
@@ -37,14 +39,13 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 			notes = append(notes, note)
 		}
 	}
-	hurry(sources)
-	direct, err := daemon.NewDirect(p.Config, logger)
+	opened, err := providers.Open(providers.Options{Config: p.Config, Logger: logger, MaxInterval: readEvery})
 	if err != nil {
 		return options, nil, err
 	}
-	p.selectElsewhere(&options.Selection, direct.Scopes())
+	p.selectElsewhere(&options.Selection, opened.Scopes())
 	judging := p.Config.Engine()
-	options.Sources, options.Watch, options.Policies = direct, judging.Watch, judging.Policies
+	options.Sources, options.Watch, options.Policies = opened, judging.Watch, judging.Policies
 	return options, notes, nil
 }
 
@@ -85,9 +86,8 @@ func (p *plan) openCluster(ctx context.Context, options *gate.Options, cluster *
 }
 
 func clusterSource(c config.Kubernetes, namespaces []string, logger *slog.Logger) (*kubernetes.Source, error) {
-	return kubernetes.New(kubernetes.Options{
-		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: namespaces, Skip: c.Skip, Helm: c.Helm == nil || *c.Helm, Logger: logger,
-	})
+	c.Namespaces = namespaces
+	return providers.OpenCluster(c, providers.Options{Logger: logger})
 }
 
 func isNeeded(d kubernetes.Denial) bool { return d.Needed }
@@ -115,24 +115,4 @@ func forbidden(source *kubernetes.Source, denials []kubernetes.Denial) []gate.Fo
 		all = append(all, gate.Forbidden{Scope: source.Scope(), Reason: kubernetes.Describe(some) + remedy + source.Grant(some), OnlyHelm: helm})
 	}
 	return all
-}
-
-// hurry shortens the intervals of a daemon to those of someone who is waiting.
-func hurry(s *config.Sources) {
-	sooner := func(interval *time.Duration) {
-		if *interval == 0 || *interval > readEvery {
-			*interval = readEvery
-		}
-	}
-	if s.Azure != nil {
-		sooner(&s.Azure.UnsettledInterval)
-	}
-	s.AWS = slices.Clone(s.AWS)
-	for i := range s.AWS {
-		sooner(&s.AWS[i].Interval)
-	}
-	if s.Atlas != nil {
-		s.Atlas = new(*s.Atlas)
-		sooner(&s.Atlas.Interval)
-	}
 }

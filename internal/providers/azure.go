@@ -1,0 +1,79 @@
+package providers
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/azure"
+	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/sources/azure/eventhub"
+)
+
+func azureProvider() provider {
+	return provider{
+		configured: func(s config.Sources) bool { return s.Azure != nil },
+		open:       openAzure,
+		formats: []format{
+			{"azure", func(c config.Config, subscription string) model.Translator {
+				return azure.NewTranslator(subscription, azure.TranslatorOptions{Clusters: clusterNames(c)})
+			}},
+			{"azure-activity", func(_ config.Config, subscription string) model.Translator {
+				return azure.NewActivityTranslator(subscription)
+			}},
+		},
+	}
+}
+
+func openAzure(o Options) ([]Source, error) {
+	c, readsLog := o.Config.Sources.Azure, o.Checkpoints != nil
+	source, err := azure.New(azure.Options{
+		Subscriptions: c.Subscriptions, Credential: c.Credential,
+		TenantID: c.TenantID, ClientID: c.ClientID, ClientSecret: string(c.ClientSecret),
+		Cloud: c.Cloud, ARMEndpoint: c.ARMEndpoint, AuthorityHost: c.AuthorityHost, CAFile: c.CAFile,
+		APIVersions:       c.APIVersions,
+		PollActivity:      readsLog && c.EventHub == nil,
+		UnsettledInterval: o.interval(c.UnsettledInterval), ChildrenInterval: c.ChildrenInterval, ActivityInterval: c.ActivityInterval,
+		Clusters: clusterNames(o.Config), Recorder: o.Recorder, Logger: o.Logger,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("sources.azure: %w", err)
+	}
+	if !readsLog || c.EventHub == nil {
+		source.ResumeFrom(o.Checkpoints)
+		return []Source{source}, nil
+	}
+	options := eventhub.Options{
+		Namespace: c.EventHub.Namespace, ConnectionString: string(c.EventHub.ConnectionString),
+		Name: c.EventHub.Name, ConsumerGroup: c.EventHub.ConsumerGroup,
+		Checkpoints: o.Checkpoints, Logger: o.Logger, Now: o.Now,
+	}
+	if options.Namespace != "" {
+		options.Credential = source.Credential()
+	}
+	consumer, err := eventhub.New(options)
+	if err != nil {
+		return []Source{source}, fmt.Errorf("sources.azure.event_hub: %w", err)
+	}
+	return []Source{source, hub{consumer, source}}, nil
+}
+
+// hub reads the activity log from an event hub, and hands its records to the subscriptions' source.
+type hub struct {
+	*eventhub.Consumer
+	azure *azure.Source
+}
+
+func (h hub) Scopes() []string { return []string{h.Scope()} }
+
+func (h hub) Run(ctx context.Context, sink model.Sink) error {
+	return h.Consumer.Run(ctx, sink, func(ctx context.Context, records []activitylog.Record, rejects []model.Reject) error {
+		return h.azure.HandleRecords(ctx, sink, records, rejects)
+	})
+}
+
+func (h hub) Probe(ctx context.Context) []model.Check {
+	assignee, _ := h.azure.Assignee(ctx) // The subscriptions' probe reports a failure to sign in.
+	return []model.Check{h.Consumer.Probe(ctx, assignee)}
+}
