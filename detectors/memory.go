@@ -17,6 +17,8 @@ type Memory struct {
 	Created   time.Time `json:"created,omitzero"`
 	// Served is the wanted version, once it has served in full.
 	Served string `json:"served,omitempty"`
+	// Relapsed is the wanted version, from proof that it can no longer run until it has a ready instance.
+	Relapsed string `json:"relapsed,omitempty"`
 	// Ran is set once any version of an exposed resource has served.
 	Ran bool `json:"ran,omitempty"`
 	// Untried is the wanted version, if it was complete with no instances and has had no ready one since.
@@ -122,6 +124,12 @@ func (m *Memory) rememberRollout(in Input) {
 		m.Served = rollout.Wanted.ID
 	} else if m.Served != rollout.Wanted.ID {
 		m.Served = ""
+	}
+	if rollout.Ready > 0 || rollout.Complete || in.Resource.Deliberate != "" || m.Relapsed != rollout.Wanted.ID {
+		m.Relapsed = ""
+	}
+	if in.Memory = *m; served(in) && cannotRun(rollout) && in.Resource.Deliberate == "" {
+		m.Relapsed = rollout.Wanted.ID
 	}
 	if rollout.RolledBack && (m.Abandoned != rollout.Wanted.ID || m.AbandonedAt.IsZero()) {
 		m.Abandoned, m.AbandonedAt = rollout.Wanted.ID, in.Now

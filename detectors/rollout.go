@@ -18,8 +18,9 @@ func unfinished(in Input) (Verdict, bool) {
 	}
 	verdict := rolloutFault(in)
 	if served(in) {
-		// Instances come and go all day. Only proof that none can run reopens a rollout.
-		if !definite(rollout.Problem) || rollout.Ready > 0 {
+		// Instances come and go all day. Only proof that none can run reopens a rollout,
+		// and then only one that is ready ends the fault.
+		if !cannotRun(rollout) && in.Memory.Relapsed == "" {
 			return Verdict{}, false
 		}
 		verdict.Lookback, verdict.Relapse = effectLag, true
@@ -27,6 +28,10 @@ func unfinished(in Input) (Verdict, bool) {
 	verdict.NoneReady = rollout.Ready == 0
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(rollout.Problem), true
+}
+
+func cannotRun(rollout *model.Rollout) bool {
+	return !rollout.Complete && rollout.Ready == 0 && definite(rollout.Problem)
 }
 
 func rolloutFault(in Input) Verdict {

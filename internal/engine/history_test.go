@@ -50,6 +50,20 @@ func TestAFaultThatTurnsIntoAnotherSaysSo(t *testing.T) {
 	}
 }
 
+func TestAVersionThatStoppedRunningRecoversOnlyWithAReadyInstance(t *testing.T) {
+	unschedulable := rolling("api", "v1", 0, &model.Problem{Code: "Unschedulable"})
+	w := newWorld(t, serving("api", "v1"))
+	w.at(0).put(rolling("api", "v1", 0, problem("Crash")))
+	w.at(300).put(unschedulable)
+	w.at(1000).restart()
+	oneReady := rolling("api", "v1", 1, nil)
+	oneReady.Rollout.Ready = 1
+	w.at(2000).put(oneReady)
+	// With the fault over, waiting for a node is routine again.
+	w.at(3000).put(unschedulable)
+	w.at(9000).expect("40 firing failed-rollout api", "540 updated failed-rollout api", "2060 resolved failed-rollout api")
+}
+
 func TestAFaultThatIsNoLongerWatchedIsNotCalledRecovered(t *testing.T) {
 	for name, stop := range map[string]func(*world){
 		"its source is removed": func(w *world) {

@@ -107,7 +107,7 @@ func (t *track) hearFault(now time.Time, detector string, verdict detectors.Verd
 	}
 	t.timeProgress(now, newGoal)
 	t.timeLimits(now)
-	plainlyDown := verdict.Class == model.Definite && (verdict.Lost || verdict.Relapse) && !verdict.Changing
+	plainlyDown := (verdict.Class == model.Definite && verdict.Lost || verdict.Relapse) && !verdict.Changing
 	t.Outage.Unexplained = t.Outage.Unexplained && plainlyDown
 }
 
