@@ -78,11 +78,13 @@ func (t *track) recovered() time.Time {
 	if t.Recurred {
 		recovered = recovered.Add(t.graces.Recovery)
 	}
-	if run := t.outages(); t.firing() && run.Returns >= flappingFrom-1 {
+	if run := t.outages(); t.keepsReturning() {
 		return latest(recovered, run.EndedAt.Add(min(2*run.LongestPause, t.graces.Flapping)))
 	}
 	return recovered
 }
+
+func (t *track) keepsReturning() bool { return t.firing() && t.outages().Returns >= flappingFrom-1 }
 
 // endsWithDeletion is false for a resource that keeps being deleted and made again with its fault.
 func (t *track) endsWithDeletion() bool { return t.outages().Deletions < flappingFrom-1 }

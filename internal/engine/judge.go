@@ -106,7 +106,7 @@ func (e *Engine) detect(s *subject, in detectors.Input) {
 			policy := e.policyOf(s.resource, name, verdict)
 			if policy.Ignore {
 				if t != nil {
-					e.abandon(t, "it is "+ignoredByPolicy)
+					e.ignore(t)
 				}
 				continue
 			}

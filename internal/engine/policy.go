@@ -57,6 +57,20 @@ func (e *Engine) policyOf(r *model.Resource, detector string, verdict detectors.
 	return e.policyFor(placed(model.Finding{Detector: detector, Resource: r.ID, Severity: verdict.Severity, Cause: verdict.Cause}, r))
 }
 
+// ignore ends a fault that a policy has come to ignore. One that keeps swinging between
+// an ignored cause and another stays open, or each swing would be announced.
+func (e *Engine) ignore(t *track) {
+	told := detectors.Verdict{Severity: t.Finding.Severity, Cause: t.Finding.Cause}
+	switch {
+	case !t.keepsReturning() || e.policyOf(t.subject.resource, t.Finding.Detector, told).Ignore:
+		e.abandon(t, "it is "+ignoredByPolicy)
+	case t.HealthySince.IsZero():
+		e.hear(t, "", detectors.Verdict{Health: detectors.Unknown})
+	default:
+		t.hearHealth(e.now, false)
+	}
+}
+
 func (p *Policy) capped(severity model.Severity) model.Severity {
 	if p.MaxSeverity != "" && severity.Rank() > p.MaxSeverity.Rank() {
 		return p.MaxSeverity

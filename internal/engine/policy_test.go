@@ -45,3 +45,16 @@ func TestAPolicyOnACauseHidesNoSymptomOfAnotherOwner(t *testing.T) {
 		}
 	}
 }
+
+func TestSwingingToAnIgnoredCauseAndBackIsDamped(t *testing.T) {
+	w := withPolicies(t, engine.Policy{Match: model.Matcher{Cause: "Known"}, Ignore: true})
+	for second := 0; second < 6000; second += 300 {
+		w.at(second).put(endpoint("pe", problem("Rejected")))
+		w.at(second + 200).put(endpoint("pe", problem("Known")))
+	}
+	w.at(6000).put(endpoint("pe", nil))
+	w.at(9000).expect(
+		"40 firing stuck-endpoint pe", "200 resolved stuck-endpoint pe",
+		"340 firing stuck-endpoint pe", "500 resolved stuck-endpoint pe",
+		"640 firing stuck-endpoint pe", "6200 resolved stuck-endpoint pe")
+}
