@@ -31,8 +31,8 @@ func (e *Engine) evidenceOf(t *track) []model.Evidence {
 			evidence = append(evidence, model.Evidence{Kind: "run", Name: blamed.URL})
 		}
 	}
-	if r.Parent != "" {
-		// Parts that one read shows broken were broken by one write, whose record is minutes away.
+	if r.Parent != "" && r.Pool != nil {
+		// Pools that one read shows broken were broken by one write, whose record is minutes away.
 		evidence = append(evidence, model.Evidence{Kind: "write", Name: "of " + r.Parent + " seen at " + minute(t.Finding.Since)})
 	}
 	for i := range evidence {

@@ -94,6 +94,18 @@ func TestOneReleaseWriteOrRunIsEvidence(t *testing.T) {
 	}
 }
 
+func TestOneReadJoinsABalancersPoolsAndNotAClustersNodePools(t *testing.T) {
+	of := func(parent, id string, r model.Resource) model.Resource {
+		r.ID, r.Parent = id, parent
+		return r
+	}
+	w := newWorld(t, of("lb", "web", pool("", "a")), of("lb", "api", pool("", "b")))
+	w.at(10).put(of("lb", "web", pool("")), of("lb", "api", pool("")),
+		of("aks", "system", nodePool(1, problem("Quota"))), of("aks", "user", nodePool(1, problem("Image"))))
+	w.at(3600).expectIncidents(3)
+	w.expectShared("write of lb seen at 2026-05-04 12:00 UTC", "web", "api")
+}
+
 func TestFaultsFoundAtAStartAreGroupedByWhenTheyBegan(t *testing.T) {
 	failed := func(id string, written int, since ...int) model.Resource {
 		why := downTo("node", "n1")
