@@ -27,6 +27,8 @@ type StormMember struct {
 	Left         bool `json:"left,omitempty"`
 	Acknowledged bool `json:"acknowledged,omitempty"`
 	Silenced     bool `json:"silenced,omitempty"`
+	// Unwatched says that it ended because it is no longer watched, and not by recovering.
+	Unwatched bool `json:"unwatched,omitempty"`
 	// Threaded says that the incident has a message of its own too.
 	Threaded bool `json:"threaded,omitempty"`
 	// Context names the root or the shared cause, and Detail the news or the other findings.

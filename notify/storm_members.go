@@ -26,7 +26,7 @@ func memberOf(a model.Alert) model.StormMember {
 		Context: model.Clip(news.Context(a), longestLine), Mentions: strings.Join(news.Mentions(a, all...), " "),
 	}
 	if !a.Incident.ResolvedAt.IsZero() {
-		m.State = model.Resolved
+		m.State, m.Unwatched = model.Resolved, news.Unwatched(a)
 	}
 	return m
 }

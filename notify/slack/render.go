@@ -118,8 +118,10 @@ func (d *draft) others(a model.Alert) {
 	switch {
 	case news.PhaseOf(a) == news.Resolved:
 		label, count = "Also broke:", a.SymptomCount
-	case a.Root.State == model.Resolved:
+	case recovered(a.Root):
 		label = "That has recovered. Still broken:"
+	case a.Root.State == model.Resolved:
+		label = "Still broken:"
 	}
 	listed := a.Symptoms[:min(count, len(a.Symptoms), shownSymptoms)]
 	d.origin(a, a.Root, listed)

@@ -15,13 +15,21 @@ func (l look) reply(a model.Alert, r receipt, n news.News) message {
 	d := &draft{look: l}
 	subject := subjectOf(a, n)
 	others := slices.DeleteFunc(slices.Clone(n.About), func(f model.Finding) bool { return f.ID == subject.ID })
+	aboutSubject := len(others) < len(n.About)
 	d.headline(a, r, n.Kind, subject)
 	switch n.Kind {
 	case news.Ended, news.Moved:
+		if news.Unwatched(a) {
+			d.newLine("")
+			d.text("It was not seen to recover, so the fault may still be there.")
+		}
 		d.elsewhere(a)
 		return d.finish()
 	case news.Recurred, news.Unsilenced:
-		d.origin(a, subject, others)
+		// The cause may not be the one that people were last told.
+		if d.origin(a, subject, others); aboutSubject {
+			d.explain(subject, "")
+		}
 	case news.NewRoot:
 		// Another team's cause and fix stay with that team.
 		if subject.ID == a.Root.ID {
@@ -35,7 +43,7 @@ func (l look) reply(a model.Alert, r receipt, n news.News) message {
 			d.newLine("")
 			d.text("The earlier fault did not recover; it turned into this one.")
 		}
-		if subject.ID == n.About[0].ID {
+		if aboutSubject {
 			d.origin(a, subject, others)
 			d.explain(subject, "")
 		}
@@ -80,6 +88,9 @@ func (d *draft) headline(a model.Alert, r receipt, kind news.Kind, subject model
 	switch phase := news.PhaseOf(a); {
 	case phase == news.Merged:
 		emoji, status = "link", "Merged"
+	case news.Unwatched(a):
+		emoji, status = "grey_question", "No longer watched"
+		subject.Summary = strings.TrimPrefix(subject.Summary, "no longer watched: ")
 	case phase == news.Resolved:
 		emoji, status = "white_check_mark", "Resolved after "+roughly(r.lasted(a.Incident))
 	case severity == model.Critical:
@@ -122,7 +133,7 @@ func (d *draft) origin(a model.Alert, f model.Finding, others []model.Finding) {
 	shared := f.Shared
 	if root != nil {
 		label := "Root cause: "
-		if root.State == model.Resolved && root.ReplacedBy == "" && f.State != model.Resolved {
+		if recovered(*root) && f.State != model.Resolved {
 			label = "Root cause, which has recovered: "
 		}
 		d.newLine(label)
@@ -133,6 +144,10 @@ func (d *draft) origin(a model.Alert, f model.Finding, others []model.Finding) {
 		d.newLine("Shares a cause with other faults: ")
 		d.text(fit(shared.String(), maxName))
 	}
+}
+
+func recovered(f model.Finding) bool {
+	return f.State == model.Resolved && f.ReplacedBy == "" && f.Cause.Code != model.CodeNoLongerWatched
 }
 
 func arePeers(f, other model.Finding) bool {

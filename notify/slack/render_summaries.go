@@ -46,6 +46,8 @@ func lineOf(a model.Alert) line {
 func memberLine(m model.StormMember) line {
 	l := line{label: string(m.Severity), summary: cmp.Or(m.Summary, "incident "+m.Incident), finding: m.Root, context: m.Context}
 	switch {
+	case m.Unwatched:
+		l.label = "ended"
 	case m.State == model.Resolved:
 		l.label = "resolved"
 	case m.Silenced:
@@ -118,12 +120,16 @@ func (l look) storm(s model.Storm) message {
 	open := where(s.Members, model.StormMember.Open)
 	critical := len(where(open, func(m model.StormMember) bool { return m.Severity == model.Critical }))
 	left := len(where(s.Members, func(m model.StormMember) bool { return m.Left }))
+	unwatched := len(where(s.Members, func(m model.StormMember) bool { return m.Unwatched && !m.Left }))
 	var counts []string
 	if len(open) > 0 {
 		counts = append(counts, fmt.Sprintf("%d open (%d critical)", len(open), critical))
 	}
-	if ended := len(s.Members) - len(open) - left; ended > 0 {
+	if ended := len(s.Members) - len(open) - left - unwatched; ended > 0 {
 		counts = append(counts, fmt.Sprintf("%d resolved", ended))
+	}
+	if unwatched > 0 {
+		counts = append(counts, fmt.Sprintf("%d no longer watched", unwatched))
 	}
 	if left > 0 {
 		counts = append(counts, fmt.Sprintf("%d followed in other messages", left))
@@ -133,6 +139,8 @@ func (l look) storm(s model.Storm) message {
 		d.emoji("red_circle")
 	case len(open) > 0:
 		d.emoji("warning")
+	case unwatched > 0:
+		d.emoji("grey_question")
 	default:
 		d.emoji("white_check_mark")
 	}
@@ -214,12 +222,17 @@ func openCount(open []model.Alert) string {
 func (l look) digest(digest model.Digest) message {
 	d := &draft{look: l}
 	ended := where(digest.Resolved, func(a model.Alert) bool { return a.Alerted })
+	unwatched := len(where(ended, news.Unwatched))
+	counts, endedLabel := fmt.Sprintf("%s, %d resolved", openCount(digest.Open), len(ended)-unwatched), "Resolved:"
+	if unwatched > 0 {
+		counts, endedLabel = fmt.Sprintf("%s, %d no longer watched", counts, unwatched), "Ended:"
+	}
 	d.emoji("newspaper")
-	d.bold(fmt.Sprintf("Digest: %s, %d resolved", openCount(digest.Open), len(ended)))
+	d.bold("Digest: " + counts)
 	d.text(" since ")
 	d.date(digest.From)
 	list(d, "Open:", silencedLast(digest.Open), lineOf)
-	list(d, "Resolved:", ended, lineOf)
+	list(d, endedLabel, ended, lineOf)
 	list(d, "May be deliberate:", where(digest.Open, isInfo), lineOf)
 	d.pageLink()
 	return d.finish()

@@ -171,3 +171,63 @@ func TestStormNamesAMembersNews(t *testing.T) {
 		}
 	})
 }
+
+func TestAPeerThatMakesAnAlertWorseIsToldWithItsCauseAndFix(t *testing.T) {
+	run(t, setup{}, func(r *rig) {
+		r.put(rolledBack(app("shop/web"), "NoAddress", "pods"))
+		r.wait(90 * time.Second)
+		r.heard(deploys, "Warning")
+		// Only the symptom is critical.
+		peer := r.findings[idOf("shop/web")]
+		peer.ID, peer.Resource, peer.Summary, peer.Fix = "cart", idOf("shop/cart"), "cart does not run", "mend cart"
+		peer.Shared = model.Evidence{Kind: "subnet", Name: "pods"}
+		pool := model.Finding{ID: "pool", Incident: peer.Incident, Resource: idOf("shop/pool"), State: model.Firing, Severity: model.Critical, CausedBy: peer.ID}
+		incident := r.alert("shop/web").Incident
+		incident.Severity = model.Critical
+		r.commit(model.Batch{Findings: []model.Finding{peer, pool}, Incidents: []model.Incident{incident}})
+		r.wait(time.Minute)
+		r.heard(deploys, "Worse, now critical: cart does not run|mend cart|subnet pods")
+	})
+}
+
+func TestAFaultThatComesBackIsToldWithItsNewCause(t *testing.T) {
+	run(t, setup{}, func(r *rig) {
+		for _, state := range []model.Resource{crashed(app("shop/api")), app("shop/api"), down(app("shop/api"), "OutOfMemory", "")} {
+			r.put(state)
+			r.wait(3 * time.Minute)
+		}
+		r.heard(deploys, "Crash", "Resolved", "Firing again|OutOfMemory|mend shop/api")
+	})
+}
+
+func TestNewsUnderASilenceDoesNotKeepItsEndFromTheChannel(t *testing.T) {
+	run(t, setup{}, func(r *rig) {
+		r.put(crashed(app("shop/api")))
+		r.wait(3 * time.Minute)
+		r.silence(model.Matcher{Namespace: "shop"}, 10*time.Minute)
+		r.put(down(app("shop/api"), "OutOfMemory", ""))
+		r.wait(15 * time.Minute)
+		if all := r.heard(deploys, "Crash", "Silence ended|OutOfMemory"); !all[1].Broadcast {
+			r.Error("only the thread was told")
+		}
+	})
+}
+
+func TestWhatIsNoLongerWatchedIsNotCalledResolved(t *testing.T) {
+	run(t, setup{threshold: 3}, func(r *rig) {
+		r.put(append(many("pay", 4, crashed), crashed(app("shop/api")))...)
+		r.wait(5 * time.Minute)
+		r.fresh(deploys)
+		r.fresh(payments)
+		r.engine.KeepScopes(time.Now(), nil)
+		r.drain()
+		r.wait(5 * time.Minute)
+		r.heard(deploys, "No longer watched: App shop/api|may still be there|!Resolved")
+		r.heard(payments, "no longer watched: App pay/app00003|!resolved")
+		for _, post := range r.slack.Posts() {
+			if !post.Contains("No longer watched: App") && !post.Contains("at once: 4 no longer watched") {
+				r.Error(post.Shown)
+			}
+		}
+	})
+}

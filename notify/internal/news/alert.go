@@ -31,6 +31,14 @@ func PhaseOf(a model.Alert) Phase {
 	return Resolved
 }
 
+// Unwatched reports whether an alert ended without recovering: its lead, or the last finding to end, is no longer watched.
+func Unwatched(a model.Alert) bool {
+	endedIt := func(f model.Finding) bool {
+		return f.Cause.Code == model.CodeNoLongerWatched && (f.ID == a.Root.ID || !f.ResolvedAt.Before(a.Incident.ResolvedAt))
+	}
+	return PhaseOf(a) == Resolved && (endedIt(a.Root) || slices.ContainsFunc(a.Symptoms, endedIt))
+}
+
 // Mentions returns whom the routes call for some of an alert's findings, each once.
 func Mentions(a model.Alert, findings ...model.Finding) (ids []string) {
 	for _, f := range findings {

@@ -82,14 +82,16 @@ func (r *Record) Note(a model.Alert, started, now time.Time) News {
 		}
 		return News{}
 	}
-	if n := r.badNews(a, now); n.Kind != None {
-		return n
-	}
 	// A finding may flap in and out of a silence that still holds.
-	if !slices.ContainsFunc(a.Silences, func(s model.Silence) bool { return s.ID == r.MutedBy }) {
-		if r.Muted && a.Acknowledgement == nil && a.Incident.Severity != model.Info {
-			return News{Kind: Unsilenced, About: audible(a), Broadcast: true}
-		}
+	ended := !slices.ContainsFunc(a.Silences, func(s model.Silence) bool { return s.ID == r.MutedBy })
+	outlasted := ended && r.Muted && a.Acknowledgement == nil && a.Incident.Severity != model.Info
+	switch n := r.badNews(a, now); {
+	case outlasted && !n.Broadcast:
+		// News that only the thread would see must not take its place.
+		return News{Kind: Unsilenced, About: audible(a), Broadcast: true}
+	case n.Kind != None:
+		return n
+	case ended:
 		r.Muted, r.MutedBy = false, ""
 	}
 	r.Severity, r.Root = a.Incident.Severity, a.Incident.Root
