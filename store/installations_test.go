@@ -128,6 +128,27 @@ func TestWhomASilenceHoldsFor(t *testing.T) {
 	check("the other's window ended", "true 0 false 1")
 }
 
+func TestAWindowWithAListOrNegationIsListedForItsOwner(t *testing.T) {
+	east, _, now := estate(t)
+	for id, c := range map[string]model.Criterion{
+		"list":     {Key: "installation", Is: []string{"east", "west"}},
+		"negation": {Key: "installation", Not: []string{"north"}},
+		"others":   {Key: "installation", Not: []string{"east"}},
+	} {
+		m, err := model.NewMatcher(c, model.Criterion{Key: "namespace", Not: []string{"pay"}})
+		must(t, err)
+		_, err = east.AddSilence(t.Context(), model.Silence{ID: id, Matchers: m, Author: "on-call", Reason: "known", Expires: now.Add(time.Minute)})
+		must(t, err)
+	}
+	listed, err := east.Everywhere().Silences(t.Context(), *now)
+	must(t, err)
+	var words []string
+	for _, s := range listed {
+		words = append(words, s.Matchers.String())
+	}
+	same(t, "listed", words, []string{"namespace!=pay installation=east", "namespace!=pay installation=east", "namespace!=pay installation!=east"})
+}
+
 func TestBusyInstallationsNeitherDeadlockNorSkipTheStream(t *testing.T) {
 	const rounds = 30
 	east, west, _ := estate(t)

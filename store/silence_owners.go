@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -35,15 +36,26 @@ func listSilences(t *txn, expiringAfter int64) ([]model.Silence, error) {
 		if err := json.Unmarshal(body, silence); err != nil || !t.wide || owner == everyone {
 			return err
 		}
-		if pattern := silence.Matchers.Installation; pattern == "" || model.Glob(pattern, owner) {
-			silence.Matchers.Installation = owner
-		}
 		if owner != t.installation {
 			silence.ID += "@" + owner
 		}
-		return nil
+		var err error
+		silence.Matchers, err = limitedTo(silence.Matchers, owner)
+		return err
 	}, `SELECT installation, body FROM silences WHERE (installation = '' OR `+t.scope()+`) AND expires_at > $2
 		ORDER BY expires_at DESC, id, installation LIMIT $3`, expiringAfter, model.MaxLimit)
+}
+
+// limitedTo returns a matcher that names the one installation in which it holds.
+// One that rules that installation out is left as it is.
+func limitedTo(m model.Matcher, installation string) (model.Matcher, error) {
+	const key = "installation"
+	criteria := m.Criteria()
+	if i := slices.IndexFunc(criteria, func(c model.Criterion) bool { return c.Key == key }); i >= 0 && !criteria[i].Fits(installation) {
+		return m, nil
+	}
+	criteria = slices.DeleteFunc(criteria, func(c model.Criterion) bool { return c.Key == key })
+	return model.NewMatcher(append(criteria, model.Criterion{Key: key, Is: []string{installation}})...)
 }
 
 // findSilence takes an id as listSilences shows it, and also returns the transaction as its owner.
