@@ -10,6 +10,9 @@ import (
 type Coverage struct {
 	// Severity is the worst that anything was. Nothing worse is covered.
 	Severity Severity `json:"severity"`
+	// StillServed says that an older version covered for each rollout that had failed.
+	// One with no such cover is then worse, even at the same severity.
+	StillServed bool `json:"still_served,omitempty"`
 	// Resources holds each resource that was broken, and how badly.
 	Resources map[string]Severity `json:"resources"`
 	// Except are the resources that are left out all the same, because they came
@@ -21,12 +24,15 @@ type Coverage struct {
 func CoverageOf(members []Finding) Coverage {
 	open := slices.ContainsFunc(members, func(f Finding) bool { return f.State != Resolved })
 	c := Coverage{Resources: map[string]Severity{}}
+	detectors := map[string]bool{}
 	for _, f := range members {
 		if open && f.State == Resolved {
 			continue
 		}
 		c.Severity, c.Resources[f.Resource] = worse(c.Severity, f.Severity), worse(c.Resources[f.Resource], f.Severity)
+		detectors[f.Detector] = true
 	}
+	c.StillServed = detectors["silent-rollback"] && !detectors["failed-rollout"]
 	return c
 }
 
@@ -39,6 +45,9 @@ func worse(a, b Severity) Severity {
 
 // Covers takes a finding of the same incident.
 func (c Coverage) Covers(f Finding) bool {
+	if c.StillServed && f.Detector == "failed-rollout" && f.Severity == c.Severity {
+		return false
+	}
 	return f.Severity.Rank() <= c.Severity.Rank() && !c.Except[f.Resource]
 }
 

@@ -231,3 +231,26 @@ func TestWhatIsNoLongerWatchedIsNotCalledResolved(t *testing.T) {
 		}
 	})
 }
+
+func TestASilencedRollbackThatStopsServingIsToldAtTheSameSeverity(t *testing.T) {
+	run(t, setup{}, func(r *rig) {
+		worker := reverted(app("shop/worker"))
+		worker.Rollout.Exposed = false
+		r.put(worker)
+		r.wait(3 * time.Minute)
+		r.silenceIncident("shop/worker")
+		r.acknowledge("shop/worker", "ann")
+		worker = crashed(worker)
+		worker.Rollout.Exposed = false
+		r.put(worker)
+		r.wait(3 * time.Minute)
+		r.heard(deploys, "Warning", "Worse, warning")
+		if a := r.alert("shop/worker"); a.Acknowledgement != nil || a.Silence != nil {
+			r.Errorf("%+v", a)
+		}
+		r.silenceIncident("shop/worker")
+		if r.alert("shop/worker").Silence == nil {
+			r.Error("a second silence does not cover it")
+		}
+	})
+}
