@@ -54,6 +54,7 @@ func checkCommand(c *common) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		c.logWarnings(cfg)
 		return checkFiles(cmd, c, cfg, options, args)
 	}
 	return cmd

@@ -13,24 +13,46 @@ import (
 	"github.com/watcherd/watcherd/detectors"
 )
 
-const generatedMarker = "<!-- The rest is made from the code by `make docs`. -->\n"
+const (
+	restMarker = "<!-- The rest is made from the code by `make docs`. -->\n"
+	partMarker = "<!-- `make docs` makes this from the code. -->\n\n"
+)
+
+// generated is the part of a file that is made from the code. It follows the first
+// "after", and ends at the next "before". Without them it runs from the start, or to the end.
+type generated struct{ file, after, before, text string }
 
 func TestGeneratedDocs(t *testing.T) {
-	for page, generated := range map[string]string{"commands.md": commandsPage(rootCommand()), "detectors.md": detectorsPage()} {
-		path := filepath.Join("..", "..", "docs", page)
-		have, err := os.ReadFile(path)
-		if err != nil {
+	parts := []generated{
+		{file: "docs/commands.md", after: restMarker, text: commandsPage(rootCommand())},
+		{file: "docs/detectors.md", after: restMarker, text: detectorsPage()},
+	}
+	for _, part := range append(parts, madeFromTheCatalog()...) {
+		t.Run(part.file, part.check)
+	}
+}
+
+func (g generated) check(t *testing.T) {
+	path := filepath.Join("..", "..", g.file)
+	have, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	head, rest, found := strings.Cut(string(have), g.after)
+	var tail string
+	if found && g.before != "" {
+		_, tail, found = strings.Cut(rest, g.before)
+	}
+	if !found {
+		t.Fatalf("there is no part between %q and %q", g.after, g.before)
+	}
+	want := head + g.after + g.text + g.before + tail
+	if os.Getenv("UPDATE_DOCS") != "" {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		written, _, _ := strings.Cut(string(have), generatedMarker)
-		want := written + generatedMarker + generated
-		if os.Getenv("UPDATE_DOCS") != "" {
-			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		} else if string(have) != want {
-			t.Errorf("docs/%s is stale: run `make docs`", page)
-		}
+	} else if string(have) != want {
+		t.Error("it is stale: run `make docs`")
 	}
 }
 

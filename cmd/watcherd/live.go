@@ -59,6 +59,7 @@ func (f *liveFlags) open(cmd *cobra.Command, c *common) (gate.Options, []string,
 	if request.Config, err = loadConfig(f.config); err != nil {
 		return gate.Options{}, nil, err
 	}
+	c.logWarnings(request.Config)
 	// The verdict says all that the sources would log, and their lines would break up the progress.
 	logger := slog.New(slog.DiscardHandler)
 	if cmd.Flags().Changed("log-level") {

@@ -88,6 +88,7 @@ you once, with the cause, the change behind it and the fix. Start with: watcherd
 		findingsCommand(c),
 		silencesCommand(c),
 		explainCommand(c),
+		kindsCommand(c),
 		backupCommand(c),
 		versionCommand(c),
 	)
@@ -130,4 +131,10 @@ func loadConfig(path string) (config.Config, error) {
 		return config.Default(), nil
 	}
 	return config.Load(path, os.LookupEnv)
+}
+
+func (c *common) logWarnings(cfg config.Config) {
+	for _, warning := range cfg.Warnings {
+		c.logger.Warn("the configuration names an unknown kind", "where", warning.Where, "problem", warning.Problem)
+	}
 }

@@ -26,6 +26,7 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 			if err != nil {
 				return err
 			}
+			c.logWarnings(cfg)
 			if settle < 0 {
 				return errors.New("--settle cannot be negative")
 			}

@@ -69,6 +69,7 @@ SIGHUP reloads the configuration.`,
 				if err != nil {
 					return cfg, err
 				}
+				c.logWarnings(cfg)
 				cfg.Listen, cfg.Store = cmp.Or(listen, cfg.Listen), cmp.Or(config.Secret(store), cfg.Store)
 				return cfg, cfg.Check()
 			}

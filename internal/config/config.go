@@ -33,6 +33,8 @@ type Config struct {
 
 	// Files has no key: loading fills it in.
 	Files Files
+	// Warnings are the misspelt kinds that loading found.
+	Warnings []Unmatched
 	// positions are kept only if a [Survey] may need them.
 	positions positions
 }

@@ -49,6 +49,7 @@ func Load(path string, env Environment) (Config, error) {
 	}
 	if len(d.mistakes) == 0 {
 		c.check(d.report)
+		c.checkKinds(d.positions)
 	}
 	return c, errors.Join(d.mistakes...)
 }

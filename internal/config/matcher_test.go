@@ -150,7 +150,7 @@ policies:
   - {ignore: true, match: {resource_group: a}}
   - {ignore: true, match: {namespace: "!shop"}}
 watch:
-  exclude: [{namespace: dev-*}, {kind: Deploymnet}]`).NewSurvey()
+  exclude: [{namespace: dev-*}, {kind: Deploymnet}, {kind: Ingress}]`).NewSurvey()
 	for namespace, team := range map[string]string{"shop": "shop", "payments": "pay", "dev-1": ""} {
 		survey.See(&model.Resource{Kind: "Deployment", Labels: map[string]string{"namespace": namespace}, Tags: map[string]string{"Team": team}})
 	}
@@ -159,7 +159,7 @@ watch:
 		got = append(got, fmt.Sprint(u))
 	}
 	if want := []string{
-		`w.yaml:14: watch.exclude[1].kind: "Deploymnet" fits no resource; the nearest is "Deployment"`,
+		`w.yaml:14: watch.exclude[2].kind: "Ingress" fits no resource`,
 		`w.yaml:10: policies[0].match.namespace: "shpo*" fits no resource; the nearest is "shop"`,
 		`w.yaml:11: policies[1].match.resource_group: "a" fits no resource; none has this key`,
 		`w.yaml:12: policies[2].match.namespace: "!shop" fits no resource; to negate it, write {not: PATTERN}`,

@@ -54,7 +54,8 @@ func (c Config) NewSurvey() *Survey {
 
 func (c Config) targets() (targets []*target) {
 	add := func(format string, i int, s selector, isFilter bool) {
-		if len(s.criteria) > 0 {
+		// Loading has already warned of a misspelt kind.
+		if len(s.criteria) > 0 && len(kindProblems(s.kind)) == 0 {
 			targets = append(targets, &target{key: fmt.Sprintf(format, i), selector: s, isFilter: isFilter})
 		}
 	}

@@ -56,6 +56,9 @@ func Run(ctx context.Context, options Options, tell func(model.Check) error) (fa
 func review(c config.Config) []model.Check {
 	check := model.Check{Subject: "configuration", What: "keys"}
 	checks := []model.Check{check.Passed("all are valid")}
+	for _, warning := range c.Warnings {
+		checks = append(checks, check.Warned(warning.String(), "watcherd kinds"))
+	}
 	if !providers.Any(c.Sources) {
 		check.What = "sources"
 		checks = append(checks, check.Failed("there is none, so nothing is watched", "Add a cluster or a subscription under sources."))

@@ -48,7 +48,7 @@ func (e endpoint) resource(project string) model.Resource {
 	name := path.Base(e.nativeID())
 	status := strings.ToUpper(cmp.Or(e.AWSStatus, e.Status))
 	r := model.Resource{
-		ID: scope(project) + "/" + strings.ToLower(name), NativeID: e.nativeID(), Kind: "Atlas private endpoint", Name: name,
+		ID: scope(project) + "/" + strings.ToLower(name), NativeID: e.nativeID(), Kind: endpointKind, Name: name,
 		Link:     "https://cloud.mongodb.com/v2/" + url.PathEscape(project) + "#/security/network/privateEndpoint",
 		Endpoint: &model.Endpoint{State: status, Usable: status == "AVAILABLE"},
 	}

@@ -32,7 +32,7 @@ func (e vpcEndpoint) resource() model.Resource {
 	}
 	region := cmp.Or(e.Region, e.serviceRegion())
 	r := model.Resource{
-		ID: "aws://" + id, NativeID: id, Aliases: []string{id}, Kind: "VPC endpoint", Name: id,
+		ID: "aws://" + id, NativeID: id, Aliases: []string{id}, Kind: endpointKind().Name, Name: id,
 		Tags: tags, Ignored: optedOut(tags), Created: e.Created.UTC(),
 		Inspect:  command(region, "ec2", "describe-vpc-endpoints", "--vpc-endpoint-ids", id),
 		Endpoint: &model.Endpoint{State: e.State},

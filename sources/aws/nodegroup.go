@@ -38,7 +38,7 @@ func (g nodeGroup) resource(clusters map[string]string) model.Resource {
 	parsed, _ := arn.Parse(g.ARN)
 	cluster := cmp.Or(clusters[parsed.Region+"/"+g.Cluster], clusters[g.Cluster], g.Cluster)
 	r := model.Resource{
-		ID: g.ARN, Kind: "EKS node group", Name: g.Cluster + "/" + g.Name,
+		ID: g.ARN, Kind: nodeGroupKind().Name, Name: g.Cluster + "/" + g.Name,
 		Labels: map[string]string{model.LabelCluster: cluster},
 		Tags:   g.Tags, Ignored: optedOut(g.Tags), Created: g.Created.UTC(),
 		Inspect: command(parsed.Region, "eks", "describe-nodegroup", "--cluster-name", g.Cluster, "--nodegroup-name", g.Name),

@@ -43,10 +43,10 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 		}
 		if !s.options.SkipNodeGroups {
 			try("node groups", func(l poll.Listing) error { return listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), l) },
-				"eks:ListClusters", "eks:ListNodegroups", "eks:DescribeNodegroup")
+				nodeGroupKind().Permissions...)
 		}
 		if !s.options.SkipEndpoints {
-			try("VPC endpoints", func(l poll.Listing) error { return listEndpoints(ctx, ec2.NewFromConfig(s.in(region)), l) }, "ec2:DescribeVpcEndpoints")
+			try("VPC endpoints", func(l poll.Listing) error { return listEndpoints(ctx, ec2.NewFromConfig(s.in(region)), l) }, endpointKind().Permissions...)
 		}
 	}
 	return checks

@@ -116,7 +116,7 @@ func (s *Source) probeActivity(ctx context.Context, id, grant string) model.Chec
 	_, err := s.subscriptions[id].client.Get(ctx, translate.Scope(id)+"/providers/Microsoft.Insights/eventtypes/management/values", query)
 	switch {
 	case arm.Forbidden(err):
-		return check.Failed("the identity lacks the Reader role, or in a custom one Microsoft.Insights/eventtypes/values/read", grant)
+		return check.Failed("the identity lacks the Reader role, or in a custom one "+activityLogType+"/read", grant)
 	case err != nil:
 		return check.Failed(s.options.explain(err), adviceFor(err, grant))
 	}

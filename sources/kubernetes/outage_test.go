@@ -15,6 +15,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 	"github.com/watcherd/watcherd/sources/timeline"
 	"github.com/watcherd/watcherd/test/kubelab"
 )
@@ -139,17 +140,13 @@ func noticesDroppedConnections(c cluster) {
 }
 
 // documentedRules are those of docs/kubernetes.md, less Helm's.
-func documentedRules() []rbacv1.PolicyRule {
-	return []rbacv1.PolicyRule{
-		kubelab.Read("", "namespaces", "nodes", "pods", "events", "services"),
-		kubelab.Read("apps", "deployments", "replicasets", "statefulsets", "daemonsets"),
-		kubelab.Read("discovery.k8s.io", "endpointslices"),
-		kubelab.Read("networking.k8s.io", "ingresses"),
-		kubelab.Read("admissionregistration.k8s.io", "validatingwebhookconfigurations", "mutatingwebhookconfigurations"),
-		kubelab.Read("apiregistration.k8s.io", "apiservices"),
-		kubelab.Read("argoproj.io", "rollouts"),
-		kubelab.Read("helm.toolkit.fluxcd.io", "helmreleases"),
+func documentedRules() (rules []rbacv1.PolicyRule) {
+	for _, k := range translate.Kinds() {
+		if !k.Helm {
+			rules = append(rules, kubelab.Read(k.Group(), k.Resource))
+		}
 	}
+	return rules
 }
 
 func believesARefusalOnlyTheSecondTime(c cluster) {

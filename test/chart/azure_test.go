@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/sources/azure/translate"
 	"github.com/watcherd/watcherd/test/binary"
 )
 
@@ -57,25 +55,4 @@ func TestTerraformModule(t *testing.T) {
 	streaming.Credential = "workload_identity"
 	streaming.EventHub = &config.EventHub{Namespace: "example.servicebus.windows.net", Name: "insights-activity-logs", ConsumerGroup: "watcherd"}
 	expect(t, "sources.azure", sources, map[string]*config.Azure{"polling_as_reader": &polling, "hub_and_workload_identity": &streaming})
-}
-
-// ARM leaves out of a listing what the role may not read, so a missing action would fail nowhere else.
-func TestTheAzureRoleReadsWhatIsWatchedAndNoMore(t *testing.T) {
-	var actions []string
-	must(t, json.Unmarshal([]byte(read(t, moduleDir+"/actions.json")), &actions))
-	needed := []string{"Microsoft.Insights/eventtypes/values/read", "Microsoft.Resources/subscriptions/resourceGroups/read"}
-	manual := read(t, "../../docs/azure.md")
-	for _, kind := range translate.Kinds() {
-		if kind.Inherited() {
-			continue
-		}
-		needed = append(needed, kind.Type+"/read")
-		// Only the manual's table of types names the children that are fetched.
-		_, row, _ := strings.Cut(manual, "| `"+kind.Type+"` |")
-		children, _, _ := strings.Cut(row, "|")
-		for _, child := range regexp.MustCompile(`[\w/]+`).FindAllString(children, -1) {
-			needed = append(needed, kind.Type+"/"+child+"/read")
-		}
-	}
-	expect(t, "actions", slices.Sorted(slices.Values(actions)), slices.Sorted(slices.Values(needed)))
 }

@@ -48,7 +48,10 @@ kubernetes:
   # but the role that this takes can read every Secret.
   helm: false
   # A kind that is off is neither granted nor requested, and what depends on it is not judged.
+  # `make docs` makes this list from the code.
   kinds:
+    namespaces: true # cluster-wide
+    nodes: true # cluster-wide
     pods: true
     events: true
     services: true
@@ -58,14 +61,11 @@ kubernetes:
     statefulsets: true
     daemonsets: true
     ingresses: true
-    rollouts: true # Argo's, where installed
-    helmreleases: true # Flux's, where installed
-    # These are cluster-wide.
-    namespaces: true
-    nodes: true
-    validatingwebhookconfigurations: true
-    mutatingwebhookconfigurations: true
-    apiservices: true
+    validatingwebhookconfigurations: true # cluster-wide
+    mutatingwebhookconfigurations: true # cluster-wide
+    apiservices: true # cluster-wide
+    rollouts: true # of argoproj.io, where installed
+    helmreleases: true # of helm.toolkit.fluxcd.io, where installed
 
 azure:
   # Azure is watched once a subscription is listed.
