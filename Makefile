@@ -10,7 +10,7 @@ else
 TEST := go test
 endif
 
-.PHONY: build test test-kills bench lint docs dist
+.PHONY: build test test-kills bench lint apidiff docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
@@ -39,6 +39,13 @@ lint:
 	go vet ./...
 	go vet -C test/bench/otel ./...
 	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run && cd test/bench/otel && golangci-lint run; fi
+
+# The commits that count as released. A program written against any of them must still compile.
+RELEASES := 752dc48
+
+apidiff:
+	@scripts/install-tools $(TOOLS) apidiff
+	scripts/apidiff $(RELEASES)
 
 # Rewrites the pages that are made from the code.
 docs:
