@@ -44,6 +44,14 @@ func (o *kubeObject) owner() kubeKey {
 	return kubeKey{}
 }
 
+// podLabels are a pod's own, or those of a workload's template.
+func (o *kubeObject) podLabels() map[string]string {
+	if o.Kind == "Pod" {
+		return o.Metadata.Labels
+	}
+	return o.Spec.Template.Metadata.Labels
+}
+
 // manifest reports whether the object was written for a cluster, and not read from one.
 func (o *kubeObject) manifest() bool {
 	m, s := o.Metadata, o.Status
@@ -98,10 +106,17 @@ type inventory struct {
 	owned map[kubeKey][]*kubeObject
 	// listed holds each kind by namespace, under a key with no name.
 	listed map[kubeKey][]*kubeObject
+	// labelled holds pods, and workloads by their templates, under keys with "label=value" for a name.
+	labelled map[kubeKey][]*kubeObject
+	// orphans holds the namespaces that have an orphaned pod.
+	orphans map[string]bool
 }
 
 func newInventory(objects []object) *inventory {
-	v := &inventory{objects: map[kubeKey]*kubeObject{}, owned: map[kubeKey][]*kubeObject{}, listed: map[kubeKey][]*kubeObject{}}
+	v := &inventory{
+		objects: map[kubeKey]*kubeObject{}, owned: map[kubeKey][]*kubeObject{}, listed: map[kubeKey][]*kubeObject{},
+		labelled: map[kubeKey][]*kubeObject{}, orphans: map[string]bool{},
+	}
 	for _, o := range objects {
 		k := &kubeObject{}
 		// Other kinds use these names for other things, and the translator refuses what is wrong in a watched one.
@@ -113,6 +128,13 @@ func newInventory(objects []object) *inventory {
 	for key, o := range v.objects {
 		list := kubeKey{kind: key.kind, namespace: key.namespace}
 		v.listed[list] = append(v.listed[list], o)
+		for label, value := range o.podLabels() {
+			at := kubeKey{key.kind, key.namespace, label + "=" + value}
+			v.labelled[at] = append(v.labelled[at], o)
+		}
+		if key.kind == "Pod" && v.orphaned(o) {
+			v.orphans[key.namespace] = true
+		}
 		switch key.kind {
 		case "Pod", "ReplicaSet":
 			v.owned[o.owner()] = append(v.owned[o.owner()], o)
@@ -124,12 +146,8 @@ func newInventory(objects []object) *inventory {
 	return v
 }
 
-func (v *inventory) in(namespace string, kinds ...string) []*kubeObject {
-	var objects []*kubeObject
-	for _, kind := range kinds {
-		objects = append(objects, v.listed[kubeKey{kind: kind, namespace: namespace}]...)
-	}
-	return objects
+func (v *inventory) has(namespace string, kinds ...string) bool {
+	return slices.ContainsFunc(kinds, func(kind string) bool { return len(v.listed[kubeKey{kind: kind, namespace: namespace}]) > 0 })
 }
 
 // shortfall is what a workload's own counts show to be absent.
@@ -176,23 +194,33 @@ func (v *inventory) orphaned(pod *kubeObject) bool {
 func (v *inventory) selection(service *kubeObject) (pods, workloads []*kubeObject) {
 	var selector map[string]string
 	_ = json.Unmarshal(service.Spec.Selector, &selector) // The translator has read it.
-	misses := func(labels map[string]string) bool {
-		for key, want := range selector {
-			if labels[key] != want {
+	for _, kind := range workloadKinds() {
+		workloads = append(workloads, v.selected(kind, service.Metadata.Namespace, selector)...)
+	}
+	return v.selected("Pod", service.Metadata.Namespace, selector), workloads
+}
+
+// selected looks only at the objects that have the selector's rarest label.
+func (v *inventory) selected(kind, namespace string, selector map[string]string) []*kubeObject {
+	fewest := v.listed[kubeKey{kind: kind, namespace: namespace}]
+	for label, value := range selector {
+		if objects := v.labelled[kubeKey{kind, namespace, label + "=" + value}]; len(objects) < len(fewest) {
+			fewest = objects
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(fewest), func(o *kubeObject) bool {
+		for label, value := range selector {
+			if o.podLabels()[label] != value {
 				return true
 			}
 		}
 		return false
-	}
-	namespace := service.Metadata.Namespace
-	pods = slices.DeleteFunc(v.in(namespace, "Pod"), func(o *kubeObject) bool { return misses(o.Metadata.Labels) })
-	workloads = slices.DeleteFunc(v.in(namespace, workloadKinds()...), func(o *kubeObject) bool { return misses(o.Spec.Template.Metadata.Labels) })
-	return pods, workloads
+	})
 }
 
 // hasAllNodes reports whether the Nodes can be taken for all that there are, and whether any pod waits for one.
 func (v *inventory) hasAllNodes() (all, awaited bool) {
-	all = len(v.in("", "Node")) > 0
+	all = v.has("", "Node")
 	for _, o := range v.objects {
 		switch {
 		case o.Kind == "Event":

@@ -28,7 +28,7 @@ func (t *trial) addCluster(objects []object) error {
 		if w, ok := translator.(model.Withholder); ok {
 			w.WithholdOnly([]string{"Node"})
 		}
-		if awaited || slices.Contains(hosted, name) || len(v.in("", "Node")) > 0 {
+		if awaited || slices.Contains(hosted, name) || v.has("", "Node") {
 			t.note("the snapshot lacks Nodes, so none is counted; save them with: kubectl get nodes -o json")
 		}
 	}
@@ -57,7 +57,7 @@ func (t *trial) clusterLack(v *inventory, r *model.Resource) lack {
 	namespace := r.Labels[model.LabelNamespace]
 	o := v.objects[kubeKey{r.Kind, namespace, strings.TrimPrefix(r.Name, namespace+"/")}]
 	switch {
-	case o != nil && o.manifest() && (r.Pool == nil || len(v.owned[o.key()]) == 0 && len(v.in(namespace, "Pod")) == 0):
+	case o != nil && o.manifest() && (r.Pool == nil || len(v.owned[o.key()]) == 0 && !v.has(namespace, "Pod")):
 		r.Deliberate = ""
 		return lack{"it has no status, so it is a manifest and not what runs", kubectlGet(namespace, "all,endpointslices,ingresses")}
 	case t.Complete:
@@ -66,7 +66,7 @@ func (t *trial) clusterLack(v *inventory, r *model.Resource) lack {
 	case r.Rollout == nil || r.Rollout.Complete:
 	case o != nil && slices.Contains(workloadKinds(), o.Kind):
 		return v.workloadLack(o, r.Rollout)
-	case o == nil && !r.Rollout.RolledBack && len(v.in(namespace, workloadKinds()...)) == 0:
+	case o == nil && !r.Rollout.RolledBack && !v.has(namespace, workloadKinds()...):
 		// Helm also marks a release as failed when it only stopped waiting.
 		return lack{"the snapshot lacks its workloads", kubectlGet(namespace, "all")}
 	}
@@ -91,16 +91,18 @@ func (v *inventory) serviceLack(namespace string, service *kubeObject, pool *mod
 	save := kubectlGet(namespace, "all,endpointslices")
 	if service == nil {
 		// Only a list of every namespace has the API server's own Service beside others.
-		if v.objects[kubeKey{"Service", "default", "kubernetes"}] != nil && len(v.in(namespace, "Service")) > 0 {
+		if v.objects[kubeKey{"Service", "default", "kubernetes"}] != nil && v.has(namespace, "Service") {
 			return lack{}
 		}
 		return lack{"it is routed to and is not in the snapshot; if it does not exist, give --complete", save}
 	}
 	pods, backers := v.selection(service)
 	short := func(workload *kubeObject) bool { return v.shortfallOf(workload).some() }
-	workloads := v.in(namespace, workloadKinds()...)
 	// With no slice and nothing selected, only a workload of the same name shows that the selector is wrong.
-	namesake := slices.ContainsFunc(workloads, func(w *kubeObject) bool { return w.Metadata.Name == service.Metadata.Name && !short(w) })
+	namesake := slices.ContainsFunc(workloadKinds(), func(kind string) bool {
+		w := v.objects[kubeKey{kind, namespace, service.Metadata.Name}]
+		return w != nil && !short(w)
+	})
 	sliced := len(v.owned[service.key()]) > 0
 	switch {
 	case !sliced && len(pods) == 0 && !namesake && (len(backers) == 0 || slices.ContainsFunc(backers, short)):
@@ -109,7 +111,7 @@ func (v *inventory) serviceLack(namespace string, service *kubeObject, pool *mod
 		return lack{"the snapshot lacks its pods or their ReplicaSets", save}
 	case !sliced && slices.ContainsFunc(pods, v.orphaned):
 		return lack{"the snapshot lacks its EndpointSlices and workloads", save}
-	case len(pods)+len(backers) == 0 && (len(workloads) == 0 || slices.ContainsFunc(v.in(namespace, "Pod"), v.orphaned)):
+	case len(pods)+len(backers) == 0 && (!v.has(namespace, workloadKinds()...) || v.orphans[namespace]):
 		return lack{"the snapshot lacks its workloads, which may be scaled to zero; if it has none, give --complete", save}
 	}
 	return lack{}
