@@ -47,7 +47,7 @@ func newRow(root model.Finding, symptoms []model.Finding) row {
 	return row{Finding: root, Tone: tone(root), Shown: symptoms[:shown], Folded: symptoms[shown:]}
 }
 
-func (s site) faults(v *visit) (err error) {
+func (s site) faults(v *request) (err error) {
 	page := faultsPage{frame: v.frame, Filter: newFilter(v.URL)}
 	page.Title, page.Section = "Faults", "faults"
 	if err := page.Filter.check(); err != nil {

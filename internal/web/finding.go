@@ -36,7 +36,7 @@ func (p findingPage) CanAcknowledge() bool {
 	return p.CanWrite && p.Alert.Incident.ID != "" && p.Alert.Incident.ResolvedAt.IsZero() && p.Alert.Acknowledgement == nil
 }
 
-func (s site) finding(v *visit) (err error) {
+func (s site) finding(v *request) (err error) {
 	ctx, now := v.Context(), s.Now()
 	page := findingPage{frame: v.frame, Form: v.PostForm}
 	if page.FindingDetail, err = s.Store.Finding(ctx, v.PathValue("id")); err != nil {
@@ -90,7 +90,7 @@ func (s site) linked(ctx context.Context, id string, into *model.Finding) error 
 }
 
 // respond takes the forms on a finding's page.
-func (s site) respond(v *visit) error {
+func (s site) respond(v *request) error {
 	finding, err := s.Store.Finding(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err
@@ -108,7 +108,7 @@ func (s site) respond(v *visit) error {
 	return s.submitted(v, err, s.finding)
 }
 
-func (s site) addSilence(v *visit, matchers model.Matcher) error {
+func (s site) addSilence(v *request, matchers model.Matcher) error {
 	form := v.PostForm
 	asked := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}
 	_, err := asked.AddTo(v.Context(), s.Store, s.Now())

@@ -12,7 +12,7 @@ type healthPage struct {
 	Rejects []model.StoredReject
 }
 
-func (s site) health(v *visit) (err error) {
+func (s site) health(v *request) (err error) {
 	page := healthPage{frame: v.frame}
 	page.Title, page.Section = "Health", "health"
 	if page.Rejects, err = s.Store.Rejects(v.Context(), mostRejects); err == nil {

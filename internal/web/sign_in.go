@@ -13,7 +13,7 @@ func (s site) refuse(w http.ResponseWriter, r *http.Request, refusal *access.Ref
 	if refusal.Status == http.StatusUnauthorized {
 		s.askForToken(w, r.URL.RequestURI(), "")
 	} else {
-		s.apologise(w, refusal.Status, refusal.Reason)
+		s.showError(w, refusal.Status, refusal.Reason)
 	}
 }
 

@@ -24,7 +24,7 @@ type silenceRow struct {
 	Matched int
 }
 
-func (s site) silences(v *visit) error {
+func (s site) silences(v *request) error {
 	silences, err := s.Store.Silences(v.Context(), time.Time{})
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (s site) silences(v *visit) error {
 	return nil
 }
 
-func (s site) changeSilences(v *visit) error {
+func (s site) changeSilences(v *request) error {
 	if id := v.PostForm.Get("expire"); id != "" {
 		return s.submitted(v, s.Store.ExpireSilence(v.Context(), id), s.silences)
 	}

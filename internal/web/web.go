@@ -84,8 +84,8 @@ func Add(mux *http.ServeMux, options Options) {
 	}
 }
 
-// visit is one request by someone who may make it.
-type visit struct {
+// request is an HTTP request that the guard has let through.
+type request struct {
 	*http.Request
 	w http.ResponseWriter
 	frame
@@ -107,19 +107,19 @@ type frame struct {
 // Alerts counts the open incidents that people are told of.
 func (f frame) Alerts() int { return f.Tally.Critical + f.Tally.Warning }
 
-func (s site) guarded(show func(*visit) error) http.HandlerFunc {
+func (s site) guarded(show func(*request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		role, refusal := s.Guard.Check(r)
 		if refusal != nil {
 			s.refuse(w, r, refusal)
 			return
 		}
-		v := &visit{Request: r, w: w, frame: frame{
+		v := &request{Request: r, w: w, frame: frame{
 			Installation: s.Installation, Version: s.Version, Address: r.URL.RequestURI(),
 			CanWrite: role == access.Writer, SignedIn: s.Guard.Token != "",
 		}}
 		if r.ParseForm() != nil {
-			s.apologise(w, http.StatusBadRequest, "the address or the form is malformed, or too large")
+			s.showError(w, http.StatusBadRequest, "the address or the form is malformed, or too large")
 			return
 		}
 		var err error
@@ -136,12 +136,12 @@ func (s site) guarded(show func(*visit) error) http.HandlerFunc {
 		if status == http.StatusServiceUnavailable && r.Context().Err() == nil {
 			s.Logger.Error("a page failed", "error", err)
 		}
-		s.apologise(w, status, detail)
+		s.showError(w, status, detail)
 	}
 }
 
 // submitted ends a form: on to the page if it was taken, and else the same page again with the reason.
-func (s site) submitted(v *visit, err error, show func(*visit) error) error {
+func (s site) submitted(v *request, err error, show func(*request) error) error {
 	if err == nil {
 		s.Wrote()
 		http.Redirect(v.w, v.Request, v.URL.EscapedPath(), http.StatusSeeOther)
@@ -155,7 +155,7 @@ func (s site) submitted(v *visit, err error, show func(*visit) error) error {
 	return show(v)
 }
 
-func (v *visit) status() int {
+func (v *request) status() int {
 	if v.Problem != "" {
 		return http.StatusUnprocessableEntity
 	}
@@ -167,7 +167,7 @@ type apology struct {
 	Status int
 }
 
-func (s site) apologise(w http.ResponseWriter, status int, reason string) {
+func (s site) showError(w http.ResponseWriter, status int, reason string) {
 	show(s, w, status, "error.html", apology{frame{Title: http.StatusText(status), Problem: reason}, status})
 }
 

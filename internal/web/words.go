@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"html/template"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 // functions are what the templates may call.
@@ -19,7 +19,7 @@ func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
 		"text":      model.Printable,
 		"capital":   capital,
-		"count":     count,
+		"count":     english.Count,
 		"place":     place,
 		"provider":  provider,
 		"tone":      tone,
@@ -41,13 +41,6 @@ func capital(text string) string {
 		return ""
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // place says in a word or two where a finding's resource is.
