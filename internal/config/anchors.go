@@ -7,7 +7,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 )
 
-// anchors binds each alias to the last anchor of its name that ends above it. So none can hold itself.
+// anchors binds each alias to the last anchor of its name that ends above it, so aliases cannot form a cycle.
 type anchors struct {
 	named   map[string]ast.Node
 	targets map[*ast.AliasNode]ast.Node

@@ -1,16 +1,19 @@
 package config
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/watcherd/watcherd/util/cafile"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 const (
@@ -80,16 +83,27 @@ func (r *report) oneOf(key, value string, valid ...string) {
 
 // httpURL does not quote the value, since a webhook's URL is its secret.
 func (r *report) httpURL(key, value string) {
-	if value == "" {
-		return
-	}
-	if u, err := url.Parse(value); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if value != "" && !httpurl.Valid(value) {
 		r.add(key, "must be an http or https URL")
 	}
 }
 
 func (r *report) fileExists(key, path string) {
 	if _, err := os.Stat(path); path != "" && err != nil {
+		r.add(key, err.Error())
+	}
+}
+
+func (r *report) caFile(key, path string) {
+	if _, err := cafile.Load(path); err != nil {
+		r.add(key, err.Error())
+	}
+}
+
+func (r *report) keyPair(key, certFile, keyFile string) {
+	if certFile == "" || keyFile == "" {
+		r.add(key, "needs both cert_file and key_file")
+	} else if _, err := tls.LoadX509KeyPair(certFile, keyFile); err != nil {
 		r.add(key, err.Error())
 	}
 }

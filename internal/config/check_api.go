@@ -1,9 +1,6 @@
 package config
 
-import (
-	"crypto/tls"
-	"fmt"
-)
+import "fmt"
 
 func (a API) check(r *report) {
 	switch {
@@ -15,12 +12,7 @@ func (a API) check(r *report) {
 	for i, host := range a.Hosts {
 		r.match(fmt.Sprintf("api.hosts[%d]", i), host, `[\w-]+(\.[\w-]+)*`, "a host name, with no scheme, port or wildcard")
 	}
-	if a.TLS == nil {
-		return
-	}
-	if a.TLS.CertFile == "" || a.TLS.KeyFile == "" {
-		r.add("api.tls", "needs both cert_file and key_file")
-	} else if _, err := tls.LoadX509KeyPair(a.TLS.CertFile, a.TLS.KeyFile); err != nil {
-		r.add("api.tls", err.Error())
+	if a.TLS != nil {
+		r.keyPair("api.tls", a.TLS.CertFile, a.TLS.KeyFile)
 	}
 }

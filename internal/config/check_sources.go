@@ -3,8 +3,15 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"net"
 	"slices"
 	"strings"
+
+	"github.com/watcherd/watcherd/sources/azure/eventhub"
+	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/util/httpurl"
+	"github.com/watcherd/watcherd/util/nearest"
 )
 
 func (s Sources) check(r *report) {
@@ -19,6 +26,9 @@ func (s Sources) check(r *report) {
 			r.add(key+".name", fmt.Sprintf("%q names an earlier cluster too", cluster.Name))
 		}
 		r.fileExists(key+".kubeconfig", cluster.Kubeconfig)
+		for j, namespace := range cluster.Namespaces {
+			r.match(fmt.Sprintf("%s.namespaces[%d]", key, j), namespace, `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, "the name of a namespace")
+		}
 	}
 	if s.Azure != nil {
 		s.Azure.check(r)
@@ -60,15 +70,38 @@ func (a Azure) check(r *report) {
 	if (a.ARMEndpoint == "") != (a.AuthorityHost == "") {
 		r.add(key, "arm_endpoint and authority_host go together")
 	}
-	r.httpURL(key+".arm_endpoint", a.ARMEndpoint)
-	r.httpURL(key+".authority_host", a.AuthorityHost)
-	r.fileExists(key+".ca_file", a.CAFile)
-	switch hub := a.EventHub; {
-	case hub == nil:
-	case (hub.Namespace == "") == (hub.ConnectionString == ""):
-		r.add(key+".event_hub", "needs either namespace or connection_string")
-	case hub.Name == "" && !strings.Contains(strings.ToLower(string(hub.ConnectionString)), "entitypath="):
-		r.add(key+".event_hub.name", "is required")
+	r.azureURL(key+".arm_endpoint", a.ARMEndpoint)
+	r.azureURL(key+".authority_host", a.AuthorityHost)
+	r.caFile(key+".ca_file", a.CAFile)
+	a.checkAPIVersions(r, key+".api_versions")
+	if a.EventHub != nil {
+		a.EventHub.check(r, key+".event_hub")
+	}
+}
+
+// azureURL refuses http, since Azure's SDK sends tokens only over TLS.
+func (r *report) azureURL(key, value string) {
+	if u, ok := httpurl.Parse(value); value != "" && (!ok || u.Scheme != "https" || u.User != nil) {
+		r.add(key, "must be an https:// URL with no user name")
+	}
+}
+
+func (a Azure) checkAPIVersions(r *report, key string) {
+	var types []string
+	for _, kind := range translate.Kinds() {
+		types = append(types, kind.Type)
+	}
+	for _, given := range slices.Sorted(maps.Keys(a.APIVersions)) {
+		if near := nearest.Name(given, types); !strings.EqualFold(near, given) {
+			r.add(key+"."+given, fmt.Sprintf("is not a watched top-level type; did you mean %q?", near))
+		}
+	}
+}
+
+func (h EventHub) check(r *report, key string) {
+	hub := eventhub.Options{Namespace: h.Namespace, ConnectionString: string(h.ConnectionString), Name: h.Name, ConsumerGroup: h.ConsumerGroup}
+	if err := hub.CheckAddress(); err != nil {
+		r.add(key, err.Error())
 	}
 }
 
@@ -78,17 +111,22 @@ func (a AWS) check(r *report, key string) {
 	if (a.AccessKeyID == "") != (a.SecretAccessKey == "") {
 		r.add(key, "access_key_id and secret_access_key go together")
 	}
+	if a.AccessKeyID != "" && a.Profile != "" {
+		r.add(key+".profile", "give profile or access_key_id, not both")
+	}
 	r.httpURL(key+".endpoint", a.Endpoint)
 }
 
 func (a Atlas) check(r *report) {
 	const key = "sources.atlas"
 	r.ids(key+".projects", a.Projects, `[0-9a-f]{24}`, "a project id of 24 hexadecimal digits")
-	serviceAccount, apiKeys := a.ClientID != "" && a.ClientSecret != "", a.PublicKey != "" && a.PrivateKey != ""
-	if serviceAccount == apiKeys {
+	serviceAccount, apiKeys := a.ClientID != "", a.PublicKey != ""
+	if serviceAccount == apiKeys || serviceAccount != (a.ClientSecret != "") || apiKeys != (a.PrivateKey != "") {
 		r.add(key, "needs either client_id and client_secret, or public_key and private_key")
 	}
-	r.httpURL(key+".endpoint", a.Endpoint)
+	if u, ok := httpurl.Parse(a.Endpoint); a.Endpoint != "" && (!ok || u.Scheme != "https" && !net.ParseIP(u.Hostname()).IsLoopback()) {
+		r.add(key+".endpoint", "must be an https:// URL, unless its host is a loopback address")
+	}
 }
 
 // ids checks a list that must hold at least one value, and none twice.

@@ -2,6 +2,11 @@
 //
 // Every mistake is refused at start with its file, line and key. No error
 // quotes a secret, and a [Secret] prints as a mask.
+//
+// The file is parsed with goccy/go-yaml, and not with the go.yaml.in/yaml that
+// internal/snapshot uses. That one refuses valid YAML 1.2 which this file may
+// hold, such as {url: https://host/?a=b}, and often gives a syntax error the
+// line of its section, or none.
 package config
 
 import (
@@ -35,7 +40,7 @@ type Config struct {
 	Files Files
 	// Warnings are the misspelt kinds that loading found.
 	Warnings []Unmatched
-	// positions are kept only if a [Survey] may need them.
+	// positions are the lines of the keys, for mistakes that are found after loading.
 	positions positions
 }
 

@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 )
@@ -30,6 +33,10 @@ func load(t *testing.T, text string) (config.Config, error) {
 	})
 }
 
+func sameSettings(a, b config.Config) bool {
+	return cmp.Equal(a, b, cmpopts.IgnoreUnexported(config.Config{}))
+}
+
 func TestValuesAreReadAsWritten(t *testing.T) {
 	c, err := load(t, "\ufeff"+strings.ReplaceAll(`# a comment
 listen: ":9000"
@@ -45,7 +52,7 @@ sources:
     - account: 012345678901
       regions: [eu-west-1]
 notify:
-  nats: {url: "nats://${ODD}/$${KEPT}"}
+  nats: {url: n, token: "${ODD}/$${KEPT}"}
   slack:
 `, "\n", "\r\n"))
 	if err != nil {
@@ -57,8 +64,8 @@ notify:
 	want.Graces.Definite, want.Graces.Recovery = 5*time.Second, 5*time.Second
 	want.Sources.Kubernetes = []config.Kubernetes{{Name: "prod", Helm: new(false)}}
 	want.Sources.AWS = []config.AWS{{Account: "012345678901", Regions: []string{"eu-west-1"}}}
-	want.Notify.NATS = &config.NATS{URL: "nats://a: b\n# c/${KEPT}"}
-	if !reflect.DeepEqual(c, want) {
+	want.Notify.NATS = &config.NATS{URL: "n", Token: "a: b\n# c/${KEPT}"}
+	if !sameSettings(c, want) {
 		t.Errorf("got  %#v\nwant %#v", c, want)
 	}
 	if printed := fmt.Sprintf("%v %+v", c, c.API); strings.Contains(printed, secret) {
@@ -68,7 +75,7 @@ notify:
 
 func TestAnEmptyFileIsTheDefaults(t *testing.T) {
 	for _, text := range []string{"", "# nothing yet\n", "---\n"} {
-		if c, err := load(t, text); err != nil || !reflect.DeepEqual(c, config.Default()) {
+		if c, err := load(t, text); err != nil || !sameSettings(c, config.Default()) {
 			t.Errorf("%q gives %+v, %v", text, c, err)
 		}
 	}

@@ -3,16 +3,15 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/nearest"
 )
 
 // decoder fills the configuration from YAML's syntax tree. The library's own
@@ -25,9 +24,11 @@ type decoder struct {
 	// values counts those decoded, since aliases can make a small file stand for any number.
 	values int
 	files  Files
-	// selecting is set within what selects findings or resources. Elsewhere an empty
-	// value is as good as none, but there it would select more than was meant.
+	// selecting is set inside a matcher, filter or policy. An empty value is refused
+	// there, because ignoring it would select more than was meant.
 	selecting bool
+	// zeroAllowed is set while the field being decoded is a duration that zero turns off.
+	zeroAllowed bool
 }
 
 const isEmpty = "is empty, which would change what is selected; give it a value or remove it"
@@ -92,7 +93,7 @@ func (d *decoder) decodeList(key string, node ast.Node, into reflect.Value) {
 		d.add(key, isEmpty)
 	}
 	decode := d.decode
-	// Each list of words names things, and none has an empty name.
+	// Every list of strings holds names, so an empty item is a mistake.
 	if into.Type().Elem().Kind() == reflect.String {
 		decode = d.selection
 	}
@@ -151,6 +152,7 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 		if secret {
 			valid = append(valid, tag+fileSuffix)
 		}
+		d.zeroAllowed = field.Tag.Get("zero") == "allowed"
 		switch {
 		case name != tag && (!secret || name != tag+fileSuffix):
 			continue
@@ -168,22 +170,11 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 		}
 		return
 	}
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(name, a) - distance(name, b) })
-	d.add(key, fmt.Sprintf("unknown key; did you mean %q? (valid here: %s)", nearest, strings.Join(valid, ", ")))
+	d.add(key, fmt.Sprintf("unknown key; did you mean %q? (valid here: %s)", nearest.Name(name, valid), strings.Join(valid, ", ")))
 }
 
 func (d *decoder) bothGiven(key string) bool {
 	return d.lines[key] > 0 && d.lines[key+fileSuffix] > 0
-}
-
-// distance counts a name that was cut short or padded as near.
-func distance(typed, valid string) int {
-	typed = strings.ToLower(typed)
-	edits := levenshtein.ComputeDistance(typed, valid)
-	if strings.Contains(valid, typed) || strings.Contains(typed, valid) {
-		return edits
-	}
-	return 3 * edits
 }
 
 func (d *decoder) decodeSecretFile(key string, node ast.Node, into reflect.Value) {
@@ -232,7 +223,7 @@ func (d *decoder) decodeScalar(key, text string, into reflect.Value) {
 	switch {
 	case into.Type() == reflect.TypeFor[time.Duration]():
 		duration, err := ParseDuration(text)
-		if err != nil || duration <= 0 {
+		if err != nil || duration < 0 || duration == 0 && !d.zeroAllowed {
 			d.add(key, fmt.Sprintf("%q is not a positive duration such as 45s, 10m, 2h or 30d", text))
 		}
 		into.SetInt(int64(duration))

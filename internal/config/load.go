@@ -40,13 +40,11 @@ func Load(path string, env Environment) (Config, error) {
 	if azure := c.Sources.Azure; azure != nil {
 		azure.fillFrom(env)
 	}
-	// What a negation cannot decide is told rather than hidden.
+	// A route with a negated key also takes findings that lack the key, so that none is lost.
 	for i, route := range c.Notify.Routes {
 		c.Notify.Routes[i].Match = route.Match.OrMissing()
 	}
-	if len(c.targets()) > 0 {
-		c.positions = d.positions
-	}
+	c.positions = d.positions
 	if len(d.mistakes) == 0 {
 		c.check(d.report)
 		c.checkKinds(d.positions)
@@ -59,6 +57,16 @@ func (c Config) Check() error {
 	r := &report{}
 	c.check(r)
 	return errors.Join(r.mistakes...)
+}
+
+// Locate puts the file, line and key of a section before an error from opening it.
+// It is for what only the machine that runs watcherd can tell, such as an AWS
+// profile that does not exist. A section that the file lacks adds nothing.
+func (c Config) Locate(section string, err error) error {
+	if c.positions.lines[section] == 0 {
+		return err
+	}
+	return fmt.Errorf("%s%s: %w", c.positions.where(section), section, err)
 }
 
 // syntaxError leaves out the library's excerpt of the file, which may show a secret.

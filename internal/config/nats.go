@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -44,6 +47,15 @@ func (n NATS) StreamSize() (int64, error) {
 func (n NATS) check(r *report, key string) {
 	if n.URL == "" {
 		r.add(key+".url", "is required")
+	} else if slices.ContainsFunc(strings.Split(string(n.URL), ","), lacksHost) {
+		r.add(key+".url", "must have the form nats://HOST:PORT, with commas between several")
+	}
+	signIns := []string{n.CredentialsFile, n.NKeySeedFile, string(n.Token), n.User}
+	if len(slices.DeleteFunc(signIns, func(given string) bool { return given == "" })) > 1 {
+		r.add(key, "give only one of credentials_file, nkey_seed_file, token and user")
+	}
+	if n.DuplicateWindow != 0 && n.DuplicateWindow < 100*time.Millisecond {
+		r.add(key+".duplicate_window", "must be at least 100ms")
 	}
 	if (n.User == "") != (n.Password == "") {
 		r.add(key, "user and password go together")
@@ -60,12 +72,19 @@ func (n NATS) check(r *report, key string) {
 	if _, err := n.StreamSize(); err != nil {
 		r.add(key+".max_bytes", err.Error())
 	}
-	if (n.CertFile == "") != (n.KeyFile == "") {
-		r.add(key, "cert_file and key_file go together")
+	if n.CertFile != "" || n.KeyFile != "" {
+		r.keyPair(key, n.CertFile, n.KeyFile)
 	}
 	r.fileExists(key+".credentials_file", n.CredentialsFile)
 	r.fileExists(key+".nkey_seed_file", n.NKeySeedFile)
-	r.fileExists(key+".cert_file", n.CertFile)
-	r.fileExists(key+".key_file", n.KeyFile)
-	r.fileExists(key+".ca_file", n.CAFile)
+	r.caFile(key+".ca_file", n.CAFile)
+}
+
+// lacksHost takes one server's URL, whose scheme may be left out.
+func lacksHost(server string) bool {
+	if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+		server = "nats://" + server
+	}
+	u, err := url.Parse(server)
+	return err != nil || u.Hostname() == ""
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +28,7 @@ type Notify struct {
 	Maintenance  []Window      `yaml:"maintenance"`
 
 	// The rest hold for every Slack destination.
-	Gather         time.Duration     `yaml:"gather"`
+	Gather         time.Duration     `yaml:"gather" zero:"allowed"`
 	StormThreshold int               `yaml:"storm_threshold"`
 	Mentions       map[string]string `yaml:"mentions"`
 	LookupByEmail  bool              `yaml:"lookup_by_email"`
@@ -169,6 +170,11 @@ func (d Destination) check(r *report, key string) {
 	if w := d.Webhook; w != nil {
 		kinds++
 		r.endpoint(key+".webhook", w.URL, w.CAFile)
+		if encoded, ok := strings.CutPrefix(string(w.Secret), "whsec_"); ok {
+			if decoded, err := base64.StdEncoding.DecodeString(encoded); err != nil || len(decoded) == 0 {
+				r.add(key+".webhook.secret", "begins with whsec_, but the rest is not base64")
+			}
+		}
 	}
 	if kinds != 1 {
 		r.add(key, "needs exactly one of slack, nats, alertmanager and webhook")
@@ -180,7 +186,7 @@ func (r *report) endpoint(key string, url Secret, caFile string) {
 		r.add(key+".url", "is required")
 	}
 	r.httpURL(key+".url", string(url))
-	r.fileExists(key+".ca_file", caFile)
+	r.caFile(key+".ca_file", caFile)
 }
 
 func (s Slack) check(r *report, key string) {

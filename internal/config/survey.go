@@ -178,7 +178,7 @@ func (s *Survey) misfit(key, pattern string) string {
 	return problem
 }
 
-// nearestValue returns the value that a slip of the finger would explain, if any.
+// nearestValue returns the value that the pattern may be a misspelling of, if any.
 func nearestValue(pattern string, values map[string]bool) (nearest string) {
 	text := strings.ToLower(strings.Trim(pattern, "*"))
 	best := min(len(text)/2, 3) + 1

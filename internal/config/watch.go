@@ -35,8 +35,9 @@ func (r *report) filters(key string, filters []Filter) {
 
 func (f Filter) selector() selector { return newSelector(criteriaOf(reflect.ValueOf(f))) }
 
-// covers returns the test of whether a resource is watched. An include filter speaks only of
-// resources that have the places it names, so that including one namespace does not drop Azure or the cluster's nodes.
+// covers returns the test of whether a resource is watched. An include filter that names a
+// cluster, namespace, subscription or resource group applies only to resources that have one.
+// So including one namespace does not drop Azure or the cluster's nodes.
 func (w Watch) covers() func(*model.Resource) bool {
 	var include, exclude []selector
 	for _, f := range w.Include {

@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"github.com/go-faster/jx"
+	// The configuration's parser, goccy/go-yaml, cannot take files this large: it needs
+	// four times the memory, and its cost grows with the square of a mapping's size.
 	"go.yaml.in/yaml/v3"
 )
 

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // maxReferences bounds the matches of each form in one error.
@@ -97,7 +99,7 @@ func describedID(noun, name, list string) string {
 	if subscription == "" {
 		return group + "/" + path
 	}
-	return "/subscriptions/" + subscription + "/resourcegroups/" + group + "/providers/" + path
+	return armid.Join(subscription, group, path)
 }
 
 // armType returns the type in a lower-case id or alias, or "" if it is not well formed.
@@ -112,9 +114,5 @@ func armType(id string) string {
 	if len(segments) < 3 || len(segments)%2 == 0 || !strings.Contains(segments[0], ".") || slices.Contains(segments, "") {
 		return ""
 	}
-	resourceType := segments[0]
-	for i := 1; i < len(segments); i += 2 {
-		resourceType += "/" + segments[i]
-	}
-	return resourceType
+	return armid.Type(segments)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // maxChanges bounds the resources that one run is held to have failed on.
@@ -18,7 +19,7 @@ func Translate(report Report) (model.Observation, error) {
 	if err := report.validate(); err != nil {
 		return model.Observation{}, err
 	}
-	// Reading only the redacted report is what makes a recording replay alike.
+	// A recording holds the redacted report, so reading only that makes a replay give the same result.
 	report = Redact(report)
 	deployment := model.Deployment{
 		Tool:       oneLine(report.Tool),
@@ -47,8 +48,8 @@ func resourceIDs(given []string) []string {
 	var ids []string
 	for _, id := range given {
 		id = oneLine(id)
-		if lower := strings.ToLower(id); strings.HasPrefix(lower, "/subscriptions/") {
-			id = strings.TrimRight(lower, "/")
+		if armid.Is(id) {
+			id = strings.TrimRight(strings.ToLower(id), "/")
 		}
 		ids = append(ids, id)
 	}
@@ -59,7 +60,7 @@ func failure(run model.Deployment, d diagnostic, s subject) model.Change {
 	change := model.Change{
 		Resource:      s.id,
 		Owner:         s.id,
-		Operation:     "deploy",
+		Operation:     model.DeployOperation,
 		Verb:          model.Write,
 		Reported:      model.Failed,
 		Actor:         run.Actor,

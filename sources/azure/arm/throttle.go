@@ -2,12 +2,13 @@ package arm
 
 import (
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"golang.org/x/time/rate"
+
+	"github.com/watcherd/watcherd/util/retryafter"
 )
 
 const (
@@ -54,8 +55,8 @@ func (t *throttle) Do(request *policy.Request) (*http.Response, error) {
 	}
 	response, err := request.Next()
 	if err == nil && response.StatusCode == http.StatusTooManyRequests {
-		if seconds, err := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32); err == nil {
-			t.pause(min(time.Duration(seconds)*time.Second, maxPause))
+		if wait, ok := retryafter.Parse(response.Header, time.Now()); ok {
+			t.pause(min(wait, maxPause))
 		}
 	}
 	return response, err

@@ -70,12 +70,32 @@ func (o *Options) complete() error {
 	switch {
 	case o.Checkpoints == nil:
 		return errors.New("a store for checkpoints is required")
-	case (o.Namespace == "") == (o.ConnectionString == ""):
-		return errors.New("give either a namespace or a connection string")
 	case o.Namespace != "" && o.Credential == nil:
 		return errors.New("a namespace needs a credential")
 	case min(o.Lookback, o.ProbeInterval, o.Timeout, o.RetryDelay) < 0:
 		return errors.New("a duration is negative")
+	}
+	if err := o.completeAddress(); err != nil {
+		return err
+	}
+	o.Lookback = cmp.Or(o.Lookback, time.Hour)
+	o.ProbeInterval = cmp.Or(o.ProbeInterval, 15*time.Second)
+	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
+	o.RetryDelay = cmp.Or(o.RetryDelay, time.Second)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	return nil
+}
+
+// CheckAddress returns the error that [New] would give for the namespace, the
+// connection string, the hub's name or the consumer group.
+func (o Options) CheckAddress() error { return o.completeAddress() }
+
+func (o *Options) completeAddress() error {
+	if (o.Namespace == "") == (o.ConnectionString == "") {
+		return errors.New("give either a namespace or a connection string")
 	}
 	if o.ConnectionString != "" {
 		if err := o.readConnectionString(); err != nil {
@@ -90,14 +110,6 @@ func (o *Options) complete() error {
 		return errors.New("the hub's name is required")
 	case !entityName.MatchString(o.Name) || !entityName.MatchString(o.ConsumerGroup):
 		return errors.New("the names of the hub and consumer group may hold only letters, digits, dots, hyphens and underscores")
-	}
-	o.Lookback = cmp.Or(o.Lookback, time.Hour)
-	o.ProbeInterval = cmp.Or(o.ProbeInterval, 15*time.Second)
-	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
-	o.RetryDelay = cmp.Or(o.RetryDelay, time.Second)
-	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	if o.Now == nil {
-		o.Now = time.Now
 	}
 	return nil
 }
