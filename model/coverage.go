@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// Coverage is an incident as it was when somebody silenced or acknowledged it.
-// They answered for that, and not for whatever the incident grows into.
+// Coverage records how bad an incident was when somebody silenced or acknowledged
+// it, so that the silence or acknowledgement does not hide what gets worse later.
 type Coverage struct {
-	// Severity is the worst that anything was. Nothing worse is covered.
+	// Severity is the worst severity at that time. A worse finding is not covered.
 	Severity Severity `json:"severity"`
 	// StillServed says that an older version covered for each rollout that had failed.
 	// One with no such cover is then worse, even at the same severity.
@@ -43,7 +43,7 @@ func worse(a, b Severity) Severity {
 	return a
 }
 
-// Covers takes a finding of the same incident.
+// Covers reports whether a finding of the same incident is covered.
 func (c Coverage) Covers(f Finding) bool {
 	if c.StillServed && f.Detector == "failed-rollout" && f.Severity == c.Severity {
 		return false
@@ -61,21 +61,21 @@ type Acknowledgement struct {
 	Time time.Time `json:"time"`
 }
 
-// Claim is an acknowledgement with what it stands for.
+// Claim is an acknowledgement together with the findings that it covers.
 type Claim struct {
 	Acknowledgement Acknowledgement `json:"acknowledgement"`
 	Coverage        Coverage        `json:"coverage"`
-	// Recurred says that the incident has since ended and come back. That needs a
-	// new answer, unless it turns out to be one fault that keeps breaking.
+	// Recurred says that the incident has since ended and come back. It then needs a
+	// new acknowledgement, unless the fault is flapping.
 	Recurred bool `json:"recurred,omitempty"`
 }
 
-// Acknowledging returns nil unless a claim stands for each of the findings, and
-// then the latest acknowledgement that one of them has. The claims are oldest first.
+// Acknowledging returns the latest acknowledgement of the findings, or nil if any of
+// them is not acknowledged. The alert's claims must be oldest first.
 func (a Alert) Acknowledging(findings ...Finding) *Acknowledgement {
 	latest := -1
 	for _, f := range findings {
-		// One that was made since the incident came back comes first.
+		// Prefer a claim made since the incident came back. An older one counts only while it flaps.
 		i := slices.IndexFunc(a.Claims, func(c Claim) bool { return !c.Recurred && c.Coverage.Covers(f) })
 		for j := len(a.Claims) - 1; i < 0 && a.Flapping && j >= 0; j-- {
 			if a.Claims[j].Coverage.Covers(f) {

@@ -29,8 +29,8 @@ type Delivery struct {
 	Subject string
 	// Position orders a destination's deliveries.
 	Position int64
-	// Revision moves when an incident changes while it waits, so that sending
-	// the older state does not clear the newer.
+	// Revision increases when an incident changes while its delivery waits, so that
+	// sending the older state does not remove the newer from the outbox.
 	Revision int64
 	Queued   time.Time
 	// Transition is set for machines.
@@ -72,7 +72,7 @@ type Alert struct {
 	Unrouted bool
 	// Silences are all that hold now.
 	Silences []Silence
-	// Mentions holds whom the routes call for each firing finding, by the finding's id.
+	// Mentions holds whom the routes mention for each firing finding, by the finding's id.
 	Mentions map[string][]string
 }
 

@@ -1,4 +1,4 @@
-// Package model holds the words that watcherd's packages share.
+// Package model holds the types that watcherd's packages share.
 //
 // A source translates its provider's objects into a [Resource] with a few
 // facets, and its audit records into a [Change]; it hands both to the engine

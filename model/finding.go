@@ -117,7 +117,7 @@ type Transition struct {
 // has had a critical or warning finding.
 type Incident struct {
 	ID string `json:"id"`
-	// Root is the id of the finding that the incident is told by.
+	// Root is the id of the finding that the alert leads with.
 	Root string `json:"root"`
 	// Severity is the worst of the open findings; once resolved, the last that it had.
 	Severity Severity  `json:"severity"`

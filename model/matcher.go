@@ -10,7 +10,7 @@ import (
 const (
 	longestPattern = 1000
 	mostTags       = 20
-	// mostPatterns bounds one key's lists, since each finding meets each silence.
+	// mostPatterns bounds one key's lists, since each finding is matched against each silence.
 	mostPatterns = 100
 	// fixedKeys counts the keys that are not tags.
 	fixedKeys = 10
@@ -249,7 +249,7 @@ func (c Criterion) validate() error {
 			return fmt.Errorf("the severity %q is not critical, warning or info", pattern)
 		}
 	}
-	// A pattern's own text stands for all that it fits, since only a * can fit its *.
+	// Each pattern of Is is tried as a value. Only a * can fit its *, so a Not that fits it rules out all its values.
 	if len(c.Is) > 0 && !slices.ContainsFunc(c.Is, c.Fits) || c.Key == "severity" && !slices.ContainsFunc(severities, c.Fits) {
 		return fmt.Errorf("%q rules out every value that it could have", Clip(c.Key, 40))
 	}

@@ -47,7 +47,7 @@ func jsonPatterns(patterns []string) string {
 }
 
 // UnmarshalJSON refuses a key that is unknown, repeated or empty, since to pass
-// over it would widen the match. A tag may be "", as in silences of old.
+// over it would widen the match. A tag may be "", as in silences that earlier releases stored.
 func (m *Matcher) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil

@@ -11,7 +11,7 @@ import (
 const (
 	longestAuthor = 200
 	longestReason = 1000
-	// LongestSilence keeps a slip of the finger from muting a fault for good.
+	// LongestSilence keeps a mistyped duration from muting a fault for good.
 	LongestSilence = 366 * 24 * time.Hour
 )
 
@@ -23,7 +23,7 @@ type Silence struct {
 	Reason   string    `json:"reason"`
 	Starts   time.Time `json:"starts_at"`
 	Expires  time.Time `json:"expires_at"`
-	// Coverage holds, by its id, how the incident that the matchers name was when the store took the silence.
+	// Coverage is set if the matchers name an incident. It holds, by incident id, how bad that was when the silence was made.
 	Coverage map[string]Coverage `json:"coverage,omitempty"`
 }
 
@@ -64,7 +64,7 @@ func Silencing(silences []Silence, f Finding) *Silence {
 	return longest
 }
 
-// SilencingAll returns nil unless every finding is silenced, and then the silence that lets one go first.
+// SilencingAll returns the first of the findings' silences to expire, or nil if any finding is not silenced.
 func SilencingAll(silences []Silence, findings []Finding) *Silence {
 	var first *Silence
 	for _, f := range findings {

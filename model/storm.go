@@ -34,14 +34,14 @@ type StormMember struct {
 	// Context names the root or the shared cause, and Detail the news or the other findings.
 	Context string `json:"context,omitempty"`
 	Detail  string `json:"detail,omitempty"`
-	// Mentions are those whom the routes call, with spaces between. Late says that the summary's post did not call them.
+	// Mentions are the ids that the routes mention, separated by spaces. Late says that the summary's post did not mention them.
 	Mentions string `json:"mentions,omitempty"`
 	Late     bool   `json:"late,omitempty"`
 	// Heard is the dispatcher's own record of what the storm has told of the incident.
 	Heard string `json:"heard,omitempty"`
 }
 
-// Open reports whether the member is still the storm's to follow.
+// Open reports whether the member still fires and is followed in the storm's summary.
 func (m StormMember) Open() bool { return m.State == Firing && !m.Left }
 
 // Told is an open incident that a destination has a receipt for.

@@ -24,7 +24,7 @@ func (p *podLogs) take(text []byte, number int, startsLine bool) bool {
 	if startsLine {
 		p.tail = p.tail[:0]
 	}
-	// A log that has no last line end runs into the mark.
+	// If the log does not end in a newline, the mark follows on the same line.
 	p.tail = append(p.tail, text...)
 	if bytes.HasSuffix(bytes.TrimSpace(p.tail), p.end) {
 		p.end = nil

@@ -50,7 +50,7 @@ func newLines(f *File, text io.Reader) *lines {
 	return &lines{file: f, from: bufio.NewReaderSize(&sticky{from: text}, window), noise: newNoise(), number: 1, preamble: -1}
 }
 
-// sticky repeats its first error, which a look ahead would otherwise use up.
+// sticky returns its first error again on every read, because Peek would otherwise consume it.
 type sticky struct {
 	from io.Reader
 	err  error
@@ -67,7 +67,7 @@ func (l *lines) Read(p []byte) (int, error) {
 	n := 0
 	for n < len(p) {
 		if len(l.ready) == 0 {
-			// What is at hand is given at once, since a pipe may pause.
+			// Return what has been read without waiting for more, since a pipe may pause.
 			if l.err != nil || n > 0 && l.from.Buffered() == 0 {
 				break
 			}
@@ -94,7 +94,7 @@ func (l *lines) next() {
 	text, err := l.from.ReadSlice('\n')
 	long := errors.Is(err, bufio.ErrBufferFull)
 	if !l.begun {
-		// Files that were joined have a mark each.
+		// Files that were concatenated each begin with a byte-order mark.
 		text = bytes.TrimPrefix(text, []byte(bom))
 		l.inJSON = len(text) > 0 && bytes.IndexByte([]byte("{}[]"), text[0]) >= 0
 	}
@@ -112,7 +112,7 @@ func (l *lines) next() {
 	}
 }
 
-// guesses reports whether text may be passed over that is no known message of a tool.
+// guesses reports whether text may be skipped even if it is not a tool's known message.
 func (l *lines) guesses() bool { return l.file.options.Note != nil && !l.file.options.Verbatim }
 
 // keep returns the data in a line or a piece of one, and its line end.
@@ -129,7 +129,7 @@ func (l *lines) keep(text []byte, long bool) []byte {
 	}
 	if l.inJSON && l.guesses() {
 		if at := l.noise.prompts.gluedTo(content); at >= 0 {
-			l.tell(content[at:], false)
+			l.noteSkipped(content[at:], false)
 			return slices.Concat(content[:at], end)
 		}
 	}
@@ -150,7 +150,7 @@ func (l *lines) keep(text []byte, long bool) []byte {
 		return text
 	}
 	if kind != decoration && text[0] != '#' {
-		l.tell(text, kind == failure)
+		l.noteSkipped(text, kind == failure)
 	}
 	return text[len(content):]
 }
@@ -165,7 +165,7 @@ func (l *lines) isPrompt(line []byte) bool {
 	return l.noise.prompts.bare.Match(l.noise.plain(next))
 }
 
-func (l *lines) tell(line []byte, isFailure bool) {
+func (l *lines) noteSkipped(line []byte, isFailure bool) {
 	shown := model.Clip(model.Printable(string(bytes.TrimSpace(l.noise.plain(line)))), 160)
 	l.file.note(l.number, "passed over a line that is not data: "+shown, isFailure)
 }

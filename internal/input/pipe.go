@@ -46,8 +46,8 @@ func (p *heldPipe) Read(into []byte) (n int, err error) {
 	return p.ready.Read(into)
 }
 
-// fill takes the first block alone, so that the wrong kind of data is refused at
-// once. Then it takes all the rest, so that an endless pipe is refused unparsed.
+// fill reads one block on its first call, so that the wrong kind of data is refused at
+// once. The second call reads all the rest, so that an endless pipe is refused before it is parsed.
 func (p *heldPipe) fill() {
 	var plain bytes.Buffer
 	var packed []byte

@@ -1,5 +1,5 @@
 // Package spool writes from a goroutine of its own, so that an output which
-// nobody reads holds up nobody else.
+// nobody reads never blocks the caller.
 package spool
 
 import (
@@ -34,7 +34,7 @@ type Gap[T any] struct {
 // Spool is a bounded queue in front of an output. It is safe for concurrent use.
 type Spool[T any] struct {
 	options Options[T]
-	// added and written are nudged for each item.
+	// added and written are signalled for each item.
 	added, written chan struct{}
 
 	mu sync.Mutex
@@ -71,7 +71,7 @@ func (s *Spool[T]) Add(item T) {
 		began = s.skip(item)
 	default:
 		s.waiting, s.size = append(s.waiting, item), s.size+size
-		nudge(s.added)
+		signal(s.added)
 	}
 	s.mu.Unlock()
 	if began {
@@ -86,10 +86,10 @@ func (s *Spool[T]) Skipped() int {
 	return s.skipped
 }
 
-// Close waits until nothing is left to write, and reports whether that came
-// about. It gives up once the output has taken nothing for as long as patience.
-func (s *Spool[T]) Close(patience time.Duration) bool {
-	drained := s.drain(patience)
+// Close waits until nothing is left to write, and reports whether all was
+// written. It gives up once the output has taken nothing for the timeout.
+func (s *Spool[T]) Close(timeout time.Duration) bool {
+	drained := s.drain(timeout)
 	s.mu.Lock()
 	gap := s.gap
 	if left := len(s.waiting); left > 0 {
@@ -108,11 +108,11 @@ func (s *Spool[T]) Close(patience time.Duration) bool {
 	return drained
 }
 
-func (s *Spool[T]) drain(patience time.Duration) bool {
+func (s *Spool[T]) drain(timeout time.Duration) bool {
 	for _, more := s.next(); more; _, more = s.next() {
 		select {
 		case <-s.written:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			return false
 		}
 	}
@@ -130,7 +130,7 @@ func (s *Spool[T]) next() (item T, ok bool) {
 
 // finish takes the item that was being written out of the queue.
 func (s *Spool[T]) finish(item T, err error) {
-	defer nudge(s.written)
+	defer signal(s.written)
 	s.mu.Lock()
 	if s.closed {
 		s.mu.Unlock()
@@ -165,9 +165,9 @@ func (s *Spool[T]) skip(item T) bool {
 	return s.gap.Count == 1
 }
 
-func nudge(signal chan<- struct{}) {
+func signal(to chan<- struct{}) {
 	select {
-	case signal <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }

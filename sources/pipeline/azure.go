@@ -28,8 +28,8 @@ func (r reference) opens(text string) bool {
 }
 
 // typedAzureSubject finds the subject of an error whose resource type the tool
-// gives. The type has the last word: a rule that cannot be added to a balancer
-// is no failure of the balancer.
+// gives. Only a resource of that type can be the subject: a rule that cannot be
+// added to a balancer is not a failure of the balancer.
 func typedAzureSubject(text, kind string, touched []string) []subject {
 	found := references(text)
 	if len(found) > 0 && found[0].opens(text) {

@@ -10,8 +10,8 @@ import (
 const (
 	// maxKept bounds the errors kept of one run.
 	maxKept = 256 << 10
-	// maxPasses bounds the search for text that redaction leaves alone. One
-	// pass can uncover work for the next, as when it joins wrapped lines.
+	// maxPasses bounds how often redaction is repeated until the text stops changing.
+	// One pass can uncover a secret for the next, as when it joins wrapped lines.
 	maxPasses = 6
 )
 

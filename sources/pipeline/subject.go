@@ -84,7 +84,8 @@ func awsSubject(text, kind string, touched []string) []subject {
 	return nil
 }
 
-// atlasSubject is Atlas's side of an endpoint. The cloud's side, whose id names it, is not at fault.
+// atlasSubject returns the Atlas side of a private endpoint. The error gives the id of
+// the cloud's side, but that side is not at fault.
 func atlasSubject(text string, touched []string) []subject {
 	var project, cloud, service, endpoint string
 	if m := atlasPath.FindStringSubmatch(text); m != nil {

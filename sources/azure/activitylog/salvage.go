@@ -72,11 +72,11 @@ func firstError(data []byte) (at int) {
 	return at
 }
 
-// fragment reports whether an object has nothing of a record about it.
+// fragment reports whether an object has none of a record's fields.
 func fragment(object []byte) bool {
-	var trial batch
-	_ = trial.readValue(jx.DecodeBytes(object), 0)
-	return len(trial.records) == 0 && len(trial.bad) > 0 && errors.Is(trial.bad[0], errUnknownShape)
+	var attempt batch
+	_ = attempt.readValue(jx.DecodeBytes(object), 0)
+	return len(attempt.records) == 0 && len(attempt.bad) > 0 && errors.Is(attempt.bad[0], errUnknownShape)
 }
 
 // envelopeOpening returns the length of a leading {"records":[ or {"value":[, or 0.

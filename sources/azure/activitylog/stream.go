@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// The limits of a saved log. Its length has none.
+// The limits of a saved log. The log itself may be of any length.
 const (
 	// maxRecord is many times the 1 MB that an Event Hubs message can hold.
 	maxRecord = 16 << 20
@@ -124,8 +124,8 @@ func (s *stream) take(line int, e *entry) error {
 	return s.release()
 }
 
-// checkCategory keeps a change from being dropped unseen for its category's
-// spelling. A table is all activity, while JSON may hold any resource's logs.
+// checkCategory reports a change whose category is unknown, so that it is not dropped
+// silently. A table holds only activity, while JSON may hold any resource's logs.
 func (s *stream) checkCategory(line int, e *entry) (readable bool) {
 	if administrative(e.category) {
 		return true

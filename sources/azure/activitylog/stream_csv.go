@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-faster/jx"
+
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // maxTitleLines is how many lines with text may come before a table's header.
@@ -217,18 +219,17 @@ func (p *place) take(key, cell string) bool {
 	return true
 }
 
-// id is the resource's, or else that of the nearest thing above it that is known.
+// id returns the resource's id, or its group's or subscription's if the row names no resource.
 func (p *place) id() string {
-	subscription := "/subscriptions/" + p.subscription
 	switch {
 	case strings.HasPrefix(p.resource, "/") || p.subscription == "":
 		return p.resource
 	case p.group == "":
-		return cmp.Or(p.resource, subscription)
+		return cmp.Or(p.resource, armid.Join(p.subscription, "", ""))
 	case p.resource == "":
-		return subscription + "/resourcegroups/" + p.group
+		return armid.Join(p.subscription, p.group, "")
 	case strings.Count(p.kind, "/") == 1 && !strings.Contains(p.resource, "/"):
-		return subscription + "/resourcegroups/" + p.group + "/providers/" + p.kind + "/" + p.resource
+		return armid.Join(p.subscription, p.group, p.kind+"/"+p.resource)
 	}
 	return p.resource
 }

@@ -1,5 +1,5 @@
-// Package arm reads from Azure Resource Manager. It has authority over how
-// fast it is called, and sends nothing but GETs.
+// Package arm reads from Azure Resource Manager. It limits its own request
+// rate, and sends nothing but GETs.
 //
 // A 429, a 5xx or a broken connection is tried again twice, and a Retry-After
 // holds back every request of the client. What still fails is returned, as an
@@ -130,7 +130,7 @@ func (c *Client) list(ctx context.Context, address string, visit func([]json.Raw
 	return nil
 }
 
-// nextPage keeps the token from going anywhere but to ARM.
+// nextPage refuses a link to another host, which would be sent the token.
 func (c *Client) nextPage(link string) (string, error) {
 	if link == "" {
 		return "", nil

@@ -14,7 +14,7 @@ import (
 const (
 	// maxWait is the longest that a request waits out a Retry-After. Past it, the request fails unsent.
 	maxWait = time.Minute
-	// maxPause keeps one absurd Retry-After from blinding the client for good.
+	// maxPause caps a Retry-After, so that one huge value cannot stop all reading.
 	maxPause = 15 * time.Minute
 )
 
