@@ -38,6 +38,7 @@ func TestWhatASourceOrSenderWouldRefuseHasItsLine(t *testing.T) {
 		"notify:\n  nats:\n    url: 'a, nats://u:" + secret + "@'": "3: notify.nats.url: must have the form",
 		nats + "token: a\n    credentials_file: token":             "2: notify.nats: give only one of",
 		nats + "duplicate_window: 5ms":                             "4: notify.nats.duplicate_window: must be at least 100ms",
+		nats + "nkey_seed_file: token":                             "4: notify.nats.nkey_seed_file: nkeys: no nkey seed found",
 		nats + "ca_file: token":                                    "4: notify.nats.ca_file: the CA file token holds no PEM certificate",
 		nats + "cert_file: token\n    key_file: token":             "2: notify.nats: tls: failed to find any PEM data",
 		webhook + "ca_file: absent":                                "6: notify.destinations[0].webhook.ca_file: read the CA file",

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/nats-io/nats.go"
 )
 
 // smallestStream is the server's default limit on one message, which must fit.
@@ -76,7 +77,11 @@ func (n NATS) check(r *report, key string) {
 		r.keyPair(key, n.CertFile, n.KeyFile)
 	}
 	r.fileExists(key+".credentials_file", n.CredentialsFile)
-	r.fileExists(key+".nkey_seed_file", n.NKeySeedFile)
+	if n.NKeySeedFile != "" {
+		if _, err := nats.NkeyOptionFromSeed(n.NKeySeedFile); err != nil {
+			r.add(key+".nkey_seed_file", err.Error())
+		}
+	}
 	r.caFile(key+".ca_file", n.CAFile)
 }
 

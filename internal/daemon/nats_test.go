@@ -3,8 +3,6 @@ package daemon_test
 import (
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,22 +16,17 @@ import (
 func TestEachNATSKeyReachesTheDoctor(t *testing.T) {
 	t.Parallel()
 	url := natstest.Start(t, func(o *server.Options) { o.JetStreamDomain = "hub" }).URL()
-	for keys, want := range map[string]string{
-		"max_bytes: 3GiB, domain: hub":               "--max-bytes 3221225472 --defaults --js-domain hub",
-		"nkey_seed_file: nats.go":                    "the NKey seed in nats.go",
-		"cert_file: nats.go, key_file: nats_test.go": "client certificate",
+	for want, keys := range map[string]config.NATS{
+		"--max-bytes 3221225472 --defaults --js-domain hub": {MaxBytes: "3GiB", Domain: "hub"},
+		"the NKey seed in nats.go":                          {NKeySeedFile: "nats.go"},
+		"client certificate":                                {CertFile: "nats.go", KeyFile: "nats_test.go"},
 	} {
-		path := filepath.Join(t.TempDir(), "watcherd.yaml")
-		if err := os.WriteFile(path, fmt.Appendf(nil, "notify: {nats: {url: %q, %s}}", url, keys), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		c, err := config.Load(path, os.LookupEnv)
-		if err != nil {
-			t.Fatal(err)
-		}
+		c := config.Default()
+		keys.URL = config.Secret(url)
+		c.Notify.NATS = &keys
 		probes := daemon.Probes(c, slog.New(slog.DiscardHandler))
 		if got := fmt.Sprint(probes[len(probes)-1](t.Context())); !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", keys, got, want)
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

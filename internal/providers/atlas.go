@@ -1,8 +1,6 @@
 package providers
 
 import (
-	"fmt"
-
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/atlas"
@@ -27,7 +25,7 @@ func openAtlas(o Options) (sources []Source, err error) {
 			Interval: o.interval(c.Interval), Recorder: o.Recorder, Logger: o.Logger,
 		})
 		if err != nil {
-			return sources, fmt.Errorf("sources.atlas: %w", err)
+			return sources, o.Config.Locate("sources.atlas", err)
 		}
 		sources = append(sources, source)
 	}

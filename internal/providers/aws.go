@@ -28,7 +28,7 @@ func openAWS(o Options) (sources []Source, err error) {
 			Interval: o.interval(c.Interval), Recorder: o.Recorder, Logger: o.Logger,
 		})
 		if err != nil {
-			return sources, fmt.Errorf("sources.aws[%d]: %w", i, err)
+			return sources, o.Config.Locate(fmt.Sprintf("sources.aws[%d]", i), err)
 		}
 		sources = append(sources, source)
 	}

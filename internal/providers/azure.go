@@ -2,7 +2,6 @@ package providers
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
@@ -38,7 +37,7 @@ func openAzure(o Options) ([]Source, error) {
 		Clusters: clusterNames(o.Config), Recorder: o.Recorder, Logger: o.Logger,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("sources.azure: %w", err)
+		return nil, o.Config.Locate("sources.azure", err)
 	}
 	if !readsLog || c.EventHub == nil {
 		source.ResumeFrom(o.Checkpoints)
@@ -54,7 +53,7 @@ func openAzure(o Options) ([]Source, error) {
 	}
 	consumer, err := eventhub.New(options)
 	if err != nil {
-		return []Source{source}, fmt.Errorf("sources.azure.event_hub: %w", err)
+		return []Source{source}, o.Config.Locate("sources.azure.event_hub", err)
 	}
 	return []Source{source, hub{consumer, source}}, nil
 }

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/watcherd/watcherd/internal/config"
@@ -19,10 +20,10 @@ func kubernetesProvider() provider {
 }
 
 func openKubernetes(o Options) (sources []Source, err error) {
-	for _, c := range o.Config.Sources.Kubernetes {
+	for i, c := range o.Config.Sources.Kubernetes {
 		source, err := OpenCluster(c, o)
 		if err != nil {
-			return sources, err
+			return sources, o.Config.Locate(fmt.Sprintf("sources.kubernetes[%d]", i), err)
 		}
 		sources = append(sources, source)
 	}

@@ -24,7 +24,7 @@ func exampleSecrets() secrets {
 		"nats":          {"url": "nats://nats.example.com", "token": "nats-token", "nats.creds": "creds"},
 		"heartbeat":     {"url": "https://heartbeat.example.com/test"},
 		"database":      {"uri": "postgres://db.example.com/watcherd"},
-		"azure":         {"client-secret": "azure-secret", "connection-string": "Endpoint=sb://example/"},
+		"azure":         {"client-secret": "azure-secret", "connection-string": "Endpoint=sb://example/;SharedAccessKeyName=n;SharedAccessKey=k"},
 		"atlas.example": {"client-secret": "atlas-secret"},
 	}
 }
@@ -111,7 +111,7 @@ func checkNoCluster(t *testing.T, m manifest, c config.Config) {
 	expect(t, "workload identity's label", m.pod(t).Labels["azure.workload.identity/use"], "")
 	expect(t, "secrets",
 		[]config.Secret{c.Sources.Azure.ClientSecret, c.Sources.Azure.EventHub.ConnectionString, c.Notify.Slack.WebhookURL, c.Notify.NATS.URL, c.Notify.NATS.Token},
-		[]config.Secret{"azure-secret", "Endpoint=sb://example/", "https://hooks.example.com/test", "nats://nats.example.com", "nats-token"})
+		[]config.Secret{"azure-secret", "Endpoint=sb://example/;SharedAccessKeyName=n;SharedAccessKey=k", "https://hooks.example.com/test", "nats://nats.example.com", "nats-token"})
 	expect(t, "rules that admit someone", len(only[networkingv1.NetworkPolicy](t, m, "NetworkPolicy").Spec.Ingress), 0)
 }
 

@@ -70,7 +70,7 @@ func (o *Options) complete() error {
 	switch {
 	case o.Checkpoints == nil:
 		return errors.New("a store for checkpoints is required")
-	case o.Namespace != "" && o.Credential == nil:
+	case o.Namespace != "" && o.ConnectionString == "" && o.Credential == nil:
 		return errors.New("a namespace needs a credential")
 	case min(o.Lookback, o.ProbeInterval, o.Timeout, o.RetryDelay) < 0:
 		return errors.New("a duration is negative")
