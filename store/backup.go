@@ -56,7 +56,7 @@ func backup(ctx context.Context, from, to string) error {
 
 // backupSource returns the name by which to read a store without changing it.
 func backupSource(ctx context.Context, path string) (string, error) {
-	if err := checkPath(path); err != nil {
+	if err := CheckPath(path); err != nil {
 		return "", err
 	}
 	path, err := filepath.Abs(path)

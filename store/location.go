@@ -11,8 +11,8 @@ func isPostgres(path string) bool {
 	return strings.HasPrefix(path, "postgres://") || strings.HasPrefix(path, "postgresql://")
 }
 
-// checkPath says what is wrong with the form of an [Options.Path], without repeating any of it.
-func checkPath(path string) error {
+// CheckPath says what is wrong with the form of an [Options.Path], without repeating any of it.
+func CheckPath(path string) error {
 	_, err := describe(path)
 	return err
 }

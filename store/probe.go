@@ -15,7 +15,7 @@ import (
 // Probe says whether [Open] would work. It neither creates, locks nor migrates the store, so a daemon may be using it.
 func Probe(ctx context.Context, path string) model.Check {
 	check := model.Check{Subject: "store", What: Describe(path)}
-	if err := checkPath(path); err != nil {
+	if err := CheckPath(path); err != nil {
 		return check.Failed(err.Error(), "")
 	}
 	switch {

@@ -58,7 +58,7 @@ type Store struct {
 
 // Open opens the store and brings its schema up to date.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	if err := checkPath(o.Path); err != nil {
+	if err := CheckPath(o.Path); err != nil {
 		return nil, fmt.Errorf("open store: %w", err)
 	}
 	if err := checkDestinations(o.Destinations); err != nil {

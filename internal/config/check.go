@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/watcherd/watcherd/store"
 	"github.com/watcherd/watcherd/util/cafile"
 	"github.com/watcherd/watcherd/util/httpurl"
 )
@@ -24,8 +25,8 @@ const (
 func (c Config) check(r *report) {
 	c.checkListen(r)
 	c.API.check(r)
-	if scheme, _, isURL := strings.Cut(string(c.Store), "://"); c.Store == "" || isURL && scheme != "postgres" && scheme != "postgresql" {
-		r.add("store", "must be the path of a SQLite file, or a postgres:// URL")
+	if err := store.CheckPath(string(c.Store)); err != nil {
+		r.add("store", err.Error())
 	}
 	if _, ok := hostOf(c.OpsListen); c.OpsListen != "" && !ok {
 		r.add("ops_listen", fmt.Sprintf("%q is not an address such as :9090", c.OpsListen))
@@ -89,8 +90,13 @@ func (r *report) httpURL(key, value string) {
 }
 
 func (r *report) fileExists(key, path string) {
-	if _, err := os.Stat(path); path != "" && err != nil {
+	if path == "" {
+		return
+	}
+	if info, err := os.Stat(path); err != nil {
 		r.add(key, err.Error())
+	} else if info.IsDir() {
+		r.add(key, path+" is a folder")
 	}
 }
 

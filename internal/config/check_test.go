@@ -39,9 +39,11 @@ func TestWhatASourceOrSenderWouldRefuseHasItsLine(t *testing.T) {
 		nats + "token: a\n    credentials_file: token":             "2: notify.nats: give only one of",
 		nats + "duplicate_window: 5ms":                             "4: notify.nats.duplicate_window: must be at least 100ms",
 		nats + "nkey_seed_file: token":                             "4: notify.nats.nkey_seed_file: nkeys: no nkey seed found",
+		nats + "credentials_file: .":                               "4: notify.nats.credentials_file: . is a folder",
 		nats + "ca_file: token":                                    "4: notify.nats.ca_file: the CA file token holds no PEM certificate",
 		nats + "cert_file: token\n    key_file: token":             "2: notify.nats: tls: failed to find any PEM data",
 		webhook + "ca_file: absent":                                "6: notify.destinations[0].webhook.ca_file: read the CA file",
+		"lease: 3s\nstore: postgres://u:" + secret:                 "2: store: the URL's port is not a number",
 		webhook + "secret: whsec_" + secret:                        "6: notify.destinations[0].webhook.secret: begins with whsec_",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), "w.yaml:"+want) || strings.Contains(err.Error(), secret) {
