@@ -5,16 +5,8 @@ import (
 	"unicode"
 )
 
-// Command joins words into a line for a POSIX shell. Names come from clusters
-// and clouds, so each word is quoted unless it is plainly safe, and control
-// characters, which could act on a terminal when pasted, are replaced.
-func Command(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shellQuote(word)
-	}
-	return strings.Join(quoted, " ")
-}
+// Command is [NewCommand] as text, for a command to which nothing will be added.
+func Command(words ...string) string { return NewCommand(words...).String() }
 
 func shellQuote(word string) string {
 	if word != "" && word[0] != '=' && !strings.ContainsFunc(word, specialToShell) {

@@ -37,3 +37,24 @@ func TestClipCountsCharacters(t *testing.T) {
 		}
 	}
 }
+
+func TestABuiltCommandSurvivesARealShell(t *testing.T) {
+	sh, err := exec.LookPath("sh")
+	if err != nil {
+		t.Skip("no sh on PATH")
+	}
+	show := model.NewCommand("printf", "<%s>")
+	line := model.Chain(show.With("a && b"), show.WithOutputOf(show.With(`it's "$(x)" *`))).String()
+	out, err := exec.CommandContext(t.Context(), sh, "-c", line).Output()
+	if want := `<a && b><<it's "$(x)" *>>`; err != nil || string(out) != want {
+		t.Errorf("%s printed %q (%v), want %q", line, out, err, want)
+	}
+}
+
+func TestAStoredFixReadsBackAsWhatItWas(t *testing.T) {
+	for stored, command := range map[string]bool{"": false, "Run it again.": false, "watcherd doctor": true, "echo 'two  spaces'": true} {
+		if fix := model.ParseFix(stored); fix.String() != stored || (len(fix.Words) > 0) != command {
+			t.Errorf("%q reads as %#v", stored, fix)
+		}
+	}
+}

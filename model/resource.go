@@ -17,7 +17,7 @@ type Resource struct {
 	ID string
 	// NativeID is the id as the provider spells it, where that differs.
 	NativeID string
-	// Kind and Name are for people: "Deployment" and "shop/api".
+	// Kind and Name are for people: "Deployment" and "shop/api". Code tells resources apart by their facets.
 	Kind, Name string
 	// Labels place the resource. The keys are the Label constants.
 	Labels map[string]string
@@ -35,6 +35,9 @@ type Resource struct {
 	Parent string
 	// Release names what deploys this resource together with others, as a Helm release does.
 	Release string
+	// ReleaseRecord is set on a deploy tool's own record of a release, such as Helm's.
+	// Its state is only the tool's word. What it installed is judged separately.
+	ReleaseRecord bool
 	// Aliases are other keys that a [Change.Owner] may use for this resource,
 	// because tools seldom print a whole id.
 	Aliases []string
@@ -50,7 +53,7 @@ type Resource struct {
 	Hosts string
 
 	// Deliberate says why the state is meant: "scaled to zero", "being deleted".
-	// Such a resource has no fault.
+	// Such a resource has no fault. Like Unknown, it is for people: test only whether it is empty.
 	Deliberate string
 	// UnderWay is set when that state ends by itself, and the rollout is not done until it has.
 	UnderWay bool
@@ -58,6 +61,8 @@ type Resource struct {
 	Ignored bool
 	// Unknown says what is missing to judge the resource. Its findings stay as they are.
 	Unknown string
+	// Save is a command that prints what is missing, when the source is saved files.
+	Save string
 
 	// Created is when the provider made the resource, if it says.
 	Created time.Time
@@ -106,7 +111,7 @@ type Problem struct {
 	Failing Evidence
 	// Message is one plain sentence that quotes the provider.
 	Message string
-	// Fix is a command to paste, built with [Command], or else one sentence.
+	// Fix is a command to paste, or else one sentence: the String of a [Fix].
 	Fix string
 	// Since is when the state began, if the provider says. It tells which of the faults found at a start began together.
 	Since time.Time

@@ -130,11 +130,11 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 		r.Unknown = "its gateway has not been read"
 		return
 	}
-	update := n.az("network application-gateway address-pool update", where...) + " --servers "
+	update := n.azCommand("network application-gateway address-pool update", where...).With("--servers")
 	present := p.parts()
 	routes, fallbacks := g.routesTo(n.ID.name())
 	members := len(present) + len(p.Interfaces)
-	r.Pool = &model.Pool{Routes: slices.Concat(routes, fallbacks), Members: members, Usable: members, Refill: update + "ADDRESS"}
+	r.Pool = &model.Pool{Routes: slices.Concat(routes, fallbacks), Members: members, Usable: members, Refill: update.With("ADDRESS").String()}
 	n.claimMachineChanges(r)
 	switch {
 	case len(routes) > 0:
@@ -148,6 +148,6 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 		for _, part := range sortedParts(present, missing) {
 			servers = append(servers, part.Name)
 		}
-		return update + model.Command(servers...)
+		return update.With(servers...).String()
 	}}
 }

@@ -346,12 +346,12 @@ func (a *containerApp) parts(n *node) *model.Parts {
 			break
 		}
 	}
-	command := n.az("containerapp update", update...)
+	command := n.azCommand("containerapp update", update...)
 	parts.Restore = func(missing []model.Part) string {
 		if len(missing) != 1 {
 			return "Run the release again."
 		}
-		return command + " " + model.Command("--image", missing[0].Name)
+		return command.With("--image", missing[0].Name).String()
 	}
 	return parts
 }

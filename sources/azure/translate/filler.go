@@ -11,7 +11,7 @@ import (
 // filler writes the commands that put members in a load balancer's pool. It
 // holds no node, since the engine keeps it.
 type filler struct {
-	addRegional, addGlobal, update string
+	addRegional, addGlobal, update model.Fix
 	// group is the key of the balancer's resource group, and network the one that its pools use, if known.
 	group, network string
 }
@@ -19,9 +19,9 @@ type filler struct {
 func newFiller(n *node, network string) filler {
 	balancer, pool := n.ID.parent().name(), n.ID.name()
 	return filler{
-		addRegional: n.az("network lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
-		addGlobal:   n.az("network cross-region-lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
-		update:      n.az("network lb address-pool update", "--lb-name", balancer, "-n", pool),
+		addRegional: n.azCommand("network lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
+		addGlobal:   n.azCommand("network cross-region-lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
+		update:      n.azCommand("network lb address-pool update", "--lb-name", balancer, "-n", pool),
 		group:       n.ID.groupKey(n.ID.group()),
 		network:     network,
 	}
@@ -40,14 +40,20 @@ func addressName(address model.Part) string {
 	return strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + address.Name)
 }
 
-func (f filler) add(part model.Part) string {
+func (f filler) add(part model.Part) model.Fix {
 	if member, ok := ParseID(part.Name); ok {
-		return f.addGlobal + " " + model.Command("-n", member.Root().name(), "--frontend-ip-address", part.Name)
+		return f.addGlobal.With("-n", member.Root().name(), "--frontend-ip-address", part.Name)
 	}
-	return f.addRegional + " " + model.Command("-n", addressName(part), "--ip-address", part.Name, "--vnet", f.networkOf(part))
+	return f.addRegional.With("-n", addressName(part), "--ip-address", part.Name, "--vnet", f.networkOf(part))
 }
 
-func (f filler) addEach(parts []model.Part) string { return commandForEach(parts, f.add) }
+func (f filler) addEach(parts []model.Part) string {
+	commands := make([]model.Fix, len(parts))
+	for i, part := range parts {
+		commands[i] = f.add(part)
+	}
+	return model.Chain(commands...).String()
+}
 
 // setAll is one command that replaces the members, so it is only for an empty pool.
 func (f filler) setAll(parts []model.Part) string {
@@ -62,5 +68,5 @@ func (f filler) setAll(parts []model.Part) string {
 		}
 		entries = append(entries, "{name:"+addressName(part)+",ip-address:"+part.Name+"}")
 	}
-	return f.update + " " + model.Command("--vnet", f.networkOf(parts[0]), "--backend-addresses", "["+strings.Join(entries, ",")+"]")
+	return f.update.With("--vnet", f.networkOf(parts[0]), "--backend-addresses", "["+strings.Join(entries, ",")+"]").String()
 }

@@ -79,7 +79,8 @@ func (r *frontDoorRoute) live(n *node) bool {
 func (g *originGroup) describe(n *node, r *model.Resource) {
 	where := []string{"--profile-name", n.ID.parent().name(), "--origin-group-name", n.ID.name()}
 	r.Inspect = n.az("afd origin list", where...)
-	r.Pool = &model.Pool{Refill: n.az("afd origin create", where...) + " --origin-name NAME --host-name HOST --enabled-state Enabled"}
+	create := n.azCommand("afd origin create", where...).With("--origin-name", "NAME", "--host-name", "HOST", "--enabled-state", "Enabled")
+	r.Pool = &model.Pool{Refill: create.String()}
 	for _, route := range inTree[*frontDoorRoute](n) {
 		if is(route.properties.Group.name(), n.ID.name()) && route.properties.live(route.node) {
 			r.Pool.Demand = model.Needed
@@ -95,7 +96,7 @@ func (g *originGroup) describe(n *node, r *model.Resource) {
 		case is(o.properties.Enabled, "Disabled"):
 			problem = cmp.Or(problem, &model.Problem{
 				Code: "OriginDisabled", Message: name + " is disabled, and no other is enabled",
-				Fix: n.az("afd origin update", where...) + " " + model.Command("--origin-name", o.ID.name(), "--enabled-state", "Enabled"),
+				Fix: n.azCommand("afd origin update", where...).With("--origin-name", o.ID.name(), "--enabled-state", "Enabled").String(),
 			})
 		case o.properties.failed():
 			problem = &model.Problem{Class: model.Definite, Code: "ProvisioningFailed", Message: "Azure failed to provision " + name, Fix: o.reapply()}

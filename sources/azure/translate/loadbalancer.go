@@ -149,7 +149,7 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
 	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
 	fill := newFiller(n, cmp.Or(p.network(), balancer.network()))
-	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.add(model.Part{Kind: "address", Name: "IP_ADDRESS"})}
+	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.add(model.Part{Kind: "address", Name: "IP_ADDRESS"}).String()}
 	r.Pool.Members, r.Pool.Usable = p.count()
 	n.claimMachineChanges(r)
 	switch {

@@ -96,10 +96,15 @@ func (n *node) unread() Unread {
 	return AllRead
 }
 
-// az builds a command that acts in n's resource group.
-func (n *node) az(command string, arguments ...string) string {
-	return model.Command(slices.Concat([]string{"az"}, strings.Fields(command),
+// azCommand starts a command that acts in n's resource group.
+func (n *node) azCommand(command string, arguments ...string) model.Fix {
+	return model.NewCommand(slices.Concat([]string{"az"}, strings.Fields(command),
 		[]string{"--subscription", n.ID.Subscription(), "-g", n.ID.group()}, arguments)...)
+}
+
+// az is azCommand as text.
+func (n *node) az(command string, arguments ...string) string {
+	return n.azCommand(command, arguments...).String()
 }
 
 // reapply builds the command that writes n again as it is, which makes Azure retry.

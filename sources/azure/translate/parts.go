@@ -43,15 +43,6 @@ func sortedSet(values []string) []string {
 	return slices.CompactFunc(values, strings.EqualFold)
 }
 
-// commandForEach chains one command for each part.
-func commandForEach(parts []model.Part, command func(model.Part) string) string {
-	commands := make([]string, len(parts))
-	for i, part := range parts {
-		commands[i] = command(part)
-	}
-	return strings.Join(commands, " && ")
-}
-
 // redeclare is the fix for parts whose settings went with them.
 func redeclare([]model.Part) string {
 	return "Run the deployment that made them again, then declare them in the other writer's template or make it ignore them."

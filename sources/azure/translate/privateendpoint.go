@@ -115,8 +115,8 @@ func (e *privateEndpoint) describe(n *node, r *model.Resource) {
 // its id, which approval needs, cannot be known from this side.
 func approveCommand(target string, endpoint ID) string {
 	query := "[?ends_with(properties.privateEndpoint.id, '/" + endpoint.name() + "')].id | [0]"
-	find := model.Command("az", "network", "private-endpoint-connection", "list", "--id", target, "--query", query, "-o", "tsv")
-	return `az network private-endpoint-connection approve --id "$(` + find + `)"`
+	find := model.NewCommand("az", "network", "private-endpoint-connection", "list", "--id", target, "--query", query, "-o", "tsv")
+	return model.NewCommand("az", "network", "private-endpoint-connection", "approve", "--id").WithOutputOf(find).String()
 }
 
 func publishedNames(n *node) *model.DNS {

@@ -187,7 +187,7 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 		return nil
 	}
 	r := v.resource(at, meta{})
-	r.Kind, r.Inspect = helmReleaseKind, v.helm(at.namespace, "history", at.name)
+	r.Kind, r.ReleaseRecord, r.Inspect = helmReleaseKind, true, v.helm(at.namespace, "history", at.name)
 	if len(history) == 0 || v.withheld(kindSecret) {
 		r.Unknown = cannotRead(kindSecret)
 		return r
