@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/watcherd/watcherd/internal/config"
-	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/internal/snapshot"
@@ -76,7 +75,6 @@ func checkFiles(cmd *cobra.Command, c *common, cfg config.Config, options snapsh
 	}
 	survey := cfg.NewSurvey()
 	options.Engine, options.Translator, options.Now = cfg.Engine(), providers.SurveyedTranslators(cfg, survey), time.Now().Truncate(time.Second)
-	options.Engine.Policies = engine.WithoutGraces(options.Engine.Policies)
 	verdict, err := saved.Judge(options)
 	if err != nil {
 		return err

@@ -5,6 +5,9 @@
 // in, calls [Engine.Advance] when [Engine.NextDue] says so, and stores what
 // [Engine.Drain] returns. An engine restored from what was stored carries on as
 // if it had never stopped. It is not safe for concurrent use.
+//
+// A command that wants one verdict chooses another [Mode], and calls
+// [Engine.Statuses], [Engine.Assess] and [Engine.Conclude] in place of Drain.
 package engine
 
 import (
@@ -18,6 +21,7 @@ import (
 
 // Options configure an engine.
 type Options struct {
+	Mode   Mode
 	Graces Graces
 	// Installation keeps ids apart from those of other daemons on the same stream.
 	Installation string
@@ -53,6 +57,9 @@ type Engine struct {
 	// troubled holds the subjects that have a track.
 	troubled set[string]
 
+	// conditions are the clocks of [Engine.Assess].
+	conditions conditions
+
 	timers timers
 	// stale subjects must be judged again; unsettled ones must have their findings looked at.
 	stale, unsettled set[string]
@@ -68,6 +75,7 @@ type family struct {
 
 // New returns an engine that knows nothing yet.
 func New(options Options) *Engine {
+	options = options.applyMode()
 	e := &Engine{
 		options:   options,
 		subjects:  map[string]*subject{},

@@ -16,7 +16,7 @@ type evidenceKey struct {
 // A cause code is none of it: two teams' crash loops are two faults.
 func (e *Engine) evidenceOf(t *track) []model.Evidence {
 	r := t.subject.resource
-	if r == nil || t.subject.isScope() || t.Finding.Severity == model.Info {
+	if r == nil || t.subject.isScope() || t.Finding.Severity == model.Info || e.options.Mode.kind == verifying {
 		return nil
 	}
 	evidence := []model.Evidence{t.verdict.Failing, {Kind: "release", Name: r.Release}}

@@ -51,6 +51,9 @@ func (e *Engine) actOnHealth(t *track) {
 
 func (e *Engine) actOnPending(t *track) {
 	e.describePending(t)
+	if e.options.Mode.kind != alerting {
+		return
+	}
 	root, waiting := e.findRoot(t)
 	held := root == nil && waiting
 	if t.Held && !held && root == nil {

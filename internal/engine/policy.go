@@ -23,15 +23,6 @@ type Policy struct {
 	Graces Graces
 }
 
-// WithoutGraces returns the policies for a look that has no history, in which a grace would never end.
-func WithoutGraces(policies []Policy) []Policy {
-	policies = slices.Clone(policies)
-	for i := range policies {
-		policies[i].Graces = Graces{}
-	}
-	return policies
-}
-
 // completed returns the policies with every grace filled in, and then one that matches all.
 func completed(policies []Policy, base Graces) []Policy {
 	policies = append(slices.Clone(policies), Policy{})

@@ -20,6 +20,8 @@ const (
 	Deliberate
 	Unknown
 	Faulty
+	// InProgress is a deliberate state that ends by itself, and that [Engine.Assess] was asked to wait for.
+	InProgress
 )
 
 // Status is the present judgement of one resource.
@@ -27,19 +29,24 @@ type Status struct {
 	Resource *model.Resource
 	Scope    string
 	Standing Standing
-	// Why explains a Deliberate or Unknown standing.
+	// Why explains a Deliberate, Unknown or InProgress standing.
 	Why string
 	// Faults are those of a Faulty resource, in order of precedence.
 	Faults []Fault
+
+	// underWay is set if the only reason for a Deliberate standing is one that ends by itself.
+	underWay bool
 }
 
 // Fault is a detector's present verdict, with no regard to graces.
 type Fault struct {
 	// Finding has the state that the engine gave it, and the latest words.
 	Finding model.Finding
-	Class   model.Class
-	// Causes are the ids of the findings that would explain this one, the nearest first.
-	Causes []string
+
+	class model.Class
+	track *track
+	// causes are the faults that would explain this one, the nearest first.
+	causes []*track
 }
 
 // Statuses returns every resource that is there, in order of id. It walks them
@@ -51,6 +58,7 @@ func (e *Engine) Statuses() []Status {
 			status := Status{Resource: s.resource, Scope: s.Scope, Faults: e.faultsOf(s)}
 			if status.Standing = Faulty; len(status.Faults) == 0 {
 				status.Standing, status.Why = e.faultlessStanding(s)
+				status.underWay = status.Standing == Deliberate && s.resource.UnderWay && !e.stopped(s.Scope) && e.whyLeftOut(s) == ""
 			}
 			statuses = append(statuses, status)
 		}
@@ -72,18 +80,16 @@ func (e *Engine) Resources() iter.Seq[*model.Resource] {
 func (e *Engine) faultsOf(s *subject) []Fault {
 	var faults []Fault
 	for _, t := range e.tracksOf(s) {
-		if !t.faulty() {
-			continue
+		if t.faulty() {
+			faults = append(faults, Fault{Finding: e.describe(t), class: t.verdict.Class, track: t, causes: e.faultyCauses(t)})
 		}
-		fault := Fault{Finding: e.describe(t), Class: t.verdict.Class}
-		for _, cause := range e.possibleCauses(t) {
-			if cause.faulty() && cause.verdict.Severity != model.Info {
-				fault.Causes = append(fault.Causes, cause.Finding.ID)
-			}
-		}
-		faults = append(faults, fault)
 	}
 	return faults
+}
+
+// faultyCauses returns the possible causes that are at fault now, and not only worth a note.
+func (e *Engine) faultyCauses(t *track) []*track {
+	return slices.DeleteFunc(e.possibleCauses(t), func(cause *track) bool { return !cause.faulty() || cause.verdict.Severity == model.Info })
 }
 
 func (e *Engine) faultlessStanding(s *subject) (Standing, string) {

@@ -3,6 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"net/url"
 	"slices"
@@ -46,7 +48,8 @@ func Origin(env func(string) string) pipeline.Report {
 	r.Actor = model.Clip(r.Actor, longestName)
 	r.Pipeline = strings.Join(slices.DeleteFunc(name, func(part string) bool { return part == "" }), "/")
 	if short := model.Clip(r.Pipeline, longestName); len(r.Pipeline) > 4*longestName {
-		r.Pipeline = short[:strings.LastIndex(short, "…")] + findingID(r.Pipeline)
+		sum := sha256.Sum256([]byte(r.Pipeline))
+		r.Pipeline = short[:strings.LastIndex(short, "…")] + hex.EncodeToString(sum[:8])
 	}
 	// A link that a report may not hold would cost the whole report.
 	if !webAddress(r.URL) || strings.ContainsAny(r.URL, ` <>"|`) {

@@ -33,7 +33,7 @@ type Options struct {
 	Selection Selection
 	// Watch is the configuration's filter. Nil means all.
 	Watch func(*model.Resource) bool
-	// Policies cap or ignore faults for [Check], which does not use their graces.
+	// Policies cap or ignore faults for [Check]. [Verify] does not use them.
 	Policies []engine.Policy
 	// Forbidden is what the credentials are already known not to be allowed.
 	Forbidden []Forbidden
@@ -91,9 +91,7 @@ func (o Options) hold() time.Duration { return max(min(longestHold, o.Settle), t
 // Verify runs the command, if there is one, and waits for the verdict. Its only
 // error is that of a command that did not start.
 func Verify(ctx context.Context, options Options) (Result, error) {
-	// A policy says whom to wake. It must not let a bad deploy through.
-	options.Policies = nil
-	w := newWorld(options)
+	w := newWorld(options, engine.VerifyMode(options.hold(), options.Settle))
 	j := newJudge(options, w)
 	if options.Command == nil {
 		return j.await(ctx), nil
@@ -115,9 +113,9 @@ func Verify(ctx context.Context, options Options) (Result, error) {
 
 // Check judges one complete read, and waits for nothing to heal.
 func Check(ctx context.Context, options Options) Result {
-	w := newWorld(options)
+	w := newWorld(options, engine.CheckMode())
 	j := newJudge(options, w)
-	j.checking, j.lastLook, j.began = true, true, options.Now()
+	j.began = options.Now()
 	w.readOnce(ctx)
 	return j.conclude(j.assess(), "")
 }
@@ -165,11 +163,4 @@ func (j *judge) worthPolling(result Result) []string {
 		ids = append(ids, j.claims.unseen()...)
 	}
 	return ids[:min(len(ids), mostPolled)]
-}
-
-// patientGraces keep every finding pending, and so in its latest words. The
-// gate has clocks of its own, since it knows when the deploy ended.
-func patientGraces() engine.Graces {
-	const never = 10 * 365 * 24 * time.Hour
-	return engine.Graces{Definite: never, Stalled: never, Approval: never, Unreadable: never, Event: engine.DefaultGraces().Event}
 }

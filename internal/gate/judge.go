@@ -12,14 +12,14 @@ import (
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
-// judge turns what the world holds into a verdict, and keeps the gate's clocks.
+// judge turns what the world holds into a verdict, and decides when enough is known.
 type judge struct {
 	Options
 	world *world
-	// checking is set for a check, which follows no deploy, and so asks no more than the daemon does.
-	checking bool
 	// lastLook is set when there will be no other, so that evidence does not have to last.
 	lastLook bool
+	// assessments are the engine's latest, of what is selected.
+	assessments []engine.Assessment
 
 	run    *Run
 	claims claims
@@ -30,8 +30,8 @@ type judge struct {
 	began, readAt time.Time
 	// steadySince is zero while anything is waited for.
 	steadySince time.Time
-	// clocks holds since when each condition has held without a break.
-	clocks, nextClocks map[string]time.Time
+	// stateSince holds when each listed resource entered its present state.
+	stateSince map[itemState]time.Time
 	// served holds each rollout as it was when last complete. relapsed is set once one stops being so.
 	served   map[string]*model.Rollout
 	relapsed bool
@@ -54,17 +54,9 @@ func (j *judge) follow(before []engine.Status, run Run) {
 	j.claims = newClaims(before, run, j.failedOn)
 }
 
-// held returns how long a condition has held. One that an assessment does not ask about starts over.
-func (j *judge) held(condition string) time.Duration {
-	now := j.Now()
-	j.nextClocks[condition] = cmp.Or(j.clocks[condition], now)
-	return now.Sub(j.nextClocks[condition])
-}
-
-// assess returns the result so far, without an outcome.
+// assess returns the result so far, without an outcome or findings.
 func (j *judge) assess() Result {
 	now := j.Now()
-	j.nextClocks = map[string]time.Time{}
 	result := Result{Run: j.run, Elapsed: now.Sub(j.began), Blind: j.world.unread()}
 	readable := len(result.Blind) == 0
 	if readable && j.readAt.IsZero() {
@@ -77,7 +69,8 @@ func (j *judge) assess() Result {
 		claimed := j.claims.claimed[s.Resource.ID] && !j.Selection.OnlyNamed
 		return !j.world.scopes[s.Scope].readable() || !claimed && !j.Selection.names(s)
 	})
-	result.Items, result.Findings = j.examine(selected, statuses)
+	j.assessments = j.world.engine.Assess(engine.Request{Now: now, Selected: selected, Expect: j.expect, Final: j.lastLook})
+	result.Items = j.items(now)
 
 	helmMatters := slices.ContainsFunc(selected, func(s engine.Status) bool { return managedByHelm(s.Resource) })
 	malformed, excused := j.world.malformed()
@@ -112,7 +105,6 @@ func (j *judge) assess() Result {
 	} else if j.steadySince.IsZero() {
 		j.steadySince = now
 	}
-	j.clocks = j.nextClocks
 	return result
 }
 
@@ -184,6 +176,8 @@ func (j *judge) conclude(result Result, cutShort string) Result {
 		j.lastLook = true
 		result = j.assess()
 	}
+	result.Findings = j.world.engine.Conclude(j.assessments)
+	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int { return cmp.Compare(a.State, b.State) })
 	broken, waiting, verified := result.Count(Broken), result.Count(Waiting), result.Count(Verified)
 	var doubt string
 	switch {

@@ -30,8 +30,8 @@ type scope struct {
 	failedAt time.Time
 }
 
-func newWorld(options Options) *world {
-	judging := engine.Options{Graces: patientGraces(), Watch: options.Watch, Policies: engine.WithoutGraces(options.Policies)}
+func newWorld(options Options, mode engine.Mode) *world {
+	judging := engine.Options{Mode: mode, Graces: engine.DefaultGraces(), Watch: options.Watch, Policies: options.Policies}
 	return &world{Options: options, engine: engine.New(judging)}
 }
 

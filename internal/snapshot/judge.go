@@ -23,7 +23,7 @@ type Options struct {
 	Project string
 	// Complete is the user's word that what the files lack does not exist.
 	Complete bool
-	// Engine gives the filters. A snapshot has no history, so no grace applies.
+	// Engine gives the filters and policies. Judge chooses the mode.
 	Engine engine.Options
 	// Translator makes the translator for a source and scope, as for a timeline.
 	Translator func(source, scope string) (model.Translator, error)
@@ -32,7 +32,7 @@ type Options struct {
 
 // Verdict is all that a snapshot shows.
 type Verdict struct {
-	// Findings are firing if they are definite, and else pending. Each root comes before its symptoms.
+	// Findings are firing if they or a symptom are definite, and else pending. Each root comes before its symptoms.
 	Findings []model.Finding
 	// Judged counts the resources that were found healthy, deliberate or faulty.
 	Judged int
@@ -89,12 +89,14 @@ func (s *Snapshot) Judge(options Options) (Verdict, error) {
 		return Verdict{}, err
 	}
 
-	t.Engine.Graces = engine.Graces{Recovery: time.Minute, Together: t.Engine.Graces.Together, Event: t.Engine.Graces.Event}
+	t.Engine.Mode = engine.CheckMode()
 	e := engine.New(t.Engine)
 	e.Observe(t.Now, t.seen...)
-	for _, status := range e.Statuses() {
-		t.record(status)
+	assessments := e.Assess(engine.Request{Now: t.Now, Selected: e.Statuses()})
+	for _, assessment := range assessments {
+		t.record(assessment)
 	}
+	t.verdict.Findings = e.Conclude(assessments)
 	slices.SortStableFunc(t.verdict.Findings, func(a, b model.Finding) int {
 		return cmp.Or(cmp.Compare(len(a.CausedBy), len(b.CausedBy)), cmp.Compare(a.State, b.State), cmp.Compare(b.Severity.Rank(), a.Severity.Rank()))
 	})
@@ -142,24 +144,15 @@ func (t *trial) addGap(resource string, l lack) {
 	gap.Resources = append(gap.Resources, resource)
 }
 
-func (t *trial) record(status engine.Status) {
-	r := status.Resource
-	if status.Standing == engine.Unknown {
-		t.addGap(r.Kind+" "+r.Name, cmp.Or(t.lacks[r.ID], lack{why: status.Why}))
+func (t *trial) record(a engine.Assessment) {
+	r := a.Resource
+	if a.Standing == engine.Unknown {
+		t.addGap(r.Kind+" "+r.Name, cmp.Or(t.lacks[r.ID], lack{why: a.Why}))
 		return
 	}
 	t.verdict.Judged++
-	for _, fault := range status.Faults {
-		f := fault.Finding
-		if f.Severity == model.Info {
-			t.note("may be deliberate: " + f.Summary + "; " + f.Cause.Message)
-			continue
-		}
-		// With no grace every fault has fired, and so has found its root.
-		if fault.Class != model.Definite {
-			f.State, f.FiredAt, f.Incident = model.Pending, time.Time{}, ""
-		}
-		t.verdict.Findings = append(t.verdict.Findings, f)
+	for _, f := range a.Notes {
+		t.note("may be deliberate: " + f.Summary + "; " + f.Cause.Message)
 	}
 }
 

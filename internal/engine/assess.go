@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/watcherd/watcherd/model"
+)
+
+// Request says what [Engine.Assess] is to decide on.
+type Request struct {
+	Now time.Time
+	// Selected are those of the present [Engine.Statuses] that count.
+	Selected []Status
+	// Expect says what is asked of each. Nil asks only that it has no fault.
+	Expect func(Status) Expectation
+	// Final is set when there will be no later look, so definite evidence need not last. A check is always final.
+	Final bool
+}
+
+// Expectation is what a caller asks of a resource, beyond having no fault.
+type Expectation struct {
+	// InUse is set if it was asked for by name or deployed, so an empty pool cannot be meant.
+	InUse bool
+	// Complete is set if its rollout must finish with every instance ready. Only [VerifyMode] waits for that.
+	Complete bool
+	// Excused is set if its faults are to be described, but not counted.
+	Excused bool
+}
+
+// Assessment is how one selected resource stands under the engine's mode.
+// Each of its faults is firing or pending.
+type Assessment struct {
+	Status
+	Expectation
+	// Notes are the findings that may be deliberate. They are not among the faults.
+	Notes []model.Finding
+}
+
+// Firing reports whether a fault that counts has fired.
+func (a Assessment) Firing() bool { return !a.Excused && slices.ContainsFunc(a.Faults, Fault.firing) }
+
+func (f Fault) firing() bool { return f.Finding.State == model.Firing }
+
+// Assess decides which faults of the selected resources fire, in [CheckMode] or [VerifyMode].
+// Evidence has lasted for as long as each call has seen it, so call it after every observation.
+func (e *Engine) Assess(request Request) []Assessment {
+	e.setClock(request.Now)
+	e.conditions.nextRound(request.Now)
+	final := request.Final || e.options.Mode.kind == checking
+	assessments := make([]Assessment, len(request.Selected))
+	for i, status := range request.Selected {
+		a := Assessment{Status: status}
+		if request.Expect != nil {
+			a.Expectation = request.Expect(status)
+		}
+		a.separateNotes()
+		if e.options.Mode.kind == verifying {
+			e.applyDeployRules(&a)
+		}
+		for j := range a.Faults {
+			fault := &a.Faults[j]
+			if fault.class == model.Definite && (e.lasted(fault, "definite") >= e.options.Mode.hold || final) {
+				fault.Finding.State = model.Firing
+			}
+		}
+		assessments[i] = a
+	}
+	if !final {
+		holdSymptoms(assessments)
+	}
+	return assessments
+}
+
+func (a *Assessment) separateNotes() {
+	all := a.Faults
+	a.Faults = nil
+	for _, fault := range all {
+		if fault.Finding.Severity == model.Info {
+			if !a.InUse || a.Resource.Pool == nil {
+				a.Notes = append(a.Notes, fault.Finding)
+				continue
+			}
+			fault.Finding.Severity = model.Warning
+		}
+		a.Faults = append(a.Faults, fault)
+	}
+}
+
+// countedFaults returns the faults that bear on the verdict.
+func countedFaults(assessments []Assessment) []*Fault {
+	var faults []*Fault
+	for _, a := range assessments {
+		if !a.Excused {
+			for i := range a.Faults {
+				faults = append(faults, &a.Faults[i])
+			}
+		}
+	}
+	return faults
+}
+
+// holdSymptoms keeps a fault pending while it has selected causes, and all of them may yet heal.
+func holdSymptoms(assessments []Assessment) {
+	faults, states := countedFaults(assessments), map[*track]model.State{}
+	for _, fault := range faults {
+		states[fault.track] = fault.Finding.State
+	}
+	for _, fault := range faults {
+		hasCause := func(state model.State) bool {
+			return slices.ContainsFunc(fault.causes, func(cause *track) bool { return states[cause] == state })
+		}
+		if hasCause(model.Pending) && !hasCause(model.Firing) {
+			fault.Finding.State = model.Pending
+		}
+	}
+}
+
+// conditions times what holds from one round of assessing to the next.
+type conditions struct {
+	now             time.Time
+	since, previous map[condition]time.Time
+}
+
+type condition struct{ resource, detector, name string }
+
+// nextRound starts over each condition that the last round did not ask about.
+func (c *conditions) nextRound(now time.Time) {
+	c.now, c.previous, c.since = now, c.since, map[condition]time.Time{}
+}
+
+// began notes that a condition holds, and returns since when it has without a break.
+func (c *conditions) began(key condition) time.Time {
+	c.since[key] = cmp.Or(c.previous[key], c.now)
+	return c.since[key]
+}
+
+// lasted notes that the named condition holds for a fault, and returns for how long it has.
+func (e *Engine) lasted(fault *Fault, name string) time.Duration {
+	return e.conditions.now.Sub(e.conditions.began(condition{fault.Finding.Resource, fault.Finding.Detector, name}))
+}

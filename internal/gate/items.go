@@ -1,0 +1,145 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+)
+
+// expect says what the deploy asks of a selected resource. It answers in full for
+// what it claimed and what was named by id. Their neighbours need only be free of faults.
+func (j *judge) expect(s engine.Status) engine.Expectation {
+	r := s.Resource
+	own := j.claims.claimed[r.ID] || j.Selection.namesByID(r)
+	was, existed := j.claims.before[r.ID]
+	didNotWork := was.Standing == engine.Faulty || was.Standing == engine.Unknown || existed && engine.Unfinished(was.Resource)
+	return engine.Expectation{
+		InUse: own, Complete: own || j.run == nil,
+		Excused: j.IgnoreExisting && didNotWork && !j.claims.changed[r.ID] && !falselyFailed(s),
+	}
+}
+
+func falselyFailed(s engine.Status) bool { return len(s.Faults) > 0 && s.Faults[0].OfCommand() }
+
+type itemState struct {
+	id    string
+	state State
+}
+
+// items lists the assessed resources, but for those that have nothing to verify.
+func (j *judge) items(now time.Time) []Item {
+	var items []Item
+	since := map[itemState]time.Time{}
+	for _, a := range j.assessments {
+		r := a.Resource
+		j.noteRelapse(r)
+		_, existed := j.claims.before[r.ID]
+		item := Item{Resource: r, Changed: j.claims.changed[r.ID]}
+		item.Created = item.Changed && !existed
+		if item.State, item.Detail = describe(a); item.Detail == "" {
+			continue
+		}
+		if a.Excused && (item.State == Waiting || item.State == Unknown) {
+			item.State = Excused
+		}
+		key := itemState{r.ID, item.State}
+		since[key] = cmp.Or(j.stateSince[key], now)
+		item.For = now.Sub(since[key])
+		if item.State == Waiting && a.Firing() {
+			item.State = Broken
+		}
+		items = append(items, item)
+	}
+	j.stateSince = since
+	return items
+}
+
+// describe gives an item's state and detail. A resource with a fault is Waiting, even if that has fired.
+func describe(a engine.Assessment) (State, string) {
+	switch r := a.Resource; {
+	case falselyFailed(a.Status):
+		return Verified, a.Faults[0].Finding.Summary
+	case len(a.Faults) > 0:
+		return Waiting, shortOf(r, a.Faults[0].Finding)
+	case len(a.Notes) > 0 && r.Rollout != nil && r.Rollout.Pinned:
+		return Verified, a.Notes[0].Summary
+	case len(a.Notes) > 0:
+		return Skipped, a.Notes[0].Summary + ", which may be meant"
+	case a.Standing == engine.InProgress, a.Standing == engine.Unknown && r.Parts != nil && r.Parts.Settling:
+		return Waiting, a.Why
+	case a.Standing == engine.Deliberate:
+		return Skipped, a.Why
+	case a.Standing == engine.Unknown:
+		return Unknown, a.Why
+	}
+	return evidence(a.Resource)
+}
+
+// shortOf says what is still missing. A finding's words are for a fault that has
+// lasted, and would alarm whoever watches a healthy rollout begin.
+func shortOf(r *model.Resource, f model.Finding) string {
+	if !engine.Unfinished(r) {
+		if r.Pool != nil && r.Pool.Problem == nil {
+			return f.Summary
+		}
+		return f.Summary + " (" + f.Cause.Message + ")"
+	}
+	text := engine.Readiness(r.Rollout)
+	if older := r.Rollout.Older; len(older) > 0 {
+		text += ", and " + label(older[0]) + " still serves"
+	}
+	if problem := r.Rollout.Problem; problem != nil {
+		text += " (" + problem.Message + ")"
+	}
+	return text
+}
+
+func label(v model.Version) string { return cmp.Or(v.Label, v.ID) }
+
+func (j *judge) noteRelapse(r *model.Resource) {
+	now, was := r.Rollout, j.served[r.ID]
+	switch {
+	case now == nil || j.run != nil && !j.claims.claimed[r.ID]:
+	case now.Complete:
+		j.served[r.ID] = now
+	case was != nil && was.Wanted.ID == now.Wanted.ID && was.Desired == now.Desired && now.Problem != nil:
+		j.relapsed = true
+	}
+}
+
+// evidence says what shows that a resource with no fault works.
+func evidence(r *model.Resource) (State, string) {
+	var seen []string
+	if rollout := r.Rollout; rollout != nil {
+		version := label(rollout.Wanted)
+		if r.Kind == helmReleaseKind {
+			seen = append(seen, version+" is deployed")
+		} else {
+			seen = append(seen, fmt.Sprintf("%s serves, %d of %d ready", version, rollout.Ready, rollout.Desired))
+		}
+	}
+	if pool := r.Pool; pool != nil && pool.Usable > 0 {
+		seen = append(seen, fmt.Sprintf("%d of %d members usable", pool.Usable, pool.Members))
+	}
+	if endpoint := r.Endpoint; endpoint != nil && endpoint.Usable {
+		seen = append(seen, cmp.Or(endpoint.State, "usable"))
+	}
+	if nodes := r.Nodes; nodes != nil && nodes.Cluster != "" {
+		seen = append(seen, "no node is reported missing")
+	}
+	switch {
+	case len(seen) > 0:
+		return Verified, strings.Join(seen, "; ")
+	case r.Pool != nil:
+		return Skipped, "empty, and nothing is known to need it"
+	case r.Endpoint != nil:
+		return Skipped, "it has no address, and may not be meant to"
+	case r.Parts != nil:
+		return Verified, "provisioned"
+	}
+	return Skipped, ""
+}
