@@ -2,129 +2,111 @@ package notify
 
 import (
 	"context"
+	"log/slog"
+	"slices"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/watcherd/watcherd/model"
 )
 
-const (
-	// maxRequests is one incident's turn. A sender that wants more waits for the others.
-	maxRequests = 8
-	// followUpTurn is how long older messages are brought up to date before new alerts are looked for.
-	followUpTurn = 5 * time.Second
-)
+// followUpTurn is how long a round may spend on older messages before it goes on to new alerts.
+const followUpTurn = 5 * time.Second
 
-// hold keeps one incident, storm or chore out of the way after it failed.
-type hold struct {
-	until   time.Time
-	backoff *backoff.ExponentialBackOff
+// alertWriter sends each alert's own message, and keeps it up to date.
+type alertWriter struct {
+	sender   AlertSender
+	reader   *reader
+	storms   *stormSet
+	queue    *queue
+	requests *requester
+	log      *slog.Logger
+	// followedUp is the position at which followUp ran out of time, or zero.
+	followedUp int64
 }
 
-// heldFor is zero unless a subject must wait.
-func (l *lane) heldFor(subject string) time.Duration {
-	if h := l.held[subject]; h != nil {
-		return max(time.Until(h.until), 0)
-	}
-	return 0
-}
-
-func (l *lane) settleHold(subject string, done bool) {
-	if done {
-		delete(l.held, subject)
-		return
-	}
-	if l.held[subject] == nil {
-		l.held[subject] = &hold{backoff: l.newBackoff()}
-	}
-	h := l.held[subject]
-	h.until = time.Now().Add(h.backoff.NextBackOff())
-}
-
-// followUp keeps a mass recovery or a broad silence, which takes minutes at
-// Slack's pace, from holding back a new alert. Each call goes on where the last stopped.
-func (l *lane) followUp(ctx context.Context, deliveries []model.Delivery) time.Duration {
+// followUp delivers for one turn, and goes on from there the next time. A mass recovery
+// or a broad silence takes minutes at Slack's pace, and must not delay a new alert.
+func (w *alertWriter) followUp(ctx context.Context, deliveries []model.Delivery) time.Duration {
 	wait, until := idleInterval, time.Now().Add(followUpTurn)
 	for _, d := range deliveries {
 		switch {
 		case time.Now().After(until):
 			return 0
-		case d.Position <= l.followedUp:
+		case d.Position <= w.followedUp:
 			wait = 0
 		default:
-			wait, l.followedUp = min(wait, l.deliverAlert(ctx, d)), d.Position
+			wait, w.followedUp = min(wait, w.deliver(ctx, d)), d.Position
 		}
 	}
-	l.followedUp = 0
+	w.followedUp = 0
 	return wait
 }
 
-// deliverAlert gives an incident its turn, and returns how soon it may need
-// another: at once if it was told, since it may have changed meanwhile.
-func (l *lane) deliverAlert(ctx context.Context, d model.Delivery) time.Duration {
-	if wait := l.heldFor(d.Subject); wait > 0 {
-		return wait
+// deliver gives an incident its turn. After a success it asks for another round
+// at once, since the incident may have changed meanwhile.
+func (w *alertWriter) deliver(ctx context.Context, d model.Delivery) time.Duration {
+	holds := w.requests.holds
+	if holds.remaining(d.Subject) == 0 {
+		sent := w.send(ctx, d.Subject)
+		if holds.record(d.Subject, sent); sent {
+			w.queue.finish(d)
+		}
 	}
-	told := l.tell(ctx, d)
-	if l.settleHold(d.Subject, told); told {
-		l.finish(d)
-	}
-	return l.heldFor(d.Subject)
+	return holds.remaining(d.Subject)
 }
 
-// tell brings a destination up to date on one incident, and reports whether
-// that is done. One that it has heard of is followed to its end, whatever the
-// routes and silences then say.
-func (l *lane) tell(ctx context.Context, d model.Delivery) bool {
-	// The state is read after the wait, so that it is the present one.
-	if !l.ready(ctx) {
+// send reports whether the destination is now up to date on an incident. Once an
+// incident has a message it is followed to its end, whatever the routes and silences say.
+func (w *alertWriter) send(ctx context.Context, incident string) bool {
+	// Wait first and read afterwards, so that the present state is sent.
+	if !w.requests.ready(ctx) {
 		return false
 	}
-	now, err := l.load(ctx, d.Subject)
+	v, err := w.reader.read(ctx, incident)
 	if err != nil {
 		if ctx.Err() == nil {
-			l.log.Error("cannot read an incident; will try again", "incident", d.Subject, "error", err)
+			w.log.Error("cannot read an incident; will try again", "incident", incident, "error", err)
 		}
 		return false
 	}
-	alert, receipt := now.alert, now.receipt
-	if receipt == nil && !now.wanted {
+	if v.receipt == nil && !v.wanted {
 		return true
 	}
-	told := l.converse(ctx, d.Subject,
-		func(ctx context.Context) (model.Receipt, error) { return l.to.Alerts.SendAlert(ctx, alert, receipt) },
+	sent := w.requests.doAll(ctx, incident,
+		func(ctx context.Context) (model.Receipt, error) { return w.sender.SendAlert(ctx, v.alert, v.receipt) },
 		func(next model.Receipt) bool {
-			receipt = next
-			return l.persist(l.finishing, func() error { return l.Store.SaveReceipt(l.finishing, l.to.Name, d.Subject, receipt) })
+			v.receipt = next
+			return w.queue.saveReceipt(incident, next)
 		})
-	if s, m := l.stormOf(d.Subject); told && s != nil && !m.Threaded {
-		l.leaveStorm(d.Subject)
-		return l.saveStorm(s)
+	if s, m := w.storms.find(incident); sent && s != nil && !m.Threaded {
+		s.remove(m)
+		return w.queue.saveStorm(s)
 	}
-	return told
+	return sent
 }
 
-// converse calls send until it has nothing left to say, and reports whether it
-// got that far. The receipt is saved after each request, so whatever stops it
-// half way, the next turn begins with the request that is still owed.
-func (l *lane) converse(ctx context.Context, subject string,
-	send func(context.Context) (model.Receipt, error), save func(model.Receipt) bool,
-) bool {
-	for range maxRequests {
-		var receipt model.Receipt
-		outcome := l.request(ctx, subject, func(ctx context.Context) (err error) {
-			if receipt, err = send(ctx); receipt == nil && err == nil {
-				return errNothingToSay
-			}
-			return err
-		})
-		if receipt != nil && !save(receipt) {
-			return false
+// releaseWorse ends the backoff of every alert that is worse than one about to be
+// sent, so that the worst goes first after an outage. The list has the worst first.
+func (w *alertWriter) releaseWorse(all []announcement) {
+	for _, due := range slices.Backward(all) {
+		if w.requests.holds.remaining(due.delivery.Subject) > 0 {
+			continue
 		}
-		if outcome != Sent || receipt == nil {
-			return outcome == Sent || outcome == BadPayload
+		for _, a := range all {
+			if a.rank() > due.rank() {
+				w.requests.holds.release(a.delivery.Subject)
+			}
+		}
+		return
+	}
+}
+
+// markSummarized records that a storm carries these alerts' news, so that their own threads do not repeat it.
+func (w *alertWriter) markSummarized(all []announcement) {
+	for _, a := range all {
+		w.requests.holds.record(a.delivery.Subject, true)
+		if sender, ok := w.sender.(previewer); ok && a.receipt != nil {
+			w.queue.saveReceipt(a.delivery.Subject, sender.MarkSent(a.alert, a.receipt))
 		}
 	}
-	return false
 }

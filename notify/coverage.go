@@ -9,26 +9,26 @@ import (
 	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
-// uncoverer is a store that records a [model.Coverage]. Only the dispatcher knows
-// the routes, so it tells the store which findings have a new destination.
+// uncoverer is a store that can take findings out of a [model.Coverage]. It is
+// apart from [Store] because that interface is released, and cannot gain a method.
 type uncoverer interface {
 	Uncover(ctx context.Context, incident string, leftOut func(c model.Coverage, silence bool) []model.Finding) error
 }
 
-// uncover takes this destination's findings out of the silences and
-// acknowledgements that were made before it was part of the incident, and reports whether there were any.
-func (l *lane) uncover(ctx context.Context, a model.Alert, members, own []model.Finding, silences []model.Silence, heard bool) (bool, error) {
-	store, ok := l.Store.(uncoverer)
+// uncover takes this destination's findings out of any silence or acknowledgement that was made
+// before the incident reached it, since another team made that. It reports whether it changed any.
+func (r *reader) uncover(ctx context.Context, a model.Alert, members, own []model.Finding, silences []model.Silence, notified bool) (bool, error) {
+	store, ok := r.store.(uncoverer)
 	if !ok {
 		return false, nil
 	}
-	byOtherMatchers := slices.DeleteFunc(holding(silences), func(s model.Silence) bool { return s.Coverage != nil })
+	byOtherMatchers := slices.DeleteFunc(active(silences), func(s model.Silence) bool { return s.Coverage != nil })
 	leftOut := func(c model.Coverage, silence bool) []model.Finding {
-		if heard && l.wasPartOf(c, members) {
+		if notified && r.wasPartOf(c, members) {
 			return nil
 		}
-		// Another team's silence must not overtake this one's first message.
-		overtaken := silence && !heard && len(own) < len(members)
+		// Another team may have silenced the incident before this one got its first message.
+		overtaken := silence && !notified && len(own) < len(members)
 		return slices.DeleteFunc(slices.Clone(own), func(f model.Finding) bool {
 			return !news.Alerts(f) || !c.Covers(f) || c.Knew(f) && (!overtaken || model.Silencing(byOtherMatchers, f) != nil)
 		})
@@ -44,10 +44,10 @@ func (l *lane) uncover(ctx context.Context, a model.Alert, members, own []model.
 	return true, store.Uncover(ctx, a.Incident.ID, leftOut)
 }
 
-// wasPartOf reports whether one of the faults that were answered for was then routed here.
-func (l *lane) wasPartOf(c model.Coverage, members []model.Finding) bool {
+// wasPartOf reports whether any finding that the coverage lists was routed here, at the severity that it had then.
+func (r *reader) wasPartOf(c model.Coverage, members []model.Finding) bool {
 	return slices.ContainsFunc(members, func(f model.Finding) bool {
 		f.Severity = c.Resources[f.Resource]
-		return f.Severity.Rank() > model.Info.Rank() && l.router.reaches(l.to, f)
+		return f.Severity.Rank() > model.Info.Rank() && r.router.reaches(r.to, f)
 	})
 }

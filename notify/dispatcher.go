@@ -4,11 +4,12 @@
 // decides when to try again. Each destination has its own lane, so none waits
 // for another. Machines get every transition in order, and a failure holds
 // back those behind it. People get the present state of their own findings in
-// each incident, and a failure holds back that incident only,
-// unless it is a rate limit or needs an operator.
+// each incident. There a failure holds back that incident only, unless it is a
+// rate limit or needs an operator.
 //
-// Routes, silences and storms are judged as a delivery's turn comes. Silences
-// hold back people only, and whoever was told of a fault is told of its end.
+// A delivery for people passes through a row of stages: read pipeline.round, in
+// lane.go, first. Routes, silences and storms apply when a delivery is sent, not when it is
+// queued. Silences affect people only, and whoever was told of a fault is told of its end.
 //
 // A delivery leaves the outbox once it is sent, or when its payload can never
 // be. A crash between a request and its record repeats that one request. While
@@ -23,6 +24,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -88,8 +91,8 @@ const (
 
 // Dispatcher empties the outbox.
 type Dispatcher struct {
-	lanes []*lane
-	clock *timekeeper
+	lanes    []*lane
+	silences *silenceScheduler
 }
 
 // New checks the options. Nothing is sent until [Dispatcher.Run].
@@ -100,7 +103,7 @@ func New(o Options) (*Dispatcher, error) {
 	if o.OnAttempt == nil {
 		o.OnAttempt = func(Attempt) {}
 	}
-	d := &Dispatcher{clock: &timekeeper{Options: o, wake: make(chan struct{}, 1), stored: map[string]time.Time{}}}
+	d := &Dispatcher{silences: &silenceScheduler{Options: o, wake: make(chan struct{}, 1), stored: map[string]time.Time{}}}
 	router := &router{destinations: o.Destinations, routes: o.Routes, log: o.Logger, unknown: map[string]bool{}}
 	for _, to := range o.Destinations {
 		if (to.Transitions == nil) == (to.Alerts == nil) {
@@ -124,20 +127,28 @@ func New(o Options) (*Dispatcher, error) {
 	return d, nil
 }
 
+func newLane(o Options, to Destination, router *router) *lane {
+	to.Gathering.Threshold, to.Gathering.Calm = cmp.Or(to.Gathering.Threshold, 10), cmp.Or(to.Gathering.Calm, time.Minute)
+	log := o.Logger.With("destination", to.Name)
+	delays := backoff.ExponentialBackOff{InitialInterval: o.MinBackoff, MaxInterval: o.MaxBackoff, Multiplier: 2, RandomizationFactor: 0.2}
+	delays.Reset()
+	requests := &requester{to: to, log: log, onAttempt: o.OnAttempt, outage: delays, holds: holds{delays, map[string]hold{}}}
+	return &lane{to: to, store: o.Store, router: router, requests: requests, log: log, wake: make(chan struct{}, 1)}
+}
+
 // Run delivers until ctx ends, and then gives requests in flight 5 s to finish.
 // Keep the store and the senders open until it returns.
 func (d *Dispatcher) Run(ctx context.Context) {
 	finishing, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	// A maintenance window that is under way must hold before anything is sent.
-	wait := d.clock.tend(ctx)
+	// A maintenance window that is under way must be stored before anything is sent.
+	wait := d.silences.advance(ctx)
 	var lanes sync.WaitGroup
 	for _, l := range d.lanes {
-		l.finishing = finishing
-		lanes.Go(func() { l.run(ctx) })
+		lanes.Go(func() { l.run(ctx, finishing) })
 	}
-	for idle(ctx, d.clock.wake, wait) {
-		wait = d.clock.tend(ctx)
+	for waitFor(ctx, d.silences.wake, wait) {
+		wait = d.silences.advance(ctx)
 		d.wakeLanes()
 	}
 	defer time.AfterFunc(shutdownGrace, abandon).Stop()
@@ -146,25 +157,25 @@ func (d *Dispatcher) Run(ctx context.Context) {
 
 // Wake says that the outbox may have grown, or a silence been added. It never blocks.
 func (d *Dispatcher) Wake() {
-	nudge(d.clock.wake)
+	signal(d.silences.wake)
 	d.wakeLanes()
 }
 
 func (d *Dispatcher) wakeLanes() {
 	for _, l := range d.lanes {
-		nudge(l.wake)
+		signal(l.wake)
 	}
 }
 
-func nudge(wake chan<- struct{}) {
+func signal(wake chan<- struct{}) {
 	select {
 	case wake <- struct{}{}:
 	default:
 	}
 }
 
-// idle waits for a nudge or a time, and reports whether ctx goes on.
-func idle(ctx context.Context, wake <-chan struct{}, wait time.Duration) bool {
+// waitFor waits for a signal or a time. It reports false if ctx has ended.
+func waitFor(ctx context.Context, wake <-chan struct{}, wait time.Duration) bool {
 	select {
 	case <-wake:
 	case <-time.After(wait):
@@ -173,13 +184,18 @@ func idle(ctx context.Context, wake <-chan struct{}, wait time.Duration) bool {
 	return ctx.Err() == nil
 }
 
+// sleep reports false if ctx has ended.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	return ctx.Err() == nil && (wait <= 0 || waitFor(ctx, nil, wait))
+}
+
 // Drain waits, beside [Dispatcher.Run], until the outbox is empty. If ctx ends
 // first, the error names a destination that is behind, and why.
 func (d *Dispatcher) Drain(ctx context.Context) error {
 	d.Wake()
 	for _, l := range d.lanes {
 		for {
-			waiting, err := l.Store.Deliveries(ctx, l.to.outbox(), 0, 1)
+			waiting, err := l.store.Deliveries(ctx, l.to.outbox(), 0, 1)
 			if err == nil && len(waiting) == 0 {
 				break
 			}
@@ -189,22 +205,11 @@ func (d *Dispatcher) Drain(ctx context.Context) error {
 			if sleep(ctx, drainInterval) {
 				continue
 			}
-			if failure := l.lastFailure.Load(); failure != nil {
+			if failure := l.requests.lastFailure.Load(); failure != nil {
 				return fmt.Errorf("%s has undelivered messages (%s): %w", l.to.Name, *failure, ctx.Err())
 			}
 			return fmt.Errorf("%s has undelivered messages: %w", l.to.Name, ctx.Err())
 		}
 	}
 	return nil
-}
-
-// sleep reports whether ctx outlasted the wait.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	if wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

@@ -1,226 +1,142 @@
 package notify
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"maps"
-	"sync/atomic"
 	"time"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"github.com/watcherd/watcherd/model"
 )
 
 const (
-	pageSize       = 100
-	attemptTimeout = 15 * time.Second
-	// alertTimeout lets a sender wait out a slow answer, where another attempt would notify people twice.
-	alertTimeout = 70 * time.Second
-	// restPerRow is the pause after a round, for each row that it read. It keeps
-	// a long outbox or a large incident from being read again for each change.
-	restPerRow = 200 * time.Microsecond
-	// freeRows need no pause.
-	freeRows = 100
-	// idleInterval is how soon a lane finds a delivery that nobody woke it for.
+	// idleInterval is how often a lane looks at the outbox when nothing wakes it.
 	idleInterval = 10 * time.Second
-	// maxRetryAfter keeps one absurd header from silencing a destination.
-	maxRetryAfter = time.Hour
+	// A lane rests after each round, by restPerRow for each row that it read beyond
+	// freeRows. Otherwise every change would make it read a long outbox or a large incident again.
+	restPerRow = 200 * time.Microsecond
+	freeRows   = 100
 )
 
-// errNothingToSay is what a call returns to [lane.request] if it made no request after all.
-var errNothingToSay = errors.New("nothing to say")
-
-// lane serves one destination. Its schedule is in memory only, so a restart
-// tries everything at once.
+// lane serves one destination, in its own goroutine.
 type lane struct {
-	Options
-	gatherer
-	to     Destination
-	router *router
-	chores []*chore
-	log    *slog.Logger
-	wake   chan struct{}
-	// finishing outlives the context of Run by shutdownGrace.
-	finishing context.Context
-
-	// notBefore is when the next request may be made.
-	notBefore time.Time
-	// outage spaces the attempts while the whole destination fails.
-	outage *backoff.ExponentialBackOff
-	// held are the incidents that wait out a failure of their own.
-	held map[string]*hold
-	// followedUp is the position that [lane.followUp] has reached, if it was cut short.
-	followedUp int64
-	// rowsRead counts this round's deliveries and findings.
-	rowsRead int
-	// started is when this run began.
-	started time.Time
-	// lastFailure is nil while the destination works. Drain reads it too.
-	lastFailure atomic.Pointer[string]
+	to       Destination
+	store    Store
+	router   *router
+	requests *requester
+	log      *slog.Logger
+	wake     chan struct{}
 }
 
-func newLane(o Options, to Destination, router *router) *lane {
-	to.Gathering.Threshold, to.Gathering.Calm = cmp.Or(to.Gathering.Threshold, 10), cmp.Or(to.Gathering.Calm, time.Minute)
-	l := &lane{
-		router:  router,
-		Options: o,
-		to:      to,
-		log:     o.Logger.With("destination", to.Name),
-		wake:    make(chan struct{}, 1),
-		held:    map[string]*hold{},
+// run delivers until ctx ends. Requests in flight, and the writes that record them, go on until finishing ends.
+func (l *lane) run(ctx, finishing context.Context) {
+	l.requests.finishing = finishing
+	q := &queue{store: l.store, to: l.to.outbox(), log: l.log, backoff: l.requests.holds.backoff, finishing: finishing}
+	if l.to.Alerts == nil {
+		w := &transitionWriter{to: l.to, router: l.router, queue: q, requests: l.requests}
+		for l.requests.ready(ctx) {
+			for d := range q.all(ctx) {
+				w.deliver(ctx, d)
+			}
+			waitFor(ctx, l.wake, idleInterval)
+		}
+		return
 	}
-	l.outage = l.newBackoff()
-	return l
-}
-
-func (l *lane) newBackoff() *backoff.ExponentialBackOff {
-	b := &backoff.ExponentialBackOff{InitialInterval: l.MinBackoff, MaxInterval: l.MaxBackoff, Multiplier: 2, RandomizationFactor: 0.2}
-	b.Reset()
-	return b
-}
-
-func (l *lane) run(ctx context.Context) {
-	// Another process may have delivered since the last run, so only the store is trusted.
-	l.gatherer = gatherer{gathered: map[string]bool{}, replies: map[string]replyGap{}}
-	l.chores, l.started = l.newChores(), time.Now()
+	// The stages start from the store each time, since another replica may have delivered since the last run.
+	p := l.newPipeline(q)
 	if l.to.Summaries != nil {
-		l.loadStorms(ctx)
+		p.storms.load(ctx)
 	}
-	for ctx.Err() == nil {
-		l.rowsRead = 0
-		wait := l.round(ctx)
-		rest := min(time.Duration(max(l.rowsRead-freeRows, 0))*restPerRow, idleInterval)
+	for l.requests.ready(ctx) {
+		p.reader.rowsRead = 0
+		wait := p.round(ctx)
+		rest := min(time.Duration(max(p.reader.rowsRead-freeRows, 0))*restPerRow, idleInterval)
 		sleep(ctx, rest)
-		idle(ctx, l.wake, wait-rest)
+		waitFor(ctx, l.wake, wait-rest)
 	}
-	for _, s := range l.storms {
-		l.saveStorm(s)
+	for _, s := range p.storms.all {
+		q.saveStorm(s)
 	}
 }
 
-// round goes once through the outbox, and returns how soon to do so again.
-func (l *lane) round(ctx context.Context) time.Duration {
-	// Arrivals are judged as they are when a message can be sent.
-	if !l.ready(ctx) {
+// pipeline is the stages between the outbox and a destination for people.
+// A stage's method that returns a duration says how soon it needs another round.
+type pipeline struct {
+	log       *slog.Logger
+	queue     *queue
+	reader    *reader
+	triage    *triage
+	gatherer  *gatherer
+	storms    *stormSet
+	alerts    *alertWriter
+	summaries *stormWriter
+	jobs      *scheduler
+}
+
+func (l *lane) newPipeline(q *queue) *pipeline {
+	p := &pipeline{log: l.log, queue: q}
+	p.storms = &stormSet{queue: q, calm: l.to.Gathering.Calm, started: time.Now()}
+	p.reader = &reader{to: l.to, store: l.store, router: l.router, storms: p.storms}
+	p.gatherer = &gatherer{Gathering: l.to.Gathering, gathered: map[string]bool{}}
+	p.alerts = &alertWriter{sender: l.to.Alerts, reader: p.reader, storms: p.storms, queue: q, requests: l.requests, log: l.log}
+	p.summaries = &stormWriter{sender: l.to.Summaries, storms: p.storms, queue: q, requests: l.requests}
+	p.triage = &triage{to: l.to, reader: p.reader, gatherer: p.gatherer, storms: p.storms, holds: l.requests.holds, replies: map[string]replyGap{}}
+	p.jobs = &scheduler{to: l.to, lists: lister{p.reader}, queue: q, requests: l.requests, log: l.log, due: map[string]time.Time{}}
+	return p
+}
+
+// round goes once through the outbox. This is all that can happen to a delivery for people.
+func (p *pipeline) round(ctx context.Context) time.Duration {
+	p.gatherer.expire()
+	p.triage.expire()
+	var followUps []model.Delivery
+	var announcements []announcement
+	wait := idleInterval
+	for d := range p.queue.all(ctx) {
+		p.reader.rowsRead++
+		decided := p.triage.decide(ctx, d)
+		switch decided.reason {
+		case stillGathering, stormUpdatePending, replyTooSoon:
+			wait = min(wait, decided.wait)
+			continue
+		case gatheringOff:
+			wait = min(wait, p.alerts.deliver(ctx, d))
+		case threadUpdate, unreadable:
+			followUps = append(followUps, d)
+		case newAlert, channelNews:
+			announcements = append(announcements, announcement{d, decided.view, decided.about})
+		case stormMember:
+			// The storm's next update, below, finishes the delivery.
+		case notWanted:
+			p.queue.finish(d)
+		}
+		p.log.Debug("sorted a delivery", "incident", d.Subject, "reason", decided.reason)
+	}
+	if ctx.Err() != nil {
 		return 0
 	}
-	if !time.Now().Before(l.gatherUntil) {
-		clear(l.gathered)
-	}
-	maps.DeleteFunc(l.replies, func(_ string, gap replyGap) bool { return time.Since(gap.until) > 2*l.to.Gathering.Calm })
-	var found work
-	wait := idleInterval
-	for after, more := int64(0), true; more; {
-		var page []model.Delivery
-		read := l.persist(ctx, func() (err error) {
-			page, err = l.Store.Deliveries(ctx, l.to.outbox(), after, pageSize)
-			return err
-		})
-		if !read {
-			return 0
-		}
-		for _, d := range page {
-			switch after = d.Position; {
-			case ctx.Err() != nil:
-				return 0
-			case l.to.Alerts == nil:
-				l.deliverTransition(ctx, d)
-			case l.to.Gathering.Wait > 0:
-				wait = min(wait, l.triage(ctx, d, &found))
-			default:
-				wait = min(wait, l.deliverAlert(ctx, d))
+	wait = min(wait, p.alerts.followUp(ctx, followUps))
+	wait = min(wait, p.announce(ctx, announcements))
+	wait = min(wait, p.summaries.updateAll(ctx))
+	return min(wait, p.jobs.runDue(ctx))
+}
+
+// announce sends news for the whole channel once it has gathered: a message each, or one summary.
+func (p *pipeline) announce(ctx context.Context, announcements []announcement) time.Duration {
+	how, wait := p.gatherer.decide(announcements)
+	switch how {
+	case sendSingly:
+		p.alerts.releaseWorse(announcements)
+		for _, a := range announcements {
+			wait = min(wait, p.alerts.deliver(ctx, a.delivery))
+			if !p.alerts.requests.holds.failing(a.delivery.Subject) {
+				p.gatherer.posted = append(p.gatherer.posted, time.Now())
+				p.triage.widenGap(a.alert)
 			}
 		}
-		if more = len(page) == pageSize; l.to.Alerts != nil {
-			l.rowsRead += len(page)
+	case startStorm, extendStorm:
+		if p.storms.add(ctx, announcements, how == extendStorm) {
+			p.alerts.markSummarized(announcements)
 		}
 	}
-	return min(wait, l.followUp(ctx, found.followUps), l.receive(ctx, found.arrivals), l.tendStorms(ctx), l.doChores(ctx))
-}
-
-// request makes one attempt when the lane's pace allows. It is [Retry] if ctx ends first.
-func (l *lane) request(ctx context.Context, subject string, send func(context.Context) error) Outcome {
-	if !l.ready(ctx) {
-		return Retry
-	}
-	timeout := attemptTimeout
-	if l.to.Alerts != nil {
-		timeout = alertTimeout
-	}
-	attempt, cancel := context.WithTimeout(l.finishing, timeout)
-	defer cancel()
-	err := send(attempt)
-	if errors.Is(err, errNothingToSay) {
-		return Sent
-	}
-	if l.to.Alerts != nil {
-		l.pause(l.to.Alerts.Pace())
-	}
-	return l.settle(subject, err)
-}
-
-// ready waits until a request may be made, and reports whether to make it.
-func (l *lane) ready(ctx context.Context) bool { return sleep(ctx, time.Until(l.notBefore)) }
-
-func (l *lane) pause(wait time.Duration) {
-	if until := time.Now().Add(wait); until.After(l.notBefore) {
-		l.notBefore = until
-	}
-}
-
-// settle reports an attempt, and pauses the lane if the failure is the whole destination's.
-func (l *lane) settle(subject string, err error) Outcome {
-	outcome := OutcomeOf(err)
-	l.OnAttempt(Attempt{Destination: l.to.Name, Subject: subject, Outcome: outcome, Err: err})
-	switch outcome {
-	case Sent:
-		l.outage.Reset()
-		if l.lastFailure.Swap(nil) != nil {
-			l.log.Info("delivering again")
-		}
-		return outcome
-	case BadPayload:
-		l.log.Error("dropped a message that can never be sent", "subject", subject, "error", err)
-		return outcome
-	case RetryAfter:
-		failure, _ := errors.AsType[*Failure](err)
-		l.pause(min(max(failure.After, l.MinBackoff), maxRetryAfter))
-	case NeedsOperator:
-		l.pause(l.outage.NextBackOff())
-	}
-	// An outage is logged when it begins or changes, not on each attempt.
-	text := err.Error()
-	if last := l.lastFailure.Swap(&text); last == nil || *last != text {
-		if outcome == NeedsOperator {
-			l.log.Error("cannot deliver until this is mended; messages are kept", "error", err)
-		} else {
-			l.log.Warn("cannot deliver; will try again", "error", err)
-		}
-	}
-	return outcome
-}
-
-func (l *lane) finish(d model.Delivery) {
-	l.persist(l.finishing, func() error { return l.Store.Delivered(l.finishing, d) })
-}
-
-// persist repeats a call to the store until it works, and reports false if ctx
-// ended first. Going on without it would lose or repeat a message.
-func (l *lane) persist(ctx context.Context, call func() error) bool {
-	retry := l.newBackoff()
-	for first := true; ; first = false {
-		err := call()
-		if err == nil {
-			return true
-		}
-		if first && ctx.Err() == nil {
-			l.log.Error("the store failed; deliveries wait for it", "error", err)
-		}
-		if !sleep(ctx, retry.NextBackOff()) {
-			return false
-		}
-	}
+	return wait
 }

@@ -11,22 +11,25 @@ import (
 	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
-// digestSince lists as resolved an incident that goes on elsewhere, once this destination's part has ended.
-func (l *lane) digestSince(ctx context.Context, from time.Time) (model.Digest, error) {
+// lister makes the lists for digests and reminders.
+type lister struct{ *reader }
+
+// digestSince counts an incident as resolved once this destination's part has ended, even if it goes on elsewhere.
+func (l lister) digestSince(ctx context.Context, from time.Time) (model.Digest, error) {
 	digest := model.Digest{From: from}
-	heard, err := l.heardSince(ctx)
+	notified, err := l.notifiedSince(ctx)
 	if err != nil {
 		return digest, err
 	}
-	open, err := l.openAlerts(ctx, heard, model.Info)
+	open, err := l.openAlerts(ctx, notified, model.Info)
 	if err != nil {
 		return digest, err
 	}
-	ended, err := l.Store.EndedAlerts(ctx, from, model.MaxLimit)
+	ended, err := l.store.EndedAlerts(ctx, from, model.MaxLimit)
 	if err != nil {
 		return digest, err
 	}
-	all, err := l.narrowAll(ctx, slices.Concat(open, ended), heard)
+	all, err := l.narrowAll(ctx, slices.Concat(open, ended), notified)
 	for _, a := range all {
 		switch phase := news.PhaseOf(a); {
 		case phase == news.Firing && len(digest.Open) < model.MaxLimit:
@@ -39,56 +42,56 @@ func (l *lane) digestSince(ctx context.Context, from time.Time) (model.Digest, e
 	return digest, err
 }
 
-// unanswered returns the criticals that were told by a moment, and are neither acknowledged nor silenced.
-func (l *lane) unanswered(ctx context.Context, toldBy time.Time) ([]model.Alert, error) {
-	heard, err := l.heardSince(ctx)
-	maps.DeleteFunc(heard, func(_ string, since time.Time) bool { return since.After(toldBy) })
-	if err != nil || len(heard) == 0 {
+// unanswered returns the criticals that were sent by toldBy, and are neither acknowledged nor silenced.
+func (l lister) unanswered(ctx context.Context, toldBy time.Time) ([]model.Alert, error) {
+	notified, err := l.notifiedSince(ctx)
+	maps.DeleteFunc(notified, func(_ string, since time.Time) bool { return since.After(toldBy) })
+	if err != nil || len(notified) == 0 {
 		return nil, err
 	}
-	open, err := l.openAlerts(ctx, heard, model.Critical)
+	open, err := l.openAlerts(ctx, notified, model.Critical)
 	if err != nil {
 		return nil, err
 	}
 	open, err = l.narrowAll(ctx, slices.DeleteFunc(open, func(a model.Alert) bool {
-		_, due := heard[a.Incident.ID]
+		_, due := notified[a.Incident.ID]
 		return !due || a.Incident.Severity != model.Critical
-	}), heard)
+	}), notified)
 	return slices.DeleteFunc(open, func(a model.Alert) bool {
 		return news.PhaseOf(a) != news.Firing || a.Incident.Severity != model.Critical || isHandled(a)
 	}), err
 }
 
-// heardSince returns the open incidents that the destination has heard of, and since when.
-func (l *lane) heardSince(ctx context.Context) (map[string]time.Time, error) {
-	heard := map[string]time.Time{}
-	for _, s := range l.storms {
+// notifiedSince returns the open incidents that the destination was notified of, and when.
+func (l lister) notifiedSince(ctx context.Context) (map[string]time.Time, error) {
+	notified := map[string]time.Time{}
+	for _, s := range l.storms.all {
 		for _, m := range s.Members {
 			if m.Open() {
-				heard[m.Incident] = s.Began
+				notified[m.Incident] = s.Began
 			}
 		}
 	}
-	told, err := l.Store.Told(ctx, l.to.Name)
+	told, err := l.store.Told(ctx, l.to.Name)
 	for _, t := range told {
-		heard[t.Incident] = later(heard[t.Incident], t.Since)
+		notified[t.Incident] = later(notified[t.Incident], t.Since)
 	}
-	return heard, err
+	return notified, err
 }
 
-// openAlerts returns the store's list, which is cut. Where that may have lost one
-// of at least a severity, it adds those that were heard of, so that another team's flood hides none.
-func (l *lane) openAlerts(ctx context.Context, heard map[string]time.Time, least model.Severity) ([]model.Alert, error) {
-	open, err := l.Store.OpenAlerts(ctx, model.MaxLimit)
+// openAlerts returns the open alerts. The store cuts its list, so another team's flood could hide this
+// one's alerts. If the cut may have dropped any of severity least or worse, the notified ones are read singly.
+func (l lister) openAlerts(ctx context.Context, notified map[string]time.Time, least model.Severity) ([]model.Alert, error) {
+	open, err := l.store.OpenAlerts(ctx, model.MaxLimit)
 	if err != nil || len(open) < model.MaxLimit || open[len(open)-1].Incident.Severity.Rank() < least.Rank() {
 		return open, err
 	}
-	missing := maps.Clone(heard)
+	missing := maps.Clone(notified)
 	for _, a := range open {
 		delete(missing, a.Incident.ID)
 	}
 	for _, incident := range slices.Sorted(maps.Keys(missing))[:min(len(missing), model.MaxLimit)] {
-		a, err := l.Store.Alert(ctx, incident)
+		a, err := l.store.Alert(ctx, incident)
 		if errors.Is(err, model.ErrNotFound) {
 			continue
 		} else if err != nil {
@@ -102,19 +105,15 @@ func (l *lane) openAlerts(ctx context.Context, heard map[string]time.Time, least
 }
 
 // narrowAll leaves out the alerts that have no finding of this destination's.
-func (l *lane) narrowAll(ctx context.Context, alerts []model.Alert, heard map[string]time.Time) (kept []model.Alert, err error) {
-	silences, err := l.Store.Silences(ctx, time.Now())
+func (l lister) narrowAll(ctx context.Context, alerts []model.Alert, notified map[string]time.Time) (kept []model.Alert, err error) {
+	silences, err := l.store.Silences(ctx, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	silences = holding(silences)
+	silences = active(silences)
 	for _, a := range alerts {
-		members, err := l.members(ctx, a)
-		if err != nil {
-			return nil, err
-		}
-		_, known := heard[a.Incident.ID]
-		own, err := l.own(ctx, members, known)
+		_, known := notified[a.Incident.ID]
+		members, own, err := l.findings(ctx, a, known)
 		if err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ const mostUnknown = 100
 type Route struct {
 	Match model.Matcher
 	To    []string
-	// Mention holds the ids of those whom bad news of these findings calls, at these destinations.
+	// Mention holds the ids of the people or groups to mention, at these destinations, in bad news of these findings.
 	Mention []string
 }
 
@@ -45,7 +45,7 @@ func (r *router) reaches(to Destination, f model.Finding) bool {
 	if isNamed(to) || to.OnlyRouted {
 		return isNamed(to)
 	}
-	// A name that is nobody's takes nothing away, so a typo loses no alert.
+	// Only the name of a configured destination diverts a finding, so a typo loses no alert.
 	return !slices.ContainsFunc(r.destinations, func(d Destination) bool { return d.Kind == to.Kind && isNamed(d) })
 }
 

@@ -16,10 +16,9 @@ type TransitionSender interface {
 
 // AlertSender tells people.
 type AlertSender interface {
-	// SendAlert makes at most one request to bring what was last said (nil at
-	// first) up to date, and returns the new receipt. The dispatcher stores it
-	// and calls again, until a nil receipt says that nothing is left to say.
-	// A receipt that comes with an error is stored too.
+	// SendAlert makes at most one request to bring the destination up to date, and
+	// returns a receipt for what it now shows; last is nil the first time. The
+	// dispatcher stores the receipt, even with an error, and calls again until it is nil.
 	SendAlert(ctx context.Context, a model.Alert, last model.Receipt) (model.Receipt, error)
 	// Pace is the least time between two requests.
 	Pace() time.Duration
@@ -27,32 +26,13 @@ type AlertSender interface {
 
 // Summarizer tells people of many alerts in one message. Each method makes at most one request.
 type Summarizer interface {
-	// ShowStorm is [AlertSender.SendAlert] for a storm's summary, whose last receipt is in the storm.
+	// ShowStorm works like [AlertSender.SendAlert], for a storm's summary. The last receipt is in the storm.
 	ShowStorm(ctx context.Context, s model.Storm) (model.Receipt, error)
-	// TellStorm names as many of the members as fit in a message, from the first
-	// on, and returns how many. It returns a receipt only if that has changed.
+	// TellStorm lists as many of the members as fit in one message, and returns
+	// how many that was. It returns the storm's receipt only if it has changed.
 	TellStorm(ctx context.Context, s model.Storm, members []model.StormMember) (int, model.Receipt, error)
 	SendDigest(ctx context.Context, d model.Digest) error
 	SendReminder(ctx context.Context, unanswered []model.Alert) error
-}
-
-// Folder is an [AlertSender] whose news of alerts that have a message already
-// can be spaced out, or told in a storm's summary. Neither method makes a request.
-type Folder interface {
-	// Preview says what SendAlert would notify people of.
-	Preview(a model.Alert, last model.Receipt) Notice
-	// Fold returns the receipt as it is once a summary has told that.
-	Fold(a model.Alert, last model.Receipt) model.Receipt
-}
-
-// Notice is how an alert's next message would reach people.
-type Notice struct {
-	// Broadcast says that the whole channel would see it.
-	Broadcast bool
-	// Adds says that it only adds to an alert that people know to be this bad, so it can wait for more.
-	Adds bool
-	// About are the findings that it would name.
-	About []model.Finding
 }
 
 // Refresher is a destination that forgets an alert unless it is sent again.
@@ -113,6 +93,9 @@ const (
 	// BadPayload is a message that can never be sent. It is logged and dropped.
 	BadPayload Outcome = "bad_payload"
 )
+
+// final reports whether the message needs no further attempt.
+func (o Outcome) final() bool { return o == Sent || o == BadPayload }
 
 // Failure is a sender's error with what to do about it. Any other error means [Retry].
 type Failure struct {

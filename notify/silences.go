@@ -9,7 +9,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// windowLead is how early a window is stored, so that it holds from its first moment.
+// windowLead is how early a window is stored, so that it is active from its first moment.
 const windowLead = time.Minute
 
 // Schedule gives the first of its times after a moment, or the zero time. A parsed cron expression is one.
@@ -37,8 +37,8 @@ func (w Window) occurrence(start time.Time) model.Silence {
 	}
 }
 
-// timekeeper starts and ends silences.
-type timekeeper struct {
+// silenceScheduler stores maintenance windows, and has the store start and end silences on time.
+type silenceScheduler struct {
 	Options
 	wake chan struct{}
 	// stored holds the start of each window's latest stored occurrence.
@@ -46,16 +46,16 @@ type timekeeper struct {
 	failing bool
 }
 
-// tend does what is due, and returns how soon to do so again.
-func (k *timekeeper) tend(ctx context.Context) time.Duration {
-	windowErr := k.storeWindows(ctx)
-	next, err := k.Store.AdvanceSilences(ctx)
+// advance does what is due, and returns how soon to do so again.
+func (s *silenceScheduler) advance(ctx context.Context) time.Duration {
+	windowErr := s.storeWindows(ctx)
+	next, err := s.Store.AdvanceSilences(ctx)
 	err = errors.Join(err, windowErr)
-	if err != nil && !k.failing && ctx.Err() == nil {
-		k.Logger.Error("cannot start or end silences; will try again", "error", err)
+	if err != nil && !s.failing && ctx.Err() == nil {
+		s.Logger.Error("cannot start or end silences; will try again", "error", err)
 	}
-	if k.failing = err != nil; k.failing {
-		return k.MinBackoff
+	if s.failing = err != nil; s.failing {
+		return s.MinBackoff
 	}
 	if next.IsZero() {
 		return idleInterval
@@ -63,18 +63,18 @@ func (k *timekeeper) tend(ctx context.Context) time.Duration {
 	return min(time.Until(next), idleInterval)
 }
 
-func (k *timekeeper) storeWindows(ctx context.Context) error {
+func (s *silenceScheduler) storeWindows(ctx context.Context) error {
 	now := time.Now().UTC()
-	for _, w := range k.Windows {
+	for _, w := range s.Windows {
 		for {
-			start := w.Schedule.Next(later(k.stored[w.Name], now.Add(-w.Duration)))
+			start := w.Schedule.Next(later(s.stored[w.Name], now.Add(-w.Duration)))
 			if start.IsZero() || start.After(now.Add(windowLead)) {
 				break
 			}
-			if _, err := k.Store.AddSilence(ctx, w.occurrence(start)); err != nil {
+			if _, err := s.Store.AddSilence(ctx, w.occurrence(start)); err != nil {
 				return fmt.Errorf("maintenance window %s: %w", w.Name, err)
 			}
-			k.stored[w.Name] = start.UTC()
+			s.stored[w.Name] = start.UTC()
 		}
 	}
 	return nil

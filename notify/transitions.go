@@ -7,46 +7,50 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// deliverTransition returns only when the transition is done with, or ctx ends.
-func (l *lane) deliverTransition(ctx context.Context, d model.Delivery) {
+// transitionWriter is the only stage for machines. It sends each transition in order.
+type transitionWriter struct {
+	to       Destination
+	router   *router
+	queue    *queue
+	requests *requester
+}
+
+// deliver returns only when the transition has left the outbox, or ctx ends.
+func (w *transitionWriter) deliver(ctx context.Context, d model.Delivery) {
 	var routed bool
-	read := l.persist(ctx, func() (err error) {
-		routed, err = l.follows(ctx, d)
+	read := w.queue.retry(ctx, func(ctx context.Context) (err error) {
+		routed, err = w.everRouted(ctx, d)
 		return err
 	})
 	if read && !routed {
-		l.finish(d)
+		w.queue.finish(d)
 		return
 	}
-	send := func(ctx context.Context) error { return l.to.Transitions.SendTransition(ctx, d.Transition) }
-	for l.ready(ctx) && l.stillWaits(ctx, d) {
-		switch l.request(ctx, d.Subject, send) {
+	send := func(ctx context.Context) error { return w.to.Transitions.SendTransition(ctx, d.Transition) }
+	for w.requests.ready(ctx) && w.stillQueued(ctx, d) {
+		switch w.requests.do(ctx, d.Subject, send) {
 		case Sent, BadPayload:
-			l.finish(d)
+			w.queue.finish(d)
 			return
 		case Retry:
-			l.pause(l.outage.NextBackOff())
+			w.requests.pause(w.requests.outage.NextBackOff())
 		}
 	}
 }
 
-// stillWaits is false for a transition that a full outbox has set aside since the lane read it.
-func (l *lane) stillWaits(ctx context.Context, d model.Delivery) bool {
-	var next []model.Delivery
-	read := l.persist(ctx, func() (err error) {
-		next, err = l.Store.Deliveries(ctx, d.Destination, d.Position-1, 1)
-		return err
-	})
-	return read && len(next) == 1 && next[0].Position == d.Position
+// stillQueued is false if a full outbox has set the transition aside since it was read.
+func (w *transitionWriter) stillQueued(ctx context.Context, d model.Delivery) bool {
+	next := w.queue.page(ctx, d.Position-1, 1)
+	return len(next) == 1 && next[0].Position == d.Position
 }
 
-// follows reports whether a finding is or ever was routed here, so that one
-// which changes its severity or tags is still followed to its end.
-func (l *lane) follows(ctx context.Context, d model.Delivery) (bool, error) {
-	reaches := func(t model.Transition) bool { return l.router.reaches(l.to, t.Finding) }
+// everRouted reports whether the finding is or once was routed here. One whose
+// severity or tags change is still followed to its end.
+func (w *transitionWriter) everRouted(ctx context.Context, d model.Delivery) (bool, error) {
+	reaches := func(t model.Transition) bool { return w.router.reaches(w.to, t.Finding) }
 	if reaches(d.Transition) {
 		return true, nil
 	}
-	earlier, err := l.Store.Earlier(ctx, d.Transition.Finding.ID, d.Position)
+	earlier, err := w.queue.store.Earlier(ctx, d.Transition.Finding.ID, d.Position)
 	return slices.ContainsFunc(earlier, reaches), err
 }

@@ -3,7 +3,6 @@ package slack
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -66,7 +65,7 @@ func (l look) alert(a model.Alert, r receipt, kind news.Kind) message {
 }
 
 func mentionsOf(a model.Alert) []string {
-	return news.Mentions(a, slices.Concat([]model.Finding{a.Root}, a.Symptoms)...)
+	return news.Mentions(a, news.Findings(a)...)
 }
 
 func (d *draft) cause(c model.Cause) {

@@ -60,7 +60,7 @@ type Options struct {
 	Now func() time.Time
 }
 
-// Sender is a [notify.AlertSender], a [notify.Folder] and a [notify.Summarizer].
+// Sender is a [notify.AlertSender] and a [notify.Summarizer].
 type Sender struct {
 	options Options
 	// http and posts have no time limit of their own, since [Sender.publish] chooses one.
@@ -151,30 +151,31 @@ func isOver(a model.Alert, r receipt) bool {
 // note brings a receipt up to date with all that is no news, and returns the alert to show and its news.
 func (s *Sender) note(a model.Alert, r *receipt) (model.Alert, news.News) {
 	a = r.noteLead(a)
-	n := r.Note(a, s.started, s.options.Now())
+	n := r.Update(a, s.started, s.options.Now())
 	r.noteRecurrence(n)
 	return a, n
 }
 
-// Preview implements [notify.Folder].
-func (s *Sender) Preview(a model.Alert, last model.Receipt) notify.Notice {
+// Preview returns the news that SendAlert would send, and makes no request. It is for the dispatcher only.
+func (s *Sender) Preview(a model.Alert, last model.Receipt) news.News {
 	r := readReceipt(last)
 	if isOver(a, r) {
-		return notify.Notice{}
+		return news.News{}
 	}
 	_, n := s.note(a, &r)
 	// Where there is no thread, the whole channel sees every message.
 	inChannel := s.options.WebhookURL != "" && n.Kind != news.None || r.Unthreaded && n.Kind != news.None && n.Kind != news.Moved
-	return notify.Notice{Broadcast: n.Broadcast || inChannel, Adds: n.Adds(), About: n.About}
+	n.Broadcast = n.Broadcast || inChannel
+	return n
 }
 
-// Fold implements [notify.Folder].
-func (s *Sender) Fold(a model.Alert, last model.Receipt) model.Receipt {
+// MarkSent returns the receipt as it would be once that news was sent. It is for the dispatcher only.
+func (s *Sender) MarkSent(a model.Alert, last model.Receipt) model.Receipt {
 	r := readReceipt(last)
 	a, n := s.note(a, &r)
-	r.Tell(a, n, s.options.Now())
-	if folded, err := encode(&r, nil); err == nil {
-		return folded
+	r.MarkSent(a, n, s.options.Now())
+	if marked, err := encode(&r, nil); err == nil {
+		return marked
 	}
 	return last
 }

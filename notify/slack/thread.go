@@ -22,21 +22,21 @@ func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt, n new
 	case r.TS == "":
 		next, err := s.post(ctx, a.Incident.ID, r, top)
 		if err == nil {
-			next.Tell(a, n, s.options.Now())
+			next.MarkSent(a, n, s.options.Now())
 		}
 		return next, err
 	case r.Shown != top.digest():
 		next, err := s.edit(ctx, r, top)
 		if err == nil && merged {
 			// The other alert tells of the findings, so here the edit is enough.
-			next.Tell(a, n, s.options.Now())
+			next.MarkSent(a, n, s.options.Now())
 		}
 		return next, err
 	case n.Kind != news.None && n.Kind != news.Moved:
 		if err := s.reply(ctx, a.Incident.ID, r, s.look(r).reply(a, r, n), n.Broadcast); err != nil {
 			return s.afterFailedReply(r, err)
 		}
-		r.Tell(a, n, s.options.Now())
+		r.MarkSent(a, n, s.options.Now())
 		return &r, nil
 	}
 	return nil, nil

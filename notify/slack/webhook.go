@@ -22,13 +22,13 @@ func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt, n ne
 		return nil, nil
 	}
 	m := s.look(r).alert(a, r, n.Kind)
-	if n.Adds() || n.Kind == news.Replaced || n.Kind == news.Worse && n.About[0].ID != a.Root.ID {
+	if n.Minor() || n.Kind == news.Replaced || n.Kind == news.Worse && n.About[0].ID != a.Root.ID {
 		m = s.look(r).reply(a, r, n)
 	}
 	if _, _, err := s.send(ctx, a.Incident.ID, "", m); err != nil {
 		return fallBack(r, err)
 	}
-	r.Tell(a, n, s.options.Now())
+	r.MarkSent(a, n, s.options.Now())
 	return &r, nil
 }
 

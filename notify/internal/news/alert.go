@@ -36,10 +36,15 @@ func Unwatched(a model.Alert) bool {
 	endedIt := func(f model.Finding) bool {
 		return f.Cause.Code == model.CodeNoLongerWatched && (f.ID == a.Root.ID || !f.ResolvedAt.Before(a.Incident.ResolvedAt))
 	}
-	return PhaseOf(a) == Resolved && (endedIt(a.Root) || slices.ContainsFunc(a.Symptoms, endedIt))
+	return PhaseOf(a) == Resolved && slices.ContainsFunc(Findings(a), endedIt)
 }
 
-// Mentions returns whom the routes call for some of an alert's findings, each once.
+// Findings returns an alert's root and symptoms, in a new slice.
+func Findings(a model.Alert) []model.Finding {
+	return slices.Concat([]model.Finding{a.Root}, a.Symptoms)
+}
+
+// Mentions returns whom the routes mention for some of an alert's findings, each once.
 func Mentions(a model.Alert, findings ...model.Finding) (ids []string) {
 	for _, f := range findings {
 		ids = append(ids, a.Mentions[f.ID]...)
@@ -59,9 +64,9 @@ func Context(a model.Alert) string {
 	return ""
 }
 
-// Departed reports whether the finding that a destination was told of is no longer among those of an alert.
-func Departed(a model.Alert, isTold func(model.Finding) bool) bool {
-	return a.Incident.MergedInto != "" || a.Unrouted && !isTold(a.Root) && !slices.ContainsFunc(a.Symptoms, isTold)
+// Departed reports whether the finding that heads a destination's message has moved to another incident.
+func Departed(a model.Alert, isLead func(model.Finding) bool) bool {
+	return a.Incident.MergedInto != "" || a.Unrouted && !slices.ContainsFunc(Findings(a), isLead)
 }
 
 // AsMerged returns an alert that says only that a finding goes on in another incident.

@@ -37,7 +37,7 @@ func factsOf(a model.Alert) (facts []fact) {
 	if PhaseOf(a) != Firing {
 		return nil
 	}
-	findings := slices.Concat([]model.Finding{a.Root}, a.Symptoms)
+	findings := Findings(a)
 	for i := range findings {
 		f := &findings[i]
 		if !Alerts(*f) {

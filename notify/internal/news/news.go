@@ -45,7 +45,7 @@ type News struct {
 }
 
 // Adds reports whether the news only adds to an alert that people know to be this bad.
-func (n News) Adds() bool { return n.Kind >= NewRoot && n.Kind <= Cause }
+func (n News) Minor() bool { return n.Kind >= NewRoot && n.Kind <= Cause }
 
 // Record is what people were last notified of. It is stored, so its JSON must stay readable by later versions.
 type Record struct {
@@ -64,7 +64,7 @@ type Record struct {
 
 // Note takes in the changes that are no news, and returns the rest. A record
 // without facts is taken to know the findings that had fired by started.
-func (r *Record) Note(a model.Alert, started, now time.Time) News {
+func (r *Record) Update(a model.Alert, started, now time.Time) News {
 	if r.Told != Firing || PhaseOf(a) != Firing {
 		return r.changeOfPhase(a)
 	}
@@ -160,13 +160,13 @@ func lateRoot(a model.Alert) *model.Finding {
 
 // audible returns the findings that alert and are not silenced.
 func audible(a model.Alert) []model.Finding {
-	return slices.DeleteFunc(slices.Concat([]model.Finding{a.Root}, a.Symptoms), func(f model.Finding) bool {
+	return slices.DeleteFunc(Findings(a), func(f model.Finding) bool {
 		return !Alerts(f) || model.Silencing(a.Silences, f) != nil
 	})
 }
 
 // Tell records that people have been notified of the alert as it is.
-func (r *Record) Tell(a model.Alert, n News, now time.Time) {
+func (r *Record) MarkSent(a model.Alert, n News, now time.Time) {
 	if r.Told != Firing || PhaseOf(a) != Firing || r.Facts == nil {
 		// Whoever is told of an end knows of no fault.
 		r.Facts = map[string]known{}
