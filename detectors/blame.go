@@ -11,20 +11,16 @@ import (
 const (
 	// clockSkew is how far a provider's clock may run ahead of ours.
 	clockSkew = 5 * time.Second
-	// readLag is how long after a write its effect may first be read: two sweeps.
-	readLag = 2 * time.Minute
-	// slowReadLag is the same for settled children, which are read less often.
-	slowReadLag = 6 * time.Minute
-	// effectLag is how long a write may take to break something that it left running.
-	effectLag = 15 * time.Minute
+	// usualOperation is how long an operation is taken to last while its last record is missing.
+	usualOperation = 2 * time.Minute
 	// longestOperation bounds an operation whose last record never arrived.
 	longestOperation = 30 * time.Minute
 	// always is the lookback for a state that only the last write can have asked for.
 	always time.Duration = math.MaxInt64
 )
 
-// underWay reports whether the change could be the reason for what was first read at seen.
-func underWay(in Input, change model.Change, seen time.Time, lookback time.Duration) bool {
+// couldExplain reports whether the change could be the reason for what was first read at seen.
+func couldExplain(in Input, change model.Change, seen time.Time, lookback time.Duration) bool {
 	if began(in, change).After(seen.Add(clockSkew)) {
 		return false
 	}
@@ -46,7 +42,7 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 		lookback = max(lookback, in.EventLifetime)
 	}
 	guess := known
-	if write := in.Resource.LastWrite; write != nil && onset.Time.Sub(write.Time) <= max(lookback, effectLag) {
+	if write := in.Resource.LastWrite; write != nil && onset.Time.Sub(write.Time) <= max(lookback, in.effectLag()) {
 		firstGuess := known == nil && (lookback == always || !write.Time.After(onset.Time.Add(clockSkew)))
 		betterGuess := known != nil && write.Time.After(known.Time) && !write.Time.After(onset.Time)
 		if firstGuess || betterGuess {
@@ -54,7 +50,7 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 		}
 	}
 	for _, change := range slices.Backward(in.Changes) {
-		if change.Run != nil || !underWay(in, change, onset.Time, lookback) || innocent(in, change, onset) {
+		if change.Run != nil || !couldExplain(in, change, onset.Time, lookback) || ruledOut(in, change, onset) {
 			continue
 		}
 		if guess == nil || !endedBefore(change, guess.Time) {
@@ -69,17 +65,17 @@ func endedBefore(change model.Change, moment time.Time) bool {
 	if change.Reported.Final() {
 		return moment.Sub(change.Time) > clockSkew
 	}
-	return moment.Sub(change.Time) > readLag
+	return moment.Sub(change.Time) > usualOperation
 }
 
-// innocent reports whether reads rule out a change that was close enough in time.
-func innocent(in Input, change model.Change, onset Sighting) bool {
+// ruledOut reports whether reads rule out a change that was close enough in time.
+func ruledOut(in Input, change model.Change, onset Sighting) bool {
 	r := in.Resource
 	if change.Reported == model.Failed && r.Applied == model.Succeeded && r.Nodes == nil {
 		return true
 	}
 	// Instances and machines can fail well after the write that asked for them has settled.
-	return r.Rollout == nil && r.Nodes == nil && !onset.AfterGap && cleared(in, change, onset.Time)
+	return r.Rollout == nil && r.Nodes == nil && !onset.AfterGap && finishedBefore(in, change, onset.Time)
 }
 
 func attribute(change model.Change) *model.Attribution {

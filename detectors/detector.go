@@ -55,6 +55,7 @@ type Input struct {
 	AfterGap bool
 	// EventLifetime is how long a fault with no state to recover stays open.
 	EventLifetime time.Duration
+	Polling       Polling
 	Now           time.Time
 }
 

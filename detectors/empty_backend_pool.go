@@ -44,7 +44,7 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		Summary:   poolSummary(in.Resource),
 		Cause:     poolCause(in, wasUsable),
 		Fix:       cmp.Or(pool.Refill, in.Resource.Inspect),
-		Lookback:  readLag,
+		Lookback:  in.readLag(),
 		Lost:      wasUsable,
 		NoneReady: !wasUsable,
 		Changing:  pool.Starting || busy(in.Resource),

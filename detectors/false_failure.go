@@ -76,7 +76,7 @@ func existedBy(in Input, run model.Change) bool {
 	if created := in.Resource.Created; !created.IsZero() {
 		return !created.After(run.Time.Add(clockSkew))
 	}
-	return in.Memory.Inherited || in.Memory.FirstSeen.Sub(run.Time) <= slowReadLag
+	return in.Memory.Inherited || in.Memory.FirstSeen.Sub(run.Time) <= in.childReadLag()
 }
 
 // createdBy tells a failed create from a failed update, which leaves the old resource healthy.
@@ -85,33 +85,33 @@ func createdBy(in Input, write model.Change) bool {
 		return false
 	}
 	if created := in.Resource.Created; !created.IsZero() {
-		return underWay(in, write, created, clockSkew)
+		return couldExplain(in, write, created, clockSkew)
 	}
 	writtenBefore := slices.ContainsFunc(in.Changes, func(earlier model.Change) bool {
 		return earlier.Verb == model.Write && earlier.Reported == model.Succeeded && earlier.Resource == write.Resource &&
-			earlier.Began.Before(write.Began) && underWay(in, earlier, in.Memory.FirstSeen, readLag)
+			earlier.Began.Before(write.Began) && couldExplain(in, earlier, in.Memory.FirstSeen, in.readLag())
 	})
-	return !in.Memory.Inherited && !writtenBefore && underWay(in, write, in.Memory.FirstSeen, readLag)
+	return !in.Memory.Inherited && !writtenBefore && couldExplain(in, write, in.Memory.FirstSeen, in.readLag())
 }
 
 func mended(in Input, failure model.Change) bool {
 	return rewritten(in, failure) || rerun(in, failure) || slices.ContainsFunc(in.Changes, func(run model.Change) bool {
 		// The provider's record of a failure is mended with the run that met it.
-		return failure.Run == nil && run.Run != nil && underWay(in, run, failure.Time, clockSkew) && rerun(in, run)
+		return failure.Run == nil && run.Run != nil && couldExplain(in, run, failure.Time, clockSkew) && rerun(in, run)
 	})
 }
 
 // rewritten reports whether a later write worked. Reads may show that long before its record comes.
 func rewritten(in Input, failure model.Change) bool {
-	write, settled := in.Resource.LastWrite, failure.Time.Add(readLag)
+	write, settled := in.Resource.LastWrite, failure.Time.Add(in.readLag())
 	if write != nil && write.Reported == model.Succeeded && write.Time.Sub(failure.Time) > clockSkew || in.Memory.MendedAt.After(settled) {
 		return true
 	}
-	return slices.ContainsFunc(in.Memory.Spells, func(spell Spell) bool {
+	return slices.ContainsFunc(in.Memory.Spells, func(w WriteWindow) bool {
 		ofPart := slices.ContainsFunc(in.Changes, func(c model.Change) bool {
-			return c.Run == nil && c.Resource != in.Resource.ID && underWay(in, c, spell.From, clockSkew)
+			return c.Run == nil && c.Resource != in.Resource.ID && couldExplain(in, c, w.From, clockSkew)
 		})
-		return spell.From.After(settled) && spell.From.After(in.Memory.FirstSeen) && spell.To.After(spell.From) && !ofPart
+		return w.From.After(settled) && w.From.After(in.Memory.FirstSeen) && w.To.After(w.From) && !ofPart
 	}) || slices.ContainsFunc(in.Changes, func(later model.Change) bool {
 		return later.Verb == model.Write && later.Reported == model.Succeeded && later.Resource == in.Resource.ID && began(in, later).After(failure.Time)
 	})

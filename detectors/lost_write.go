@@ -101,14 +101,14 @@ func neverSeen(in Input, write model.Change) []model.Part {
 	if len(asked) == 0 || in.Now.Sub(write.Time) >= in.EventLifetime {
 		return nil
 	}
-	applied := tookPlace(in, write, Sighting{Time: in.Memory.FirstSeen, AfterGap: in.Memory.Inherited})
+	applied := seenToSucceed(in, write, Sighting{Time: in.Memory.FirstSeen, AfterGap: in.Memory.Inherited})
 	seen := map[model.Part]bool{}
 	for _, history := range in.Memory.Parts {
-		if at := history.Appeared; !at.AfterGap && write.Reported.Final() && at.Time.Sub(write.Time) > readLag {
+		if at := history.Appeared; !at.AfterGap && write.Reported.Final() && at.Time.Sub(write.Time) > in.readLag() {
 			return nil // A later write has set the parts, and its record is still to come.
 		}
 		seen[history.Bare()] = history.Vanished.Time.IsZero() || history.Vanished.Time.After(write.Began)
-		applied = applied || tookPlace(in, write, history.Appeared) && holds(asked, history.Part)
+		applied = applied || seenToSucceed(in, write, history.Appeared) && holds(asked, history.Part)
 	}
 	if !applied {
 		return nil
@@ -132,12 +132,12 @@ func racingWrite(in Input) (eraser *model.Change, erased []model.Part, setters [
 		return nil, nil, nil
 	}
 	first, second := writes[len(writes)-2], writes[len(writes)-1]
-	if first.Owner == r.Parent || second.Reported != model.Succeeded || second.Began.Sub(first.Time) > readLag || !overwrites(r, second, first.Actor) {
+	if first.Owner == r.Parent || second.Reported != model.Succeeded || second.Began.Sub(first.Time) > in.readLag() || !overwrites(r, second, first.Actor) {
 		return nil, nil, nil
 	}
 	erased = slices.DeleteFunc(neverSeen(in, first), func(part model.Part) bool { return holds(second.Asked[r.ID], part) })
 	// A read between the two writes shows that the first was ignored, and not erased.
-	readBetween := slices.ContainsFunc(in.Memory.Spells, func(s Spell) bool { return !s.To.Before(first.Time) && s.To.Before(second.Began) })
+	readBetween := slices.ContainsFunc(in.Memory.Spells, func(s WriteWindow) bool { return !s.To.Before(first.Time) && s.To.Before(second.Began) })
 	if len(erased) == 0 || readBetween {
 		return nil, nil, nil
 	}
@@ -182,7 +182,7 @@ func eraserOf(in Input, history PartHistory) *model.Change {
 		return nil
 	}
 	change := changes[i]
-	if !overwrites(r, change, history.Setter) || !tookPlace(in, change, gone) ||
+	if !overwrites(r, change, history.Setter) || !seenToSucceed(in, change, gone) ||
 		in.Now.Sub(change.Time) >= in.EventLifetime || holds(change.Asked[r.ID], history.Part) {
 		return nil
 	}

@@ -34,8 +34,8 @@ type Memory struct {
 	// Zones are where the endpoint's names were last published.
 	Zones []string      `json:"zones,omitempty"`
 	Parts []PartHistory `json:"parts,omitempty"`
-	// Spells are the latest writes, as reads showed them.
-	Spells []Spell `json:"spells,omitempty"`
+	// Spells are the windows of the latest writes. The name is released, and so stays.
+	Spells []WriteWindow `json:"spells,omitempty"`
 	// Broken is set while the provider calls the resource failed, and MendedAt is when that last ended.
 	Broken   bool      `json:"broken,omitempty"`
 	MendedAt time.Time `json:"mended_at,omitzero"`
@@ -81,7 +81,7 @@ func Remember(in Input) Memory {
 	if r.Parts != nil {
 		m.Parts = rememberParts(in, m.Parts)
 	}
-	m.Spells = rememberSpells(in, m.Spells, m.differsFrom(before, in.Now))
+	m.Spells = rememberWriteWindows(in, m.Spells, m.differsFrom(before, in.Now))
 	in.Memory = m
 	for i, history := range m.Parts {
 		// A later record can correct the setter only while records are still arriving.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 func missingNodes() Detector {
@@ -40,7 +41,7 @@ func nodesFault(in Input) Verdict {
 		Progress: in.Resource.Nodes.Progress,
 		Severity: model.Warning,
 		Fix:      in.Resource.Inspect,
-		Lookback: effectLag,
+		Lookback: in.effectLag(),
 	}
 }
 
@@ -54,7 +55,7 @@ func judgeCluster(in Input) Verdict {
 	verdict.Summary = title(in.Resource) + " has pods to run and no Ready node"
 	verdict.Cause = model.Cause{Code: "NoNodes", Message: "no node is registered with the cluster"}
 	if nodes.Registered > 0 {
-		verdict.Cause = model.Cause{Code: "NodesNotReady", Message: count(nodes.Registered, "node") + " registered, and none is Ready"}
+		verdict.Cause = model.Cause{Code: "NodesNotReady", Message: english.Count(nodes.Registered, "node") + " registered, and none is Ready"}
 	}
 	return verdict.because(nodes.Problem)
 }
@@ -77,14 +78,14 @@ func judgeNodePool(in Input) Verdict {
 		return Verdict{}
 	}
 	verdict.Progress.Step += have.Step
-	verdict.Summary = fmt.Sprintf("%s should have %s and has %d Ready", title(in.Resource), count(nodes.Wanted, "node"), have.Ready)
+	verdict.Summary = fmt.Sprintf("%s should have %s and has %d Ready", title(in.Resource), english.Count(nodes.Wanted, "node"), have.Ready)
 	switch {
 	case have.Ready >= nodes.Wanted:
 		verdict.Summary = title(in.Resource) + " is not in working order"
 	case have.Registered < nodes.Wanted:
-		verdict.Cause = model.Cause{Code: "NodesNotRegistered", Message: count(nodes.Wanted-have.Registered, "machine") + " did not register with the cluster"}
+		verdict.Cause = model.Cause{Code: "NodesNotRegistered", Message: english.Count(nodes.Wanted-have.Registered, "machine") + " did not register with the cluster"}
 	default:
-		verdict.Cause = model.Cause{Code: "NodesNotReady", Message: count(have.Registered-have.Ready, "node") + " registered without being Ready"}
+		verdict.Cause = model.Cause{Code: "NodesNotReady", Message: english.Count(have.Registered-have.Ready, "node") + " registered without being Ready"}
 	}
 	if in.Cluster.Nodes.Ready == 0 && in.Cluster.Nodes.Wanted > 0 {
 		verdict.Severity = model.Critical

@@ -45,7 +45,7 @@ func setterOf(in Input, history PartHistory) string {
 			return change.Actor
 		}
 		watched := !seen.AfterGap || in.Memory.FirstSeen.Before(seen.Time)
-		if watched && underWay(in, change, seen.Time, readLag) && (stated || !cleared(in, change, seen.Time)) {
+		if watched && couldExplain(in, change, seen.Time, in.readLag()) && (stated || !finishedBefore(in, change, seen.Time)) {
 			return change.Actor
 		}
 	}
@@ -54,7 +54,7 @@ func setterOf(in Input, history PartHistory) string {
 
 // removerOf returns the index of the change that a part vanished with, or -1.
 func removerOf(in Input, changes []model.Change, history PartHistory) int {
-	gone, lookback := history.Vanished, readLag
+	gone, lookback := history.Vanished, in.readLag()
 	if gone.Time.IsZero() {
 		return -1
 	}
@@ -62,16 +62,16 @@ func removerOf(in Input, changes []model.Change, history PartHistory) int {
 		lookback = gone.Time.Sub(history.Appeared.Time)
 	}
 	for i, change := range slices.Backward(changes) {
-		if tookEffect(change) && underWay(in, change, gone.Time, lookback) && !cleared(in, change, gone.Time) {
+		if tookEffect(change) && couldExplain(in, change, gone.Time, lookback) && !finishedBefore(in, change, gone.Time) {
 			return i
 		}
 	}
 	return -1
 }
 
-// tookPlace stands in for the last record of a write that was under way when a
-// read showed its effect. Azure does not always send one.
-func tookPlace(in Input, write model.Change, effect Sighting) bool {
+// seenToSucceed reports whether a write worked. Azure does not always send the last record,
+// so a read that showed the effect while the write was under way counts too.
+func seenToSucceed(in Input, write model.Change, effect Sighting) bool {
 	return write.Reported == model.Succeeded ||
-		tookEffect(write) && !effect.AfterGap && effect.Time.Sub(write.Time) <= readLag && underWay(in, write, effect.Time, readLag)
+		tookEffect(write) && !effect.AfterGap && effect.Time.Sub(write.Time) <= in.readLag() && couldExplain(in, write, effect.Time, in.readLag())
 }

@@ -23,7 +23,7 @@ func unfinished(in Input) (Verdict, bool) {
 		if !cannotRun(rollout) && in.Memory.Relapsed == "" {
 			return Verdict{}, false
 		}
-		verdict.Lookback, verdict.Relapse = effectLag, true
+		verdict.Lookback, verdict.Relapse = in.effectLag(), true
 	}
 	verdict.NoneReady = rollout.Ready == 0
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}

@@ -44,7 +44,7 @@ func judgeStuckEndpoint(in Input) Verdict {
 		Changing: busy(in.Resource),
 	}
 	if in.Memory.Connected {
-		verdict.Severity, verdict.Lookback, verdict.Lost = model.Critical, readLag, true
+		verdict.Severity, verdict.Lookback, verdict.Lost = model.Critical, in.readLag(), true
 		verdict.Summary = title(in.Resource) + " has stopped being usable"
 	}
 	if endpoint.State != "" {
@@ -71,7 +71,7 @@ func judgeDNS(in Input) Verdict {
 		Summary:  title(in.Resource) + " is connected, but its name no longer resolves privately",
 		Cause:    model.Cause{Code: "DNSRemoved", Message: "its DNS records were removed from " + list(had)},
 		Fix:      cmp.Or(dns.Restore, in.Resource.Inspect),
-		Lookback: slowReadLag,
+		Lookback: in.childReadLag(),
 		Lost:     true,
 	}
 }

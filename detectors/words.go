@@ -2,11 +2,10 @@ package detectors
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 // mostNamed keeps a summary readable when a hundred members are missing.
@@ -16,28 +15,13 @@ func title(r *model.Resource) string {
 	return strings.TrimSpace(r.Kind + " " + cmp.Or(r.Name, r.ID))
 }
 
-// list joins names as a sentence does: "a, b and c".
+// list joins names as a sentence does. In a long list, the count of the rest takes the last name's place.
 func list(names []string) string {
 	if len(names) > mostNamed {
-		names = append(slices.Clone(names[:mostNamed-1]), fmt.Sprintf("%d more", len(names)-mostNamed+1))
+		return english.List(names, mostNamed-1)
 	}
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return english.List(names, mostNamed)
 }
-
-func plural(n int, noun string) string {
-	switch {
-	case n == 1:
-		return noun
-	case strings.HasSuffix(noun, "s"):
-		return noun + "es"
-	}
-	return noun + "s"
-}
-
-func count(n int, noun string) string { return fmt.Sprintf("%d %s", n, plural(n, noun)) }
 
 // listParts names parts by kind: "addresses a and b; rule c".
 func listParts(parts []model.Part) string {
@@ -51,7 +35,7 @@ func listParts(parts []model.Part) string {
 	}
 	phrases := make([]string, len(kinds))
 	for i, kind := range kinds {
-		phrases[i] = plural(len(names[kind]), kind) + " " + list(names[kind])
+		phrases[i] = english.Plural(len(names[kind]), kind) + " " + list(names[kind])
 	}
 	return strings.Join(phrases, "; ")
 }

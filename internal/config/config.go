@@ -180,5 +180,5 @@ func Default() Config {
 
 // Engine returns the options of the engine that the configuration describes.
 func (c Config) Engine() engine.Options {
-	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers(), Policies: c.enginePolicies()}
+	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.enginePolicies()}
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Installation string
 	// Watch chooses the resources to judge. Nil means all.
 	Watch func(*model.Resource) bool
+	// Polling says how often a resource of a scope is read. Nil means the default intervals.
+	Polling func(scope, id string) detectors.Polling
 	// Policies change how the faults that they match are told. The first that matches applies.
 	Policies []Policy
 	// Demo marks every finding as coming from a demonstration.

@@ -84,6 +84,9 @@ func (e *Engine) input(s *subject) detectors.Input {
 		in.Unreadable = e.scope(s.Scope).unreadable
 		return in
 	}
+	if e.options.Polling != nil {
+		in.Polling = e.options.Polling(s.Scope, s.resource.ID)
+	}
 	in.Changes = e.journal.changesOf(s.resource)
 	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]

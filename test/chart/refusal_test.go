@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
+
 	"github.com/watcherd/watcherd/internal/config"
 )
 
@@ -32,8 +34,7 @@ func TestContradictionsAreRefused(t *testing.T) {
 			"networkPolicy.apiFrom must", "networkPolicy.metricsFrom must"},
 		`{postgres: {urlSecret: {name: a}}, persistence: {existingClaim: a}, prometheusRule: {enabled: true}, kubernetes: {enabled: false}}`: {
 			"persistence.existingClaim is not used", "prometheusRule needs", "nothing is watched"},
-		`{kubernetes: {namespaced: true, kinds: {pods: false, events: false, services: false, endpointslices: false, deployments: false, replicasets: false,
-		   statefulsets: false, daemonsets: false, ingresses: false, rollouts: false, helmreleases: false}}}`: {"leaves nothing to read"},
+		`{kubernetes: {namespaced: true, kinds: {` + namespacedKindsOff() + `}}}`: {"leaves nothing to read"},
 		`azure: {clientSecret: {name: a}, eventHub: {namespace: a, connectionStringSecret: {name: a}}}`: {
 			"azure.subscriptions is required", "used only with", "either namespace or", "eventHub.name is required"},
 		`azure: {` + subscription + `, eventHub: {name: a}}`:       {"azure.clientId is required", "either namespace or"},
@@ -115,4 +116,14 @@ func TestEverySectionOfTheSchemaRejectsUnknownKeys(t *testing.T) {
 	var s schema
 	must(t, json.Unmarshal([]byte(read(t, chartDir+"/values.schema.json")), &s))
 	s.expectClosed(t, "values")
+}
+
+func namespacedKindsOff() string {
+	var off []string
+	for _, k := range translate.Kinds() {
+		if !k.ClusterWide && !k.Helm {
+			off = append(off, k.Resource+": false")
+		}
+	}
+	return strings.Join(off, ", ")
 }

@@ -1,0 +1,1 @@
+schedules: {sweep: "@every 10m"}
