@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/watcherd/watcherd/internal/catalog"
 	"github.com/watcherd/watcherd/sources/azure"
@@ -12,9 +14,11 @@ import (
 )
 
 // madeFromTheCatalog is every copy of a list of kinds or permissions.
-func madeFromTheCatalog() []generated {
+func madeFromTheCatalog(t *testing.T) []generated {
 	const chart = "deploy/helm/watcherd/"
 	return []generated{
+		example(t, "sources/kubernetes/translate/ingress.go", "func ingressKind() *Kind {"),
+		example(t, "sources/azure/translate/privatednszone.go", "func privateDNSZoneKind() *Kind {"),
 		{file: "docs/kinds.md", after: restMarker, text: kindsPage()},
 		{file: "docs/kubernetes.md", after: "rules:\n", before: "```\n", text: clusterRoleRules()},
 		{file: "docs/azure.md", after: partMarker, before: "\n\n", text: armTypesTable()},
@@ -27,6 +31,17 @@ func madeFromTheCatalog() []generated {
 			before: "\n          }", text: chartSwitches(schemaLine, ",\n"),
 		},
 	}
+}
+
+// example is a function that CONTRIBUTING.md quotes.
+func example(t *testing.T, file, firstLine string) generated {
+	source, err := os.ReadFile("../../" + file)
+	_, rest, found := strings.Cut(string(source), firstLine)
+	if !found {
+		t.Fatalf("%s lacks %q: %v", file, firstLine, err)
+	}
+	body, _, _ := strings.Cut(rest, "\n}\n")
+	return generated{file: "CONTRIBUTING.md", after: firstLine, before: "\n}\n", text: body}
 }
 
 func kindsPage() string {

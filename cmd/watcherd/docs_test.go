@@ -27,7 +27,7 @@ func TestGeneratedDocs(t *testing.T) {
 		{file: "docs/commands.md", after: restMarker, text: commandsPage(rootCommand())},
 		{file: "docs/detectors.md", after: restMarker, text: detectorsPage()},
 	}
-	for _, part := range append(parts, madeFromTheCatalog()...) {
+	for _, part := range append(parts, madeFromTheCatalog(t)...) {
 		t.Run(part.file, part.check)
 	}
 }
