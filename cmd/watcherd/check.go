@@ -14,6 +14,7 @@ import (
 	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/internal/snapshot"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 func checkCommand(c *common) *cobra.Command {
@@ -108,7 +109,7 @@ func someOf(names []string) string {
 }
 
 func conclude(verdict snapshot.Verdict, commandFailed bool) (summary string, status error) {
-	judged := counted(verdict.Judged, "resource", "resources") + " judged"
+	judged := english.Count(verdict.Judged, "resource") + " judged"
 	switch {
 	case slices.ContainsFunc(verdict.Findings, func(f model.Finding) bool { return f.State == model.Firing }):
 		return "Failed: there is a definite fault; " + judged + ".", exitStatus(exitFault)

@@ -47,8 +47,9 @@ func (f Fault) firing() bool { return f.Finding.State == model.Firing }
 // Evidence has lasted for as long as each call has seen it, so call it after every observation.
 func (e *Engine) Assess(request Request) []Assessment {
 	e.setClock(request.Now)
-	e.conditions.nextRound(request.Now)
-	final := request.Final || e.options.Mode.kind == checking
+	e.seenBefore, e.seen = e.seen, map[condition]time.Time{}
+	mode := e.options.Mode
+	final := request.Final || !mode.afterDeploy
 	assessments := make([]Assessment, len(request.Selected))
 	for i, status := range request.Selected {
 		a := Assessment{Status: status}
@@ -56,19 +57,19 @@ func (e *Engine) Assess(request Request) []Assessment {
 			a.Expectation = request.Expect(status)
 		}
 		a.separateNotes()
-		if e.options.Mode.kind == verifying {
+		if mode.afterDeploy {
 			e.applyDeployRules(&a)
 		}
 		for j := range a.Faults {
 			fault := &a.Faults[j]
-			if fault.class == model.Definite && (e.lasted(fault, "definite") >= e.options.Mode.hold || final) {
+			if fault.class == model.Definite && (e.lasted(fault, "definite") >= mode.hold || final) {
 				fault.Finding.State = model.Firing
 			}
 		}
 		assessments[i] = a
 	}
 	if !final {
-		holdSymptoms(assessments)
+		e.holdSymptoms(assessments)
 	}
 	return assessments
 }
@@ -102,14 +103,14 @@ func countedFaults(assessments []Assessment) []*Fault {
 }
 
 // holdSymptoms keeps a fault pending while it has selected causes, and all of them may yet heal.
-func holdSymptoms(assessments []Assessment) {
+func (e *Engine) holdSymptoms(assessments []Assessment) {
 	faults, states := countedFaults(assessments), map[*track]model.State{}
 	for _, fault := range faults {
 		states[fault.track] = fault.Finding.State
 	}
 	for _, fault := range faults {
 		hasCause := func(state model.State) bool {
-			return slices.ContainsFunc(fault.causes, func(cause *track) bool { return states[cause] == state })
+			return slices.ContainsFunc(e.faultyCauses(fault.track), func(cause *track) bool { return states[cause] == state })
 		}
 		if hasCause(model.Pending) && !hasCause(model.Firing) {
 			fault.Finding.State = model.Pending
@@ -117,26 +118,16 @@ func holdSymptoms(assessments []Assessment) {
 	}
 }
 
-// conditions times what holds from one round of assessing to the next.
-type conditions struct {
-	now             time.Time
-	since, previous map[condition]time.Time
-}
-
+// condition is something about a fault that must last before it counts.
 type condition struct{ resource, detector, name string }
 
-// nextRound starts over each condition that the last round did not ask about.
-func (c *conditions) nextRound(now time.Time) {
-	c.now, c.previous, c.since = now, c.since, map[condition]time.Time{}
-}
-
-// began notes that a condition holds, and returns since when it has without a break.
-func (c *conditions) began(key condition) time.Time {
-	c.since[key] = cmp.Or(c.previous[key], c.now)
-	return c.since[key]
+// since notes that a condition holds, and returns since when each call of [Engine.Assess] has found that.
+func (e *Engine) since(c condition) time.Time {
+	e.seen[c] = cmp.Or(e.seenBefore[c], e.now)
+	return e.seen[c]
 }
 
 // lasted notes that the named condition holds for a fault, and returns for how long it has.
 func (e *Engine) lasted(fault *Fault, name string) time.Duration {
-	return e.conditions.now.Sub(e.conditions.began(condition{fault.Finding.Resource, fault.Finding.Detector, name}))
+	return e.now.Sub(e.since(condition{fault.Finding.Resource, fault.Finding.Detector, name}))
 }

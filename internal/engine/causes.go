@@ -26,8 +26,8 @@ func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 	return root, waiting
 }
 
-// endedBefore keeps a finding that is open only because it keeps coming back
-// from swallowing a new fault, unless that was its symptom last time too.
+// endedBefore reports whether t was healthy again well before other began. It is then open
+// only because it is flapping, and is no cause of other unless they shared an incident last time.
 func (t *track) endedBefore(other *track) bool {
 	return !t.HealthySince.IsZero() && other.Began.Sub(t.HealthySince) > t.graces.Recovery &&
 		other.subject.Last.Incident != t.Finding.Incident
@@ -57,8 +57,8 @@ func (e *Engine) possibleCauses(t *track) []*track {
 	return slices.DeleteFunc(causes, func(cause *track) bool { return !cause.causes })
 }
 
-// mayExplain keeps a finding about one write, which stays open for a day, from
-// swallowing faults that began long before or after that write.
+// mayExplain reports whether t began close enough to the write that cause is about.
+// Such a finding stays open for a day, and must not be the root of every fault in that day.
 func (e *Engine) mayExplain(cause, t *track) bool {
 	written := cause.verdict.Began
 	if written.IsZero() || t.Onset.AfterGap {
@@ -79,9 +79,8 @@ func (e *Engine) rootOf(t *track) *track {
 	return cmp.Or(e.firing[t.Finding.CausedBy], t)
 }
 
-// relink puts the next version of a firing finding under its present root, and
-// returns that root if it is new. A link stays while its root fires, even once a
-// fix has removed the dependency.
+// relink puts the next version of a firing finding under its present root, and returns
+// that root if it is new. A link stays while its root fires, even if the dependency is gone.
 func (e *Engine) relink(t *track, next *model.Finding) *track {
 	root, _ := e.findRoot(t)
 	if root == nil && e.firing[next.CausedBy] == nil {
@@ -90,24 +89,24 @@ func (e *Engine) relink(t *track, next *model.Finding) *track {
 	if root == nil || root.Finding.ID == next.CausedBy {
 		return nil
 	}
-	t.follow(root, next)
+	t.becomeSymptom(root, next)
 	return root
 }
 
-// follow makes the next version of a finding a symptom.
-func (t *track) follow(root *track, next *model.Finding) {
+// becomeSymptom makes the next version of a finding a symptom.
+func (t *track) becomeSymptom(root *track, next *model.Finding) {
 	next.CausedBy, next.Incident, next.Shared = root.Finding.ID, root.Finding.Incident, model.Evidence{}
 	t.RootKey = root.subject.key
 }
 
-// passSymptoms gives the symptoms of a finding that is no longer a root to the one that is.
-func (e *Engine) passSymptoms(oldRoot string, root *track) {
+// moveSymptoms gives the symptoms of a finding that is no longer a root to the one that is.
+func (e *Engine) moveSymptoms(oldRoot string, root *track) {
 	for _, symptom := range e.symptoms[oldRoot].tracks() {
 		if symptom != root {
 			next := symptom.Finding
-			symptom.follow(root, &next)
+			symptom.becomeSymptom(root, &next)
 			e.move(symptom, next)
-			e.tell(symptom, model.EventUpdated)
+			e.emit(symptom, model.EventUpdated)
 		}
 	}
 }

@@ -20,7 +20,7 @@ const (
 func (e *Engine) applyDeployRules(a *Assessment) {
 	r := a.Resource
 	switch {
-	case a.underWay && a.Complete:
+	case a.Standing == Deliberate && r.UnderWay && a.Complete && !e.stopped(a.Scope) && e.whyLeftOut(e.subjects[r.ID]) == "":
 		a.Standing = InProgress
 	case a.Standing == Healthy && Unfinished(r) && (a.Complete || r.Rollout.Ready == 0):
 		a.Standing, a.Faults = Faulty, []Fault{e.missingInstances(r)}
@@ -30,7 +30,7 @@ func (e *Engine) applyDeployRules(a *Assessment) {
 		case fault.OfCommand():
 			// No retry will mend the failure of this run.
 			fault.class = model.Definite
-		case fault.Finding.Detector == emptyBackendPool && fault.class != model.Definite && len(fault.causes) == 0 && leftEmpty(r):
+		case fault.Finding.Detector == emptyBackendPool && fault.class != model.Definite && leftEmpty(r) && len(e.faultyCauses(fault.track)) == 0:
 			e.assessLeftEmpty(r, fault)
 		}
 	}
@@ -53,10 +53,9 @@ func Readiness(rollout *model.Rollout) string {
 // The daemon takes that for churn. After a deploy it is a pod that was ready only for a moment.
 func (e *Engine) missingInstances(r *model.Resource) Fault {
 	problem := cmp.Or(r.Rollout.Problem, &model.Problem{Code: "NotReady", Message: "not every instance is ready"})
-	since := e.conditions.began(condition{r.ID, failedRollout, "short"}).UTC()
 	// The track is not kept on its subject, so it is no cause of other faults.
 	t := &track{
-		Finding: model.Finding{State: model.Pending, Resource: r.ID, Since: since},
+		Finding: model.Finding{State: model.Pending, Resource: r.ID, Since: e.since(condition{r.ID, failedRollout, "short"})},
 		subject: e.subjects[r.ID], graces: &e.options.Graces, detector: failedRollout,
 		verdict: detectors.Verdict{
 			Class: problem.Class, Severity: model.Warning, Summary: r.Kind + " " + r.Name + ": " + Readiness(r.Rollout),

@@ -14,42 +14,42 @@ import (
 
 // Providers' messages have no limit, and every destination has one.
 const (
-	longestSummary = 600
-	longestCode    = 100
-	longestMessage = 2000
+	maxSummary = 600
+	maxCode    = 100
+	maxMessage = 2000
 )
 
-// describe returns the track's finding as its latest verdict would have it.
+// describe returns the track's finding, updated from its latest verdict.
 func (e *Engine) describe(t *track) model.Finding {
 	r, verdict, next := t.subject.resource, t.verdict, t.Finding
 	next.Detector, next.Severity = t.detector, verdict.Severity
-	next.Summary, next.Outages = tidyText(verdict.Summary, longestSummary), 0
+	next.Summary, next.Outages = cleanText(verdict.Summary, maxSummary), 0
 	if r.Rollout != nil && !t.NoneReadyAt.IsZero() && t.Onset.Time.Sub(t.NoneReadyAt) > t.graces.Together {
 		next.Summary += "; no version asked for since " + minute(t.NoneReadyAt) + " has had a ready instance"
 	}
 	if t.Outage.Counted {
-		next.Summary, next.Outages = recount(next, t.outages().Count)
+		next.Summary, next.Outages = withOutageCount(next, t.outages().Count)
 	}
-	next.Cause = model.Cause{Code: tidyText(verdict.Cause.Code, longestCode), Message: tidyText(verdict.Cause.Message, longestMessage)}
+	next.Cause = model.Cause{Code: cleanText(verdict.Cause.Code, maxCode), Message: cleanText(verdict.Cause.Message, maxMessage)}
 	// Half a command is worse than a long one.
 	next.Fix = model.Printable(verdict.Fix)
-	next = placed(next, r)
+	next = withLocation(next, r)
 	known := next.Change
-	if !t.Told.Time.Equal(t.Onset.Time) {
-		t.Told, known = t.Onset, nil
+	if !t.ReportedOnset.Time.Equal(t.Onset.Time) {
+		t.ReportedOnset, known = t.Onset, nil
 	}
-	next.Change = detectors.Blame(e.blameInput(t.subject), verdict, t.Told, known)
+	next.Change = detectors.Blame(e.blameInput(t.subject), verdict, t.ReportedOnset, known)
 	return next
 }
 
-// placed returns the finding with what says where its resource is, and whose.
-func placed(f model.Finding, r *model.Resource) model.Finding {
+// withLocation returns the finding with its resource's labels, tags and link.
+func withLocation(f model.Finding, r *model.Resource) model.Finding {
 	f.Labels, f.Tags, f.Link = r.Labels, r.Tags, r.Link
 	return f
 }
 
-// recount returns a finding's Summary and Outages for a new count of outages.
-func recount(f model.Finding, count int) (summary string, outages int) {
+// withOutageCount returns a finding's Summary and Outages for a new count of outages.
+func withOutageCount(f model.Finding, count int) (summary string, outages int) {
 	if count < flappingFrom {
 		return f.Summary, f.Outages
 	}
@@ -57,7 +57,7 @@ func recount(f model.Finding, count int) (summary string, outages int) {
 	return strings.TrimSuffix(f.Summary, fmt.Sprintf(format, f.Outages)) + fmt.Sprintf(format, count), count
 }
 
-// blameInput has the reports that name the resource, and those that name none.
+// blameInput is the detectors' input with the deployment reports that name the resource or name none.
 func (e *Engine) blameInput(s *subject) detectors.Input {
 	in := e.input(s)
 	if !s.isScope() {
@@ -66,35 +66,35 @@ func (e *Engine) blameInput(s *subject) detectors.Input {
 	return in
 }
 
-// blame looks again for the change behind what the finding already says.
+// blame looks again for the change behind the fault that was last reported.
 func (e *Engine) blame(t *track) *model.Attribution {
 	in := e.blameInput(t.subject)
-	if !t.Told.Time.Equal(t.Onset.Time) {
+	if !t.ReportedOnset.Time.Equal(t.Onset.Time) {
 		// The verdict and the resource's last write are now about a newer goal. Only a late record can add anything.
 		r := *in.Resource
 		r.LastWrite, in.Resource = nil, &r
-		return detectors.Blame(in, detectors.Verdict{Lookback: t.verdict.Lookback}, t.Told, t.Finding.Change)
+		return detectors.Blame(in, detectors.Verdict{Lookback: t.verdict.Lookback}, t.ReportedOnset, t.Finding.Change)
 	}
-	return detectors.Blame(in, t.verdict, t.Told, t.Finding.Change)
+	return detectors.Blame(in, t.verdict, t.ReportedOnset, t.Finding.Change)
 }
 
-func tidyText(text string, limit int) string {
+func cleanText(text string, limit int) string {
 	return model.Clip(strings.TrimSpace(model.Printable(text)), limit)
 }
 
 func sameFinding(a, b model.Finding) bool {
-	return sameStanding(a, b) && sameAccount(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
+	return sameSeverityAndIncident(a, b) && sameCauseAndOwner(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
 		a.Link == b.Link
 }
 
-// sameStanding reports whether two versions of a finding agree on how bad it is, and on what it is part of.
-func sameStanding(a, b model.Finding) bool {
+// sameSeverityAndIncident also compares the detector, the root and whether the fault is flapping.
+func sameSeverityAndIncident(a, b model.Finding) bool {
 	return a.Detector == b.Detector && a.Severity == b.Severity && a.CausedBy == b.CausedBy && a.Incident == b.Incident &&
 		(a.Outages == 0) == (b.Outages == 0)
 }
 
-// sameAccount reports whether they agree on its cause, the change behind it and whose it is, if not on the words.
-func sameAccount(a, b model.Finding) bool {
+// sameCauseAndOwner compares the cause code, the change behind it, and the labels and tags.
+func sameCauseAndOwner(a, b model.Finding) bool {
 	return a.Cause.Code == b.Cause.Code && sameChange(a.Change, b.Change) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Tags, b.Tags)
 }
 

@@ -29,7 +29,7 @@ type Options struct {
 	Watch func(*model.Resource) bool
 	// Polling says how often a resource of a scope is read. Nil means the default intervals.
 	Polling func(scope, id string) detectors.Polling
-	// Policies change how the faults that they match are told. The first that matches applies.
+	// Policies are the user's overrides for the faults that they match. The first that matches applies.
 	Policies []Policy
 	// Demo marks every finding as coming from a demonstration.
 	Demo bool
@@ -41,7 +41,7 @@ type Engine struct {
 	families []family
 	policies []Policy
 	now      time.Time
-	tidiedAt time.Time
+	prunedAt time.Time
 
 	subjects  map[string]*subject
 	scopes    map[string]*scope
@@ -56,16 +56,16 @@ type Engine struct {
 	sharing  lists[evidenceKey]
 	// blamed holds the open findings that name a change, by its time.
 	blamed byTime
-	// troubled holds the subjects that have a track.
-	troubled set[string]
+	// tracked holds the subjects that have a track.
+	tracked set[string]
 
-	// conditions are the clocks of [Engine.Assess].
-	conditions conditions
+	// seen holds since when each condition has held, as of this call of [Engine.Assess] and the one before.
+	seen, seenBefore map[condition]time.Time
 
 	timers timers
-	// stale subjects must be judged again; unsettled ones must have their findings looked at.
-	stale, unsettled set[string]
-	output           output
+	// stale subjects need their detectors run again. Those in toReview may need a finding fired, updated or resolved.
+	stale, toReview set[string]
+	output          output
 }
 
 // family is the detectors that share a track.
@@ -85,14 +85,14 @@ func New(options Options) *Engine {
 		graph:     newGraph(),
 		journal:   journal{changes: map[string][]model.Change{}, failedIn: index{}},
 		reports:   newReports(),
-		policies:  completed(options.Policies, options.Graces),
+		policies:  withDefaults(options.Policies, options.Graces),
 		incidents: map[string]*incident{},
 		firing:    map[string]*track{},
 		symptoms:  lists[string]{},
 		sharing:   lists[evidenceKey]{},
-		troubled:  set[string]{},
+		tracked:   set[string]{},
 		stale:     set[string]{},
-		unsettled: set[string]{},
+		toReview:  set[string]{},
 		output:    newOutput(),
 	}
 	for _, detector := range detectors.All() {
@@ -120,8 +120,8 @@ func (e *Engine) Observe(now time.Time, observations ...model.Observation) {
 func (e *Engine) Advance(now time.Time) {
 	e.runTimers(now)
 	e.setClock(now)
-	e.settle()
-	e.tidy()
+	e.evaluate()
+	e.prune()
 }
 
 // NextDue returns when Advance will next have work, if it ever will.
@@ -130,19 +130,6 @@ func (e *Engine) NextDue() (time.Time, bool) {
 		return time.Time{}, false
 	}
 	return e.timers[0].wake, true
-}
-
-// Open returns the firing findings, and the pending ones that are still at fault.
-func (e *Engine) Open() []model.Finding {
-	var findings []model.Finding
-	for _, key := range e.troubled.sorted() {
-		for _, t := range e.tracksOf(e.subjects[key]) {
-			if t.firing() || t.HealthySince.IsZero() {
-				findings = append(findings, t.Finding)
-			}
-		}
-	}
-	return findings
 }
 
 func (e *Engine) runTimers(until time.Time) {
@@ -157,7 +144,7 @@ func (e *Engine) runTimers(until time.Time) {
 			e.timers.set(s, time.Time{})
 			e.stale.add(s.key)
 		}
-		e.settle()
+		e.evaluate()
 	}
 }
 
@@ -168,16 +155,16 @@ func (e *Engine) setClock(now time.Time) {
 	}
 }
 
-// settle judges all that changed before it acts on any of it, so that a cause
-// is known by the time that its symptoms are due.
-func (e *Engine) settle() {
+// evaluate runs the detectors on all that changed before it fires anything, so that
+// a cause is known by the time that its symptoms are due.
+func (e *Engine) evaluate() {
 	for _, key := range e.stale.take() {
 		if s := e.subjects[key]; s != nil {
 			e.judge(s)
 		}
 	}
-	for len(e.unsettled) > 0 {
-		for _, key := range e.unsettled.take() {
+	for len(e.toReview) > 0 {
+		for _, key := range e.toReview.take() {
 			if s := e.subjects[key]; s != nil {
 				e.act(s)
 			}

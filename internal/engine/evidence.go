@@ -12,11 +12,11 @@ type evidenceKey struct {
 	model.Evidence
 }
 
-// evidenceOf returns what a fault may have in common with others, the most telling first.
-// A cause code is none of it: two teams' crash loops are two faults.
+// evidenceOf returns what a fault may have in common with others, the strongest first.
+// The cause code is left out, since two teams' crash loops are two faults.
 func (e *Engine) evidenceOf(t *track) []model.Evidence {
 	r := t.subject.resource
-	if r == nil || t.subject.isScope() || t.Finding.Severity == model.Info || e.options.Mode.kind == verifying {
+	if r == nil || t.subject.isScope() || t.Finding.Severity == model.Info || e.options.Mode.afterDeploy {
 		return nil
 	}
 	evidence := []model.Evidence{t.verdict.Failing, {Kind: "release", Name: r.Release}}
@@ -36,18 +36,18 @@ func (e *Engine) evidenceOf(t *track) []model.Evidence {
 		evidence = append(evidence, model.Evidence{Kind: "write", Name: "of " + r.Parent + " seen at " + minute(t.Finding.Since)})
 	}
 	for i := range evidence {
-		evidence[i].Name = tidyText(evidence[i].Name, longestSummary)
+		evidence[i].Name = cleanText(evidence[i].Name, maxSummary)
 	}
 	return slices.DeleteFunc(evidence, func(item model.Evidence) bool { return item.Name == "" })
 }
 
 // peerOf returns a firing fault of another resource that began together with
 // t's and shares evidence with it. If home is given, the peer is in that incident.
-func (e *Engine) peerOf(t *track, home *incident) (*track, model.Evidence) {
+func (e *Engine) peerOf(t *track, target *incident) (*track, model.Evidence) {
 	together := e.options.Graces.Together
 	for _, evidence := range e.evidenceOf(t) {
 		for _, peer := range e.sharing[evidenceKey{t.subject.Scope, evidence}].between(t.Began.Add(-together), t.Began.Add(together)) {
-			if peer.subject != t.subject && (home == nil || home.ID == peer.Finding.Incident && !e.explains(t, peer.track)) {
+			if peer.subject != t.subject && (target == nil || target.ID == peer.Finding.Incident && !e.explains(t, peer.track)) {
 				return peer.track, evidence
 			}
 		}
@@ -55,13 +55,13 @@ func (e *Engine) peerOf(t *track, home *incident) (*track, model.Evidence) {
 	return nil, model.Evidence{}
 }
 
-// markShared says on the first of some faults, too, what they share.
+// markShared sets the shared evidence on the finding that fired first, too.
 func (e *Engine) markShared(peer *track, evidence model.Evidence) {
 	if root := e.rootOf(peer); slices.Contains(root.Evidence, evidence) {
 		peer = root
 	}
 	if peer.Finding.Shared == (model.Evidence{}) {
 		peer.Finding.Shared = evidence
-		e.tell(peer, model.EventUpdated)
+		e.emit(peer, model.EventUpdated)
 	}
 }

@@ -5,13 +5,13 @@ import "time"
 // flappingFrom is the outage from which a resource is said to keep breaking.
 const flappingFrom = 3
 
-// outage is one unbroken stretch of a fault. It counts if it lasts its grace, or
-// is Unexplained to its end. A good rollout does neither.
+// outage is one unbroken stretch of a fault. It counts towards flapping if it outlasts
+// its grace, or stays Unexplained until it ends. A good rollout does neither.
 type outage struct {
 	Began time.Time `json:"began"`
 	// Unexplained is set while something that worked is plainly down, and no rollout or write has been seen that would explain it.
 	Unexplained bool `json:"unexplained,omitempty"`
-	// Repeated is set if two that counted began within [Graces.Flapping] before it.
+	// Repeated is set if two counted outages began within [Graces.Flapping] before this one.
 	Repeated bool `json:"repeated,omitempty"`
 	Counted  bool `json:"counted,omitempty"`
 }
@@ -70,18 +70,18 @@ func (t *track) endOutage(now time.Time, works bool) {
 	}
 }
 
-// recovered is when the present health has lasted long enough to end the fault.
-// One that keeps coming back stays open through twice its longest pause, so each
-// time that it does resolve and return, the wait at least doubles.
-func (t *track) recovered() time.Time {
-	recovered := t.HealthySince.Add(t.graces.Recovery)
+// recoveredAt is when the present health has lasted long enough to resolve the fault.
+// A flapping fault stays open for twice its longest healthy pause, so the wait at
+// least doubles each time that it resolves and returns.
+func (t *track) recoveredAt() time.Time {
+	recoveredAt := t.HealthySince.Add(t.graces.Recovery)
 	if t.Recurred {
-		recovered = recovered.Add(t.graces.Recovery)
+		recoveredAt = recoveredAt.Add(t.graces.Recovery)
 	}
 	if run := t.outages(); t.keepsReturning() {
-		return latest(recovered, run.EndedAt.Add(min(2*run.LongestPause, t.graces.Flapping)))
+		return latest(recoveredAt, run.EndedAt.Add(min(2*run.LongestPause, t.graces.Flapping)))
 	}
-	return recovered
+	return recoveredAt
 }
 
 func (t *track) keepsReturning() bool { return t.firing() && t.outages().Returns >= flappingFrom-1 }

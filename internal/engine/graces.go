@@ -6,7 +6,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Graces are the waits that stand between a fault and an alert.
+// Graces are how long the daemon waits before it fires or resolves a finding.
 type Graces struct {
 	// Definite is how long definite evidence must last. Less lets a retried
 	// image pull through as an alert; more delays every real one.
@@ -51,7 +51,7 @@ func (g Graces) shortestOutage() time.Duration { return g.Definite / 10 }
 // withNoTraffic is how long traffic may have nowhere to go: the slowest healthy start, and a stop before it.
 func (g Graces) withNoTraffic() time.Duration { return g.Stalled + g.Definite }
 
-// withNoneReady is how long one version after another may be tried with none of them running.
+// withNoneReady is how long new versions may keep coming while none of them becomes ready.
 func (g Graces) withNoneReady() time.Duration { return 3 * g.Stalled }
 
 // withoutProgress is how long a fault of the class may stand still.

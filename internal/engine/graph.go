@@ -36,7 +36,7 @@ func (g graph) update(key string, before, after *model.Resource) bool {
 	}
 	g.explainers.move(key, before.Explains, after.Explains)
 	g.pools.move(key, clusterOf(before), clusterOf(after))
-	g.hosts.move(key, present(before.Hosts), present(after.Hosts))
+	g.hosts.move(key, nonEmpty(before.Hosts), nonEmpty(after.Hosts))
 	g.readers.move(key, changeKeys(before), changeKeys(after))
 	return g.dependents.move(key, dependencies(before), dependencies(after))
 }
@@ -59,7 +59,7 @@ func (x index) move(key string, from, to []string) bool {
 	return true
 }
 
-func present(id string) []string {
+func nonEmpty(id string) []string {
 	if id == "" {
 		return nil
 	}
@@ -70,11 +70,11 @@ func clusterOf(r *model.Resource) []string {
 	if r.Nodes == nil {
 		return nil
 	}
-	return present(r.Nodes.Cluster)
+	return nonEmpty(r.Nodes.Cluster)
 }
 
-func dependencies(r *model.Resource) []string { return slices.Concat(r.DependsOn, present(r.Parent)) }
-func changeKeys(r *model.Resource) []string   { return slices.Concat(r.Aliases, present(r.Parent)) }
+func dependencies(r *model.Resource) []string { return slices.Concat(r.DependsOn, nonEmpty(r.Parent)) }
+func changeKeys(r *model.Resource) []string   { return slices.Concat(r.Aliases, nonEmpty(r.Parent)) }
 
 // upstream returns all that the subject depends on, the nearest first.
 func (e *Engine) upstream(s *subject) []*subject {
@@ -111,15 +111,15 @@ func (e *Engine) walk(start *subject, next func(*subject) []string) []*subject {
 	return found[1:]
 }
 
-// unsettleDependents has the faults that s may explain looked at again.
-func (e *Engine) unsettleDependents(s *subject) {
-	if len(e.troubled) == 0 {
+// reviewDependents has the faults that s may explain looked at again.
+func (e *Engine) reviewDependents(s *subject) {
+	if len(e.tracked) == 0 {
 		return
 	}
-	e.unsettled.add(s.key)
+	e.toReview.add(s.key)
 	for _, dependent := range e.downstream(s) {
 		if len(dependent.Tracks) > 0 {
-			e.unsettled.add(dependent.key)
+			e.toReview.add(dependent.key)
 		}
 	}
 }

@@ -16,33 +16,33 @@ type incident struct {
 	members byTime
 	// severities counts the members.
 	severities map[model.Severity]int
-	// heir is where the last member to leave went.
-	heir string
+	// mergedInto is the incident that the last member to leave moved to.
+	mergedInto string
 	// rootLeft is set once the root has gone to another incident, until the next review.
 	rootLeft bool
 }
 
 func newIncident() *incident { return &incident{severities: map[model.Severity]int{}} }
 
-// admit gives a finding that is about to fire its incident. If it joins one on
+// assignIncident gives a finding that is about to fire its incident. If it joins one on
 // shared evidence, admit returns the fault that it shares that with.
-func (e *Engine) admit(t, root *track, next *model.Finding) (peer *track) {
+func (e *Engine) assignIncident(t, root *track, next *model.Finding) (peer *track) {
 	recurred := e.recurrence(t)
 	if root != nil {
-		t.follow(root, next)
-		t.Recurred = root.Finding.Incident == t.subject.Last.Incident && e.recently(t)
+		t.becomeSymptom(root, next)
+		t.Recurred = root.Finding.Incident == t.subject.Last.Incident && e.resolvedRecently(t)
 		return nil
 	}
-	home := cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t))
-	if peer, next.Shared = e.peerOf(t, home); peer != nil {
-		home = e.incidents[peer.Finding.Incident]
+	target := cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t))
+	if peer, next.Shared = e.peerOf(t, target); peer != nil {
+		target = e.incidents[peer.Finding.Incident]
 	}
-	if home = cmp.Or(home, recurred); home == nil {
-		home = newIncident()
-		home.ID, home.OpenedAt = digest("incident", next.ID), e.now
-		e.incidents[home.ID] = home
+	if target = cmp.Or(target, recurred); target == nil {
+		target = newIncident()
+		target.ID, target.OpenedAt = digest("incident", next.ID), e.now
+		e.incidents[target.ID] = target
 	}
-	next.Incident, t.Recurred = home.ID, home.ID == t.subject.Last.Incident && e.recently(t) || home == recurred
+	next.Incident, t.Recurred = target.ID, target.ID == t.subject.Last.Incident && e.resolvedRecently(t) || target == recurred
 	return peer
 }
 
@@ -62,16 +62,16 @@ func (e *Engine) incidentOfSymptoms(t *track) *incident {
 			if s != t.subject && !e.mayExplain(t, symptom) {
 				continue
 			}
-			if home := e.incidents[symptom.Finding.Incident]; oldest == nil || home.OpenedAt.Before(oldest.OpenedAt) {
-				oldest = home
+			if target := e.incidents[symptom.Finding.Incident]; oldest == nil || target.OpenedAt.Before(oldest.OpenedAt) {
+				oldest = target
 			}
 		}
 	}
 	return oldest
 }
 
-// incidentOfOutage returns the incident of a scope that holds t's, or lies within
-// it. A subscription and its activity log go dark together, and that is one alert.
+// incidentOfOutage returns the incident of a scope that holds t's, or lies within it.
+// A subscription and its activity log that become unreadable together are one alert.
 func (e *Engine) incidentOfOutage(t *track) *incident {
 	if !t.subject.isScope() {
 		return nil
@@ -90,7 +90,7 @@ func (e *Engine) incidentOfOutage(t *track) *incident {
 	return nil
 }
 
-func (e *Engine) recently(t *track) bool {
+func (e *Engine) resolvedRecently(t *track) bool {
 	return e.now.Sub(t.subject.Last.ResolvedAt) <= t.graces.Recurrence
 }
 
@@ -102,7 +102,7 @@ func (e *Engine) recurrence(t *track) *incident {
 	if last != nil && last.MergedInto != "" {
 		last = e.incidents[last.MergedInto]
 	}
-	if last == nil || last.MergedInto != "" || !e.recently(t) {
+	if last == nil || last.MergedInto != "" || !e.resolvedRecently(t) {
 		return nil
 	}
 	var same bool
@@ -112,7 +112,7 @@ func (e *Engine) recurrence(t *track) *incident {
 	case s.Last.Shared != model.Evidence{}:
 		same = slices.Contains(e.evidenceOf(t), s.Last.Shared)
 	case len(last.members) > 0:
-		// What fires there does not explain this fault, so this is news.
+		// The incident is still open, and nothing in it explains this fault. So this is a new one.
 	case s.Last.WasSymptom:
 		same = s.Last.Root == s.key || slices.Contains(e.upstream(s), e.subjects[s.Last.Root])
 	default:
@@ -127,17 +127,17 @@ func (e *Engine) recurrence(t *track) *incident {
 // move sets a firing finding's next version, which may be in another incident.
 func (e *Engine) move(t *track, next model.Finding) {
 	if from := e.incidents[t.Finding.Incident]; from.ID != next.Incident {
-		from.heir, from.rootLeft = next.Incident, from.rootLeft || from.Root == t.Finding.ID
+		from.mergedInto, from.rootLeft = next.Incident, from.rootLeft || from.Root == t.Finding.ID
 		e.output.unreviewed.add(from.ID)
 	}
 	e.setFinding(t, next)
 }
 
-// dismiss has the symptoms of a resolved finding look for another root.
-func (e *Engine) dismiss(t *track) {
-	e.incidents[t.Finding.Incident].heir = ""
+// releaseSymptoms has the symptoms of a resolved finding look for another root.
+func (e *Engine) releaseSymptoms(t *track) {
+	e.incidents[t.Finding.Incident].mergedInto = ""
 	for _, symptom := range e.symptoms[t.Finding.ID] {
-		e.unsettled.add(symptom.subject.key)
+		e.toReview.add(symptom.subject.key)
 	}
 }
 
@@ -148,7 +148,7 @@ func (e *Engine) reviewIncidents() {
 		if len(i.members) > 0 {
 			i.review(e.firing[i.Root])
 		} else if i.ResolvedAt.IsZero() {
-			i.ResolvedAt, i.MergedInto = e.now, i.heir
+			i.ResolvedAt, i.MergedInto = e.now, i.mergedInto
 		}
 		e.output.incidents[id] = i.Incident
 	}

@@ -83,14 +83,14 @@ func (e *Engine) index(t *track, present bool) {
 	if !t.firing() {
 		return
 	}
-	entry, home := dated{t.Began, t}, e.incidents[f.Incident]
-	home.members = home.members.with(entry, present)
+	entry, target := dated{t.Began, t}, e.incidents[f.Incident]
+	target.members = target.members.with(entry, present)
 	if present {
 		e.firing[f.ID] = t
-		home.severities[f.Severity]++
+		target.severities[f.Severity]++
 	} else {
 		delete(e.firing, f.ID)
-		home.severities[f.Severity]--
+		target.severities[f.Severity]--
 	}
 	if f.CausedBy != "" {
 		e.symptoms.set(f.CausedBy, entry, present)

@@ -9,8 +9,8 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// mostChanges bounds what is kept of a resource that a controller writes all day.
-const mostChanges = 200
+// maxChanges bounds what is kept of a resource that a controller writes all day.
+const maxChanges = 200
 
 // journal holds the recent changes.
 type journal struct {
@@ -21,8 +21,8 @@ type journal struct {
 }
 
 func (e *Engine) recordChange(record model.Change) {
-	merged, news := e.journal.add(record)
-	if !news {
+	merged, changed := e.journal.add(record)
+	if !changed {
 		return
 	}
 	e.output.changes[merged.Key()] = merged
@@ -32,7 +32,7 @@ func (e *Engine) recordChange(record model.Change) {
 	}
 }
 
-// rejudgeOwner has each resource judged again that goes by this id or alias, or whose parent does.
+// rejudgeOwner marks as stale each resource with this id, alias or parent.
 func (e *Engine) rejudgeOwner(owner string) {
 	e.stale.add(owner)
 	for key := range e.graph.readers[owner] {
@@ -40,7 +40,7 @@ func (e *Engine) rejudgeOwner(owner string) {
 	}
 }
 
-// add merges a record into its operation, and reports whether that told anything new.
+// add merges a record into its operation, and reports whether that changed it.
 func (j *journal) add(record model.Change) (model.Change, bool) {
 	record.Time = record.Time.UTC()
 	record.Began = cmp.Or(record.Began, record.Time).UTC()
@@ -56,7 +56,7 @@ func (j *journal) add(record model.Change) (model.Change, bool) {
 
 func (j *journal) noteRun(change model.Change) {
 	if change.Run != nil {
-		j.failedIn.move(change.Owner, nil, present(change.Run.Pipeline))
+		j.failedIn.move(change.Owner, nil, nonEmpty(change.Run.Pipeline))
 	}
 }
 
@@ -74,7 +74,7 @@ func (j *journal) file(owner string, record model.Change) (model.Change, bool) {
 	}
 	i, _ := slices.BinarySearchFunc(changes, record, byBeginning)
 	changes = slices.Insert(changes, i, record)
-	j.changes[owner] = changes[max(len(changes)-mostChanges, 0):]
+	j.changes[owner] = changes[max(len(changes)-maxChanges, 0):]
 	return record, true
 }
 

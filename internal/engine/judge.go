@@ -7,30 +7,30 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// judge runs the detectors on a subject and moves its tracks' clocks. It tells nobody.
+// judge runs the detectors on a subject and updates its tracks' clocks. It emits nothing.
 func (e *Engine) judge(s *subject) {
 	e.output.subjects.add(s.key)
-	e.unsettled.add(s.key)
+	e.toReview.add(s.key)
 	switch {
 	case e.stopped(s.Scope):
-		e.excuse(s)
+		e.treatAsHealthy(s)
 		s.Memory.Filled, s.Memory.Connected, s.Memory.Ran = false, false, false
 	case !e.visible(s):
 		for _, t := range s.Tracks {
-			e.hear(t, "", detectors.Verdict{Health: detectors.Unknown})
+			e.applyVerdict(t, "", detectors.Verdict{Health: detectors.Unknown})
 		}
 	case s.gone:
-		e.bury(s)
+		e.handleDeletion(s)
 	default:
 		in := e.input(s)
 		s.Memory = detectors.Remember(in)
 		in.Memory = s.Memory
 		if why := e.whyLeftOut(s); why != "" {
 			for _, t := range e.tracksOf(s) {
-				e.abandon(t, "it is "+why)
+				e.closeUnwatched(t, "it is "+why)
 			}
 		} else if s.resource.Deliberate != "" {
-			e.excuse(s)
+			e.treatAsHealthy(s)
 		} else {
 			e.detect(s, in)
 		}
@@ -121,7 +121,7 @@ func (e *Engine) detect(s *subject, in detectors.Input) {
 			verdict.Severity, t.graces = policy.capped(verdict.Severity), &policy.Graces
 		}
 		if t != nil {
-			e.hear(t, name, verdict)
+			e.applyVerdict(t, name, verdict)
 		}
 	}
 }
@@ -136,34 +136,34 @@ func (f family) judge(in detectors.Input) (name string, verdict detectors.Verdic
 	return name, verdict
 }
 
-func (e *Engine) hear(t *track, detector string, verdict detectors.Verdict) {
+func (e *Engine) applyVerdict(t *track, detector string, verdict detectors.Verdict) {
 	if verdict.Health != t.verdict.Health || t.faulty() && verdict.Severity != t.verdict.Severity {
-		e.unsettleDependents(t.subject)
+		e.reviewDependents(t.subject)
 	}
 	switch verdict.Health {
 	case detectors.Faulty:
-		t.hearFault(e.now, detector, verdict)
+		t.recordFault(e.now, detector, verdict)
 	case detectors.Healthy:
-		t.hearHealth(e.now, true)
+		t.recordHealth(e.now, true)
 	default:
 		t.verdict.Health = detectors.Unknown
 	}
 }
 
-// excuse takes a subject for healthy because its state is meant.
-func (e *Engine) excuse(s *subject) {
+// treatAsHealthy stops the clocks of a subject that is deleted, or down on purpose.
+func (e *Engine) treatAsHealthy(s *subject) {
 	for _, t := range s.Tracks {
 		if t.verdict.Health != detectors.Healthy {
-			e.unsettleDependents(s)
+			e.reviewDependents(s)
 		}
-		t.hearHealth(e.now, false)
+		t.recordHealth(e.now, false)
 	}
 }
 
-// bury ends the findings of a resource that is gone. Its last incident, its
-// outages and its limits are kept for a while, in case it is made again with the same fault.
-func (e *Engine) bury(s *subject) {
-	e.excuse(s)
+// handleDeletion ends the findings of a resource that is gone. Its last incident, outages
+// and deadlines are kept for a while, in case it is created again with the same fault.
+func (e *Engine) handleDeletion(s *subject) {
+	e.treatAsHealthy(s)
 	for _, t := range e.tracksOf(s) {
 		switch {
 		case t.firing() && t.endsWithDeletion():

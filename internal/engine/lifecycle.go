@@ -20,7 +20,7 @@ func (e *Engine) openTrack(s *subject, f family, in detectors.Input) *track {
 		s.Tracks = map[string]*track{}
 	}
 	s.Tracks[f.name] = t
-	e.troubled.add(s.key)
+	e.tracked.add(s.key)
 	return t
 }
 
@@ -42,7 +42,7 @@ func (e *Engine) act(s *subject) {
 }
 
 func (e *Engine) actOnHealth(t *track) {
-	if !e.now.Before(t.recovered()) {
+	if !e.now.Before(t.recoveredAt()) {
 		e.closeTrack(t, t.Finding)
 	} else if !t.firing() {
 		e.withdraw(t)
@@ -51,7 +51,7 @@ func (e *Engine) actOnHealth(t *track) {
 
 func (e *Engine) actOnPending(t *track) {
 	e.describePending(t)
-	if e.options.Mode.kind != alerting {
+	if e.options.Mode.onRequest {
 		return
 	}
 	root, waiting := e.findRoot(t)
@@ -79,8 +79,8 @@ func (e *Engine) describePending(t *track) {
 	}
 }
 
-// fireWithCauses tells a fault that can wait no longer. Its causes go first, the
-// deepest first, although they are within their graces: the alert needs its root.
+// fireWithCauses fires a fault that has reached its limit. Its causes fire first, the
+// deepest first, even within their graces, so that the alert has its root.
 func (e *Engine) fireWithCauses(t *track) {
 	chain := append([]*track{t}, e.possibleCauses(t)...)
 	if root, _ := e.findRoot(t); root != nil {
@@ -100,21 +100,21 @@ func (e *Engine) fire(t *track, root *track) {
 	t.Held, t.NotBefore = false, time.Time{}
 	next := e.describe(t)
 	next.State, next.FiredAt = model.Firing, e.now
-	peer := e.admit(t, root, &next)
+	peer := e.assignIncident(t, root, &next)
 	e.setFinding(t, next)
-	e.tell(t, model.EventFiring)
+	e.emit(t, model.EventFiring)
 	if peer != nil {
 		e.markShared(peer, next.Shared)
 	}
-	e.unsettleDependents(t.subject)
+	e.reviewDependents(t.subject)
 }
 
 // closeTrack ends a fault. last is its finding as it is to be remembered.
 func (e *Engine) closeTrack(t *track, last model.Finding) {
 	s := t.subject
-	e.unsettleDependents(s)
+	e.reviewDependents(s)
 	if delete(s.Tracks, t.family); len(s.Tracks) == 0 {
-		delete(e.troubled, s.key)
+		delete(e.tracked, s.key)
 	}
 	if !t.firing() {
 		e.withdraw(t)
@@ -126,14 +126,14 @@ func (e *Engine) closeTrack(t *track, last model.Finding) {
 		s.Last.Root = t.RootKey
 	}
 	last.State, last.ResolvedAt = model.Resolved, e.now
-	last.Summary, last.Outages = recount(last, t.outages().Count)
+	last.Summary, last.Outages = withOutageCount(last, t.outages().Count)
 	e.setFinding(t, last)
-	e.dismiss(t)
-	e.tell(t, model.EventResolved)
+	e.releaseSymptoms(t)
+	e.emit(t, model.EventResolved)
 }
 
-// abandon ends a fault that nobody has seen recover, and says why.
-func (e *Engine) abandon(t *track, why string) {
+// closeUnwatched ends a fault that was not seen to recover, and says why.
+func (e *Engine) closeUnwatched(t *track, why string) {
 	last := t.Finding
 	if t.HealthySince.IsZero() {
 		last.Summary = "no longer watched: " + last.Summary
@@ -142,7 +142,7 @@ func (e *Engine) abandon(t *track, why string) {
 			Message: why + ", so the fault may still be there. Its cause was: " + cmp.Or(last.Cause.Message, last.Cause.Code),
 		}
 	}
-	t.hearHealth(e.now, false)
+	t.recordHealth(e.now, false)
 	e.closeTrack(t, last)
 }
 
@@ -163,7 +163,7 @@ func (e *Engine) nextWake(s *subject) time.Time {
 	for _, t := range s.Tracks {
 		switch t.verdict.Health {
 		case detectors.Healthy:
-			consider(t.recovered())
+			consider(t.recoveredAt())
 		case detectors.Faulty:
 			consider(t.due())
 			consider(t.limit())

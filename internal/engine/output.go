@@ -28,7 +28,7 @@ type output struct {
 	changes     map[string]model.Change
 	// deployments holds nil for a report that is forgotten.
 	deployments map[string]*model.Deployment
-	// subjects may have changed; forgotten ones, and expired incidents, are no more.
+	// subjects may have changed. Forgotten subjects and expired incidents are to be deleted from the store.
 	subjects, forgotten, expired set[string]
 	// unreviewed incidents have findings that changed.
 	unreviewed set[string]
@@ -53,10 +53,10 @@ func (o *output) withdraw(id string) {
 	o.withdrawn.add(id)
 }
 
-// tell records a transition of the track's finding as it now is.
-func (e *Engine) tell(t *track, event model.Event) {
+// emit records a transition with the track's present finding.
+func (e *Engine) emit(t *track, event model.Event) {
 	t.Transitions++
-	t.ToldAt = e.now
+	t.EmittedAt = e.now
 	id := fmt.Sprintf("%s-%d", t.Finding.ID, t.Transitions)
 	e.output.transitions = append(e.output.transitions, model.Transition{ID: id, Time: e.now, Event: event, Finding: t.Finding})
 	e.output.put(t.Finding)

@@ -11,7 +11,7 @@ import (
 
 const ignoredByPolicy = "ignored by a policy"
 
-// Policy is what the owner of some resources wants done about their faults.
+// Policy is one of the user's `policies`: an override for the faults that it matches. See also [Mode].
 type Policy struct {
 	// Match sees a finding with the severity that its detector gave it.
 	Match model.Matcher
@@ -23,8 +23,8 @@ type Policy struct {
 	Graces Graces
 }
 
-// completed returns the policies with every grace filled in, and then one that matches all.
-func completed(policies []Policy, base Graces) []Policy {
+// withDefaults returns the policies with every grace filled in, and then one that matches all.
+func withDefaults(policies []Policy, base Graces) []Policy {
 	policies = append(slices.Clone(policies), Policy{})
 	for i := range policies {
 		own := policies[i].Graces
@@ -45,20 +45,20 @@ func (e *Engine) policyFor(f model.Finding) *Policy {
 
 // policyOf returns the policy for a faulty verdict.
 func (e *Engine) policyOf(r *model.Resource, detector string, verdict detectors.Verdict) *Policy {
-	return e.policyFor(placed(model.Finding{Detector: detector, Resource: r.ID, Severity: verdict.Severity, Cause: verdict.Cause}, r))
+	return e.policyFor(withLocation(model.Finding{Detector: detector, Resource: r.ID, Severity: verdict.Severity, Cause: verdict.Cause}, r))
 }
 
-// ignore ends a fault that a policy has come to ignore. One that keeps swinging between
-// an ignored cause and another stays open, or each swing would be announced.
+// ignore ends a fault that a policy now ignores. A fault that alternates between an
+// ignored cause and another stays open, or it would be announced each time.
 func (e *Engine) ignore(t *track) {
-	told := detectors.Verdict{Severity: t.Finding.Severity, Cause: t.Finding.Cause}
+	reported := detectors.Verdict{Severity: t.Finding.Severity, Cause: t.Finding.Cause}
 	switch {
-	case !t.keepsReturning() || e.policyOf(t.subject.resource, t.Finding.Detector, told).Ignore:
-		e.abandon(t, "it is "+ignoredByPolicy)
+	case !t.keepsReturning() || e.policyOf(t.subject.resource, t.Finding.Detector, reported).Ignore:
+		e.closeUnwatched(t, "it is "+ignoredByPolicy)
 	case t.HealthySince.IsZero():
-		e.hear(t, "", detectors.Verdict{Health: detectors.Unknown})
+		e.applyVerdict(t, "", detectors.Verdict{Health: detectors.Unknown})
 	default:
-		t.hearHealth(e.now, false)
+		t.recordHealth(e.now, false)
 	}
 }
 

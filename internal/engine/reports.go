@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// mostReports bounds the deployment reports that are kept.
-	mostReports = 5000
+	// maxReports bounds the deployment reports that are kept.
+	maxReports = 5000
 	// reportSkew is more than a detector allows between a run and a change that it made.
 	reportSkew = time.Minute
 )
@@ -78,7 +78,7 @@ func (r *reports) naming(resource *model.Resource) []model.Deployment {
 	return named
 }
 
-// concerning adds those of the pipelines that failed on the resource.
+// concerning returns the reports that name a resource, and those of the pipelines that failed on it.
 func (r *reports) concerning(resource *model.Resource, changes []model.Change) []model.Deployment {
 	found, pipelines := r.naming(resource), set[string]{}
 	for _, change := range changes {
@@ -98,7 +98,7 @@ func joined(a, b []model.Deployment) []model.Deployment {
 	return append(slices.Clip(a), b...)
 }
 
-// recordDeployment has only the faults that a report can bear on judged again.
+// recordDeployment stores a report, and marks as stale only the faults that it can affect.
 func (e *Engine) recordDeployment(d model.Deployment) {
 	key := deploymentKey(d)
 	if e.reports.keys.has(key) {
@@ -106,7 +106,7 @@ func (e *Engine) recordDeployment(d model.Deployment) {
 	}
 	e.reports.add(d)
 	e.output.deployments[key] = &d
-	if len(e.reports.all) > mostReports {
+	if len(e.reports.all) > maxReports {
 		e.output.deployments[e.reports.dropFirst()] = nil
 	}
 	for _, id := range slices.Concat(d.Resources, slices.Collect(maps.Keys(e.journal.failedIn[d.Pipeline]))) {

@@ -27,7 +27,7 @@ func Restore(options Options, snapshot model.Snapshot) (*Engine, error) {
 	for _, d := range stored {
 		e.reports.add(d)
 	}
-	for key := range e.troubled {
+	for key := range e.tracked {
 		for _, t := range e.tracksOf(e.subjects[key]) {
 			if t.firing() && e.incidents[t.Finding.Incident] == nil {
 				return nil, fmt.Errorf("the store lacks incident %s of finding %s", t.Finding.Incident, t.Finding.ID)
@@ -68,7 +68,7 @@ func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
 		t.subject, t.family, t.causes = s, f.name, f.causes
 		t.verdict.Health, t.graces = detectors.Unknown, &e.policyFor(t.Finding).Graces
 		t.withdrawn = !t.firing() && !t.HealthySince.IsZero()
-		e.troubled.add(key)
+		e.tracked.add(key)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Standing is how a resource is judged at this moment, whatever has been told of it.
+// Standing is how the detectors judge a resource now, whether or not a finding has fired.
 type Standing int
 
 // The standings.
@@ -33,20 +33,15 @@ type Status struct {
 	Why string
 	// Faults are those of a Faulty resource, in order of precedence.
 	Faults []Fault
-
-	// underWay is set if the only reason for a Deliberate standing is one that ends by itself.
-	underWay bool
 }
 
 // Fault is a detector's present verdict, with no regard to graces.
 type Fault struct {
-	// Finding has the state that the engine gave it, and the latest words.
+	// Finding describes the latest verdict.
 	Finding model.Finding
 
 	class model.Class
 	track *track
-	// causes are the faults that would explain this one, the nearest first.
-	causes []*track
 }
 
 // Statuses returns every resource that is there, in order of id. It walks them
@@ -58,7 +53,6 @@ func (e *Engine) Statuses() []Status {
 			status := Status{Resource: s.resource, Scope: s.Scope, Faults: e.faultsOf(s)}
 			if status.Standing = Faulty; len(status.Faults) == 0 {
 				status.Standing, status.Why = e.faultlessStanding(s)
-				status.underWay = status.Standing == Deliberate && s.resource.UnderWay && !e.stopped(s.Scope) && e.whyLeftOut(s) == ""
 			}
 			statuses = append(statuses, status)
 		}
@@ -81,7 +75,7 @@ func (e *Engine) faultsOf(s *subject) []Fault {
 	var faults []Fault
 	for _, t := range e.tracksOf(s) {
 		if t.faulty() {
-			faults = append(faults, Fault{Finding: e.describe(t), class: t.verdict.Class, track: t, causes: e.faultyCauses(t)})
+			faults = append(faults, Fault{Finding: e.describe(t), class: t.verdict.Class, track: t})
 		}
 	}
 	return faults

@@ -110,7 +110,7 @@ func (e *Engine) replace(s *subject, r *model.Resource) {
 	}
 	e.stale.add(s.key)
 	if e.graph.update(s.key, old, r) {
-		e.unsettleDependents(s)
+		e.reviewDependents(s)
 	}
 	// A node pool is judged by its cluster's count.
 	for pool := range e.graph.pools[s.key] {
@@ -165,7 +165,7 @@ func (e *Engine) rejudgeScope(id string) {
 }
 
 // KeepScopes ends the findings of every scope but these, since no source will
-// speak of them again. A scope that is kept counts as watched from now on.
+// report on them again. A scope that is kept counts as watched from now on.
 func (e *Engine) KeepScopes(now time.Time, ids []string) {
 	e.setClock(now)
 	for _, id := range ids {
@@ -179,10 +179,10 @@ func (e *Engine) KeepScopes(now time.Time, ids []string) {
 		sc.synced, sc.unreadable = true, ""
 		for _, key := range sc.members.sorted() {
 			for _, t := range e.tracksOf(e.subjects[key]) {
-				e.abandon(t, "its source is no longer in the configuration")
+				e.closeUnwatched(t, "its source is no longer in the configuration")
 			}
 			e.replace(e.subjects[key], nil)
 		}
 	}
-	e.settle()
+	e.evaluate()
 }

@@ -13,15 +13,15 @@ type track struct {
 	Finding model.Finding `json:"finding"`
 	// Began is when the fault began, as well as is known.
 	Began time.Time `json:"began"`
-	// Onset is when the present goal was first seen unmet. Told is the onset
-	// that the finding describes, which stays put while a fix is on its way.
-	Onset detectors.Sighting `json:"onset"`
-	Told  detectors.Sighting `json:"told"`
+	// Onset is when the present goal was first seen unmet. ReportedOnset is the one
+	// that the finding describes, which does not move while a fix is being rolled out.
+	Onset         detectors.Sighting `json:"onset"`
+	ReportedOnset detectors.Sighting `json:"told"`
 
 	Class      model.Class    `json:"class,omitempty"`
 	Progress   model.Progress `json:"progress,omitzero"`
 	ProgressAt time.Time      `json:"progress_at"`
-	// DefiniteFor adds up the spells of definite evidence before the one that
+	// DefiniteFor adds up the periods of definite evidence before the one that
 	// began at DefiniteSince, so that a crash loop's gaps do not reset it.
 	DefiniteFor   time.Duration `json:"definite_for,omitempty"`
 	DefiniteSince time.Time     `json:"definite_since,omitzero"`
@@ -38,8 +38,8 @@ type track struct {
 	// Outage is the latest unbroken stretch of the fault.
 	Outage   outage `json:"outage,omitzero"`
 	Recurred bool   `json:"recurred,omitempty"`
-	// Eased is set once the finding has become milder. MilderSince is when it began to do so again.
-	Eased       bool      `json:"eased,omitempty"`
+	// Downgraded is set once the finding has become milder. MilderSince is when it began to do so again.
+	Downgraded  bool      `json:"eased,omitempty"`
 	MilderSince time.Time `json:"milder_since,omitzero"`
 
 	// RootKey is the subject of the finding that this one is, or last was, a symptom of.
@@ -47,11 +47,11 @@ type track struct {
 	// Evidence is what a firing fault may have in common with others.
 	Evidence []model.Evidence `json:"evidence,omitempty"`
 	// Transitions counts the finding's transitions, Rewordings those that changed
-	// only words, and Revisions those that gave another cause or change.
+	// only its text, and Revisions those that gave another cause or change.
 	Transitions int       `json:"transitions,omitempty"`
 	Rewordings  int       `json:"rewordings,omitempty"`
 	Revisions   int       `json:"revisions,omitempty"`
-	ToldAt      time.Time `json:"told_at,omitzero"`
+	EmittedAt   time.Time `json:"told_at,omitzero"`
 
 	subject *subject
 	family  string
@@ -62,16 +62,16 @@ type track struct {
 	graces   *Graces
 	// withdrawn is set while the store does not have the pending finding.
 	withdrawn bool
-	// updateAt is when an update that is held back may be told.
+	// updateAt is when a throttled update may be emitted.
 	updateAt time.Time
 }
 
 func (t *track) firing() bool { return t.Finding.State == model.Firing }
 func (t *track) faulty() bool { return t.verdict.Health == detectors.Faulty }
 
-// hearHealth stops the clocks. The resource works, or else it is only not
-// judged, as when it is scaled to zero or deleted on the way to another try.
-func (t *track) hearHealth(now time.Time, works bool) {
+// recordHealth stops the clocks. works is false if the resource is only not being
+// judged, as when it is scaled to zero or deleted.
+func (t *track) recordHealth(now time.Time, works bool) {
 	t.verdict.Health = detectors.Healthy
 	if works {
 		t.LostAt, t.NoneReadyAt = time.Time{}, time.Time{}
@@ -83,8 +83,8 @@ func (t *track) hearHealth(now time.Time, works bool) {
 	}
 }
 
-// hearFault moves the clocks for a faulty verdict.
-func (t *track) hearFault(now time.Time, detector string, verdict detectors.Verdict) {
+// recordFault moves the clocks for a faulty verdict.
+func (t *track) recordFault(now time.Time, detector string, verdict detectors.Verdict) {
 	first, returned := t.ProgressAt.IsZero(), !t.HealthySince.IsZero()
 	t.detector, t.verdict = detector, verdict
 	if returned {
@@ -94,7 +94,7 @@ func (t *track) hearFault(now time.Time, detector string, verdict detectors.Verd
 		t.beginOutage(now)
 	}
 	newGoal := verdict.Progress.Goal != t.Progress.Goal || t.ProgressAt.IsZero()
-	// A pool's outage belongs to the change that began it, not to each try at mending it.
+	// A pool's outage is blamed on the change that began it, not on each attempt to fix it.
 	sameOutage := !t.LostAt.IsZero() && verdict.Lost && t.subject.resource.Rollout == nil
 	if newGoal && !sameOutage || returned && !t.firing() && t.isAnotherFault() {
 		t.Onset = detectors.Sighting{Time: now, AfterGap: t.subject.afterGap}
@@ -116,7 +116,7 @@ func (t *track) resume(now time.Time) {
 	healthy := now.Sub(t.HealthySince)
 	t.HealthySince = time.Time{}
 	if healthy > t.graces.Recovery {
-		// Only a finding that keeps coming back is open this long. It gets the patience of a new one.
+		// Only a flapping finding is still open after so long. Its graces start over.
 		t.ProgressAt, t.DefiniteFor, t.LostAt, t.NoneReadyAt = time.Time{}, 0, time.Time{}, time.Time{}
 		return
 	}
@@ -126,7 +126,7 @@ func (t *track) resume(now time.Time) {
 	t.Progress.Step = min(t.Progress.Step, t.verdict.Progress.Step)
 }
 
-// isAnotherFault reports whether what has come after a moment of health is not the fault from before it.
+// isAnotherFault reports whether a fault that follows a moment of health differs from the one before.
 func (t *track) isAnotherFault() bool {
 	write := t.subject.resource.LastWrite
 	return t.verdict.Class != t.Class || write != nil && write.Time.After(t.Onset.Time)
@@ -166,7 +166,7 @@ func (t *track) pauseDefinite(now time.Time) {
 	}
 }
 
-// due is when the present evidence has lasted long enough to be told.
+// due is when the present evidence has lasted long enough to fire.
 func (t *track) due() time.Time {
 	due := t.ProgressAt.Add(t.graces.withoutProgress(t.Class))
 	if !t.DefiniteSince.IsZero() {
@@ -178,7 +178,7 @@ func (t *track) due() time.Time {
 	return latest(due, t.NotBefore)
 }
 
-// limit is when the fault is told whatever progress it makes, and whatever cause it waits for. Zero is never.
+// limit is when the fault fires even if it makes progress, or waits for a cause. Zero is never.
 func (t *track) limit() (limit time.Time) {
 	if !t.LostAt.IsZero() {
 		limit = t.LostAt.Add(t.graces.withNoTraffic())

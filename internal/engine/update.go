@@ -8,8 +8,8 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// promptRevisions is how often a finding's cause or change is replaced with no wait.
-const promptRevisions = 10
+// immediateRevisions is how often a finding's cause or change is replaced with no wait.
+const immediateRevisions = 10
 
 func (e *Engine) actOnFiring(t *track) {
 	t.updateAt = time.Time{}
@@ -20,23 +20,23 @@ func (e *Engine) actOnFiring(t *track) {
 	}
 	was := t.Finding
 	root := e.relink(t, &next)
-	if sameFinding(next, was) || e.mustWait(t, next) {
+	if sameFinding(next, was) || e.throttleUpdate(t, next) {
 		return
 	}
 	e.move(t, next)
 	if root != nil {
-		e.passSymptoms(was.ID, root)
+		e.moveSymptoms(was.ID, root)
 	}
-	e.tell(t, model.EventUpdated)
+	e.emit(t, model.EventUpdated)
 }
 
-// nextVersion keeps the finding's words until new evidence has lasted as long as
-// a new fault must. So a fix on its way is not described as the fault, nor its
-// author blamed for it. Only bad news cannot be put off past the track's limit.
+// nextVersion keeps the finding's text until new evidence has outlasted its grace.
+// Otherwise a fix that is rolling out would be described as the fault, and its author
+// blamed. Past the track's limit, a worse verdict or a new outage does not wait.
 func (e *Engine) nextVersion(t *track) model.Finding {
-	direction := e.compareGravity(t)
+	direction := e.compareSeverity(t)
 	if !e.now.Before(t.due()) || t.overdue(e.now) && (direction > 0 || !t.Outage.Counted) {
-		if t.countOutage(); e.mayTurn(t, direction) {
+		if t.countOutage(); e.mayChangeSeverity(t, direction) {
 			return e.describe(t)
 		}
 	}
@@ -45,9 +45,9 @@ func (e *Engine) nextVersion(t *track) model.Finding {
 	return next
 }
 
-// compareGravity is positive if the latest verdict is worse than the finding, and
+// compareSeverity is positive if the latest verdict is worse than the finding, and
 // negative if it is milder. Of a family's detectors, the later is the worse.
-func (e *Engine) compareGravity(t *track) int {
+func (e *Engine) compareSeverity(t *track) int {
 	if order := t.verdict.Severity.Rank() - t.Finding.Severity.Rank(); order != 0 {
 		return order
 	}
@@ -58,36 +58,36 @@ func (e *Engine) compareGravity(t *track) int {
 	return stage(t.detector) - stage(t.Finding.Detector)
 }
 
-// mayTurn lets a finding become milder at once the first time. After that it has
-// shown that it swings, and stays at its worst until the improvement has lasted.
-func (e *Engine) mayTurn(t *track, direction int) bool {
+// mayChangeSeverity allows a finding's first downgrade at once. A later one shows that it
+// is flapping, so it keeps its severity until the improvement has lasted.
+func (e *Engine) mayChangeSeverity(t *track, direction int) bool {
 	if direction >= 0 {
 		t.MilderSince = time.Time{}
 		return true
 	}
 	t.MilderSince = earliest(t.MilderSince, e.now)
-	if at := t.MilderSince.Add(t.graces.Flapping); t.Eased && e.now.Before(at) {
+	if at := t.MilderSince.Add(t.graces.Flapping); t.Downgraded && e.now.Before(at) {
 		t.updateAt = at
 		return false
 	}
-	t.Eased, t.MilderSince = true, time.Time{}
+	t.Downgraded, t.MilderSince = true, time.Time{}
 	return true
 }
 
-// mustWait spaces out the updates that could come without end, and counts the one that need not wait.
-func (e *Engine) mustWait(t *track, next model.Finding) bool {
+// throttleUpdate reports whether an update must wait, because its kind could repeat without end. It counts one that need not.
+func (e *Engine) throttleUpdate(t *track, next model.Finding) bool {
 	var wait time.Duration
 	counter := &t.Revisions
 	switch {
-	case !sameStanding(t.Finding, next):
+	case !sameSeverityAndIncident(t.Finding, next):
 		return false
-	case sameAccount(t.Finding, next):
+	case sameCauseAndOwner(t.Finding, next):
 		// Providers' messages carry ports, times and random names. Each rewording waits twice as long as the last.
 		wait, counter = t.graces.Recovery<<min(t.Rewordings, 8), &t.Rewordings
-	case t.Revisions >= promptRevisions:
+	case t.Revisions >= immediateRevisions:
 		wait = t.graces.Flapping
 	}
-	if at := t.ToldAt.Add(wait); e.now.Before(at) {
+	if at := t.EmittedAt.Add(wait); e.now.Before(at) {
 		t.updateAt = earliest(t.updateAt, at)
 		return true
 	}
@@ -103,9 +103,9 @@ func (e *Engine) replaceFinding(t *track, next model.Finding) {
 	next.Since, next.FiredAt = e.now, e.now
 	e.setFinding(t, next)
 	t.Transitions, t.Rewordings = 0, 0
-	e.tell(t, model.EventFiring)
-	e.passSymptoms(old.Finding.ID, t)
+	e.emit(t, model.EventFiring)
+	e.moveSymptoms(old.Finding.ID, t)
 	old.Finding.State, old.Finding.ResolvedAt, old.Finding.ReplacedBy = model.Resolved, e.now, next.ID
-	e.tell(&old, model.EventResolved)
-	e.unsettled.add(t.subject.key)
+	e.emit(&old, model.EventResolved)
+	e.toReview.add(t.subject.key)
 }

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// keptOfEach bounds what is kept of each stream. Both fit in a deployment report.
-	keptOfEach = 480 << 10
-	// strayWait is how long a process that the command left behind may hold its output open.
-	strayWait = 2 * time.Second
+	// maxKeptOutput bounds what is kept of each stream. Both fit in a deployment report.
+	maxKeptOutput = 480 << 10
+	// orphanWait is how long a process that the command left behind may hold its output open.
+	orphanWait = 2 * time.Second
 )
 
 // Command is a deploy command, with the streams that it is to have.
@@ -44,7 +44,7 @@ func Tool(args []string) string {
 func (c Command) Run() (Run, error) {
 	var stdout, stderr tail
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(&stdout, c.Stdout), io.MultiWriter(&stderr, c.Stderr), strayWait
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(&stdout, c.Stdout), io.MultiWriter(&stderr, c.Stderr), orphanWait
 	if c.Interactive {
 		cmd.Stdout = c.Stdout
 	}
@@ -81,10 +81,10 @@ func (c Command) Run() (Run, error) {
 type tail struct{ data []byte }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*keptOfEach {
-		t.data = t.data[:copy(t.data, t.data[len(t.data)-keptOfEach:])]
+	if t.data = append(t.data, p...); len(t.data) > 2*maxKeptOutput {
+		t.data = t.data[:copy(t.data, t.data[len(t.data)-maxKeptOutput:])]
 	}
 	return len(p), nil
 }
 
-func (t *tail) String() string { return string(t.data[max(len(t.data)-keptOfEach, 0):]) }
+func (t *tail) String() string { return string(t.data[max(len(t.data)-maxKeptOutput, 0):]) }

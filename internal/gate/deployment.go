@@ -16,12 +16,13 @@ import (
 	"github.com/watcherd/watcherd/internal/client"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 const (
 	// The limits of a deployment report.
-	mostReported = 1000
-	longestName  = 60
+	maxReported = 1000
+	maxName     = 60
 
 	sendTimeout = 5 * time.Second
 	sendTries   = 3
@@ -45,29 +46,24 @@ func Origin(env func(string) string) pipeline.Report {
 			url.PathEscape(env("SYSTEM_TEAMPROJECT")) + "/_build/results?buildId=" + url.QueryEscape(env("BUILD_BUILDID"))
 		name = []string{env("SYSTEM_TEAMPROJECT"), env("BUILD_DEFINITIONNAME"), env("SYSTEM_STAGENAME"), env("SYSTEM_PHASENAME")}
 	}
-	r.Actor = model.Clip(r.Actor, longestName)
+	r.Actor = model.Clip(r.Actor, maxName)
 	r.Pipeline = strings.Join(slices.DeleteFunc(name, func(part string) bool { return part == "" }), "/")
-	if short := model.Clip(r.Pipeline, longestName); len(r.Pipeline) > 4*longestName {
+	if short := model.Clip(r.Pipeline, maxName); len(r.Pipeline) > 4*maxName {
 		sum := sha256.Sum256([]byte(r.Pipeline))
 		r.Pipeline = short[:strings.LastIndex(short, "…")] + hex.EncodeToString(sum[:8])
 	}
 	// A link that a report may not hold would cost the whole report.
-	if !webAddress(r.URL) || strings.ContainsAny(r.URL, ` <>"|`) {
+	if u, ok := httpurl.Parse(r.URL); !ok || u.User != nil || strings.ContainsAny(r.URL, ` <>"|`) {
 		r.URL = ""
 	}
 	return r
-}
-
-func webAddress(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil
 }
 
 // Send reports the result's run, with what it changed. Of the output, only redacted errors leave the machine.
 func Send(ctx context.Context, daemon *client.Client, result Result) error {
 	report := result.Run.Report
 	for _, item := range result.Items {
-		if item.Changed && len(report.Resources) < mostReported {
+		if item.Changed && len(report.Resources) < maxReported {
 			report.Resources = append(report.Resources, item.Resource.ID)
 		}
 	}

@@ -85,7 +85,7 @@ func TestTailIsBounded(t *testing.T) {
 		_, _ = kept.Write(make([]byte, 32<<10))
 	}
 	_, _ = kept.Write([]byte("the error"))
-	if text := kept.String(); len(text) != keptOfEach || !strings.HasSuffix(text, "the error") || cap(kept.data) > 4*keptOfEach {
+	if text := kept.String(); len(text) != maxKeptOutput || !strings.HasSuffix(text, "the error") || cap(kept.data) > 4*maxKeptOutput {
 		t.Errorf("kept %d bytes in room for %d", len(text), cap(kept.data))
 	}
 }

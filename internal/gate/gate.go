@@ -1,11 +1,10 @@
-// Package gate gives one verdict on a deploy: it works, it does not, or there
-// is no telling.
+// Package gate gives one verdict on a deploy: passed, failed or could not tell.
 //
-// It has authority over what is selected and over when enough is known. It
-// passes only on a complete read that began after the command ended, and only
-// once all that is selected has worked for a while. A source that cannot be
-// read, a kind that is forbidden, a wait that runs out and an empty selection
-// are each "could not tell". It keeps no store, and reads no activity log.
+// The engine decides which faults fire. The gate decides what is selected, and when
+// enough is known. It passes only on a complete read that began after the command
+// ended, once all that is selected has worked for a while. An unreadable source, a
+// forbidden kind, a time-out and an empty selection are each "could not tell".
+// It keeps no store, and reads no activity log.
 package gate
 
 import (
@@ -68,38 +67,37 @@ type Run struct {
 }
 
 const (
-	// longestHold is how long health, or definite evidence, must last. It outlasts
-	// a controller's answer to the last write, a container that dies as it starts,
-	// and one round of polling, and leaves room under the promise of 10 s.
-	longestHold = 5 * time.Second
+	// maxHold is how long health, or definite evidence, must last. It outlasts a
+	// controller's answer to the last write, a container that dies as it starts and one
+	// round of polling, yet lets a pass come within the promised 10 s.
+	maxHold = 5 * time.Second
 	// relapseHold replaces it once a version has worked and then stopped. It
 	// outlasts the kubelet's first two back-offs.
 	relapseHold = 30 * time.Second
-	// lateArrivals is how long after the read a change still counts as the command's.
-	lateArrivals = 10 * time.Second
-	// longestInquest bounds the search for what a failed command says that it failed on.
-	longestInquest = 20 * time.Second
+	// lateWriteWindow is how long after the first listing a write still counts as the command's.
+	lateWriteWindow = 10 * time.Second
+	// maxDiagnosis bounds the wait for the resources that a failed command's errors name.
+	maxDiagnosis = 20 * time.Second
 
-	pollEvery  = 3 * time.Second
-	judgeEvery = 250 * time.Millisecond
-	// mostPolled bounds the reads by id in one round. Listings cover the rest.
-	mostPolled = 20
+	pollEvery   = 3 * time.Second
+	assessEvery = 250 * time.Millisecond
+	// maxPolled bounds the reads by id in one round. Listings cover the rest.
+	maxPolled = 20
 )
 
-func (o Options) hold() time.Duration { return max(min(longestHold, o.Settle), time.Second) }
+func (o Options) hold() time.Duration { return max(min(maxHold, o.Settle), time.Second) }
 
 // Verify runs the command, if there is one, and waits for the verdict. Its only
 // error is that of a command that did not start.
 func Verify(ctx context.Context, options Options) (Result, error) {
-	w := newWorld(options, engine.VerifyMode(options.hold(), options.Settle))
-	j := newJudge(options, w)
+	v := newVerifier(options, engine.VerifyMode(options.hold(), options.Settle))
 	if options.Command == nil {
-		return j.await(ctx), nil
+		return v.await(ctx), nil
 	}
-	if !w.readOnce(ctx) {
-		return Result{Outcome: Unsure, Reason: "the state could not be read, so the command was not run", Blind: w.unread()}, nil
+	if !v.readOnce(ctx) {
+		return Result{Outcome: Unsure, Reason: "the state could not be read, so the command was not run", Unread: v.unread()}, nil
 	}
-	before := w.engine.Statuses()
+	before := v.engine.Statuses()
 	if ctx.Err() != nil {
 		return Result{Outcome: Unsure, Reason: "interrupted, so the command was not run"}, nil
 	}
@@ -107,60 +105,59 @@ func Verify(ctx context.Context, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	j.follow(before, run)
-	return j.await(ctx), nil
+	v.recordRun(before, run)
+	return v.await(ctx), nil
 }
 
 // Check judges one complete read, and waits for nothing to heal.
 func Check(ctx context.Context, options Options) Result {
-	w := newWorld(options, engine.CheckMode())
-	j := newJudge(options, w)
-	j.began = options.Now()
-	w.readOnce(ctx)
-	return j.conclude(j.assess(), "")
+	v := newVerifier(options, engine.CheckMode())
+	v.began = options.Now()
+	v.readOnce(ctx)
+	return v.conclude(v.assess(), "")
 }
 
 // await reads afresh until the verdict is known.
-func (j *judge) await(ctx context.Context) Result {
-	j.began = j.Now()
+func (v *verifier) await(ctx context.Context) Result {
+	v.began = v.Now()
 	var result Result
 	var polledAt time.Time
-	known := j.world.read(ctx, func() bool {
-		result = j.assess()
-		if j.Progress != nil {
-			j.Progress(result)
+	known := v.read(ctx, func() bool {
+		result = v.assess()
+		if v.Progress != nil {
+			v.Progress(result)
 		}
 		// A listing would only hold up a first read that is still under way.
-		if now := j.Now(); !j.readAt.IsZero() && now.Sub(polledAt) >= pollEvery {
+		if now := v.Now(); !v.readAt.IsZero() && now.Sub(polledAt) >= pollEvery {
 			polledAt = now
-			j.Sources.Poll(j.worthPolling(result))
+			v.Sources.Poll(v.idsToPoll(result))
 		}
-		return j.decided(result)
+		return v.decided(result)
 	})
 	switch {
 	case known:
-		return j.conclude(result, "")
+		return v.conclude(result, "")
 	case ctx.Err() != nil:
-		return j.conclude(j.assess(), "interrupted")
+		return v.conclude(v.assess(), "interrupted")
 	}
-	return j.conclude(j.assess(), "timed out after "+j.Timeout.String())
+	return v.conclude(v.assess(), "timed out after "+v.Timeout.String())
 }
 
-// worthPolling names what a listing may not show: a child such as a revision, or
+// idsToPoll names what a listing may not show: a child such as a revision, or
 // a resource so new that only a read by its id finds it.
-func (j *judge) worthPolling(result Result) []string {
-	var waiting, claimed []string
+func (v *verifier) idsToPoll(result Result) []string {
+	var waiting, affected []string
 	for _, item := range result.Items {
 		if item.State == Waiting || item.State == Unknown {
 			waiting = append(waiting, item.Resource.ID)
 		} else if item.Changed {
-			claimed = append(claimed, item.Resource.ID)
+			affected = append(affected, item.Resource.ID)
 		}
 	}
-	ids := slices.Concat(j.Selection.Resources, j.failedOn, waiting, claimed)
-	// What the output names and no listing has is tried for as long as it could still count.
-	if j.Now().Sub(j.readAt) < lateArrivals {
-		ids = append(ids, j.claims.unseen()...)
+	ids := slices.Concat(v.Selection.Resources, v.failedOn, waiting, affected)
+	// An id in the output that no listing has is polled for as long as it could still count.
+	if v.Now().Sub(v.readAt) < lateWriteWindow {
+		ids = append(ids, v.impact.unseen()...)
 	}
-	return ids[:min(len(ids), mostPolled)]
+	return ids[:min(len(ids), maxPolled)]
 }

@@ -17,8 +17,8 @@ import (
 
 const cluster = "k8s://prod"
 
-// stage is a source on a virtual clock. Its listings take lag, and show the state as it was when they began.
-type stage struct {
+// fakeSource is a source on a virtual clock. Its listings take lag, and show the state as it was when they began.
+type fakeSource struct {
 	lag time.Duration
 
 	mu         sync.Mutex
@@ -28,10 +28,10 @@ type stage struct {
 	rejects    []model.Reject
 }
 
-func (*stage) Scopes() []string { return []string{cluster} }
-func (*stage) Poll([]string)    {}
+func (*fakeSource) Scopes() []string { return []string{cluster} }
+func (*fakeSource) Poll([]string)    {}
 
-func (s *stage) Run(ctx context.Context, sink model.Sink) error {
+func (s *fakeSource) Run(ctx context.Context, sink model.Sink) error {
 	for wait := s.lag; ; wait = 100 * time.Millisecond {
 		s.mu.Lock()
 		o := model.Observation{Scope: cluster, Unreadable: s.unreadable}
@@ -48,9 +48,9 @@ func (s *stage) Run(ctx context.Context, sink model.Sink) error {
 	}
 }
 
-type change func(*stage)
+type change func(*fakeSource)
 
-func (s *stage) apply(c change) {
+func (s *fakeSource) apply(c change) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c != nil {
@@ -59,7 +59,7 @@ func (s *stage) apply(c change) {
 }
 
 func put(resources ...model.Resource) change {
-	return func(s *stage) {
+	return func(s *fakeSource) {
 		for _, r := range resources {
 			s.resources[r.ID] = r
 		}
@@ -128,7 +128,7 @@ func TestVerify(t *testing.T) {
 			command: put(starting(api, "2", model.Stalled)), later: timeline{100: put(serving(api, "2"))}, want: Passed, at: 105,
 		},
 		"a slow listing is waited for": {
-			command: func(s *stage) { s.lag = 40 * time.Second; put(starting(api, "2", model.Definite))(s) }, want: Failed, at: 45,
+			command: func(s *fakeSource) { s.lag = 40 * time.Second; put(starting(api, "2", model.Definite))(s) }, want: Failed, at: 45,
 		},
 		"the controller answers a moment later": {later: timeline{4: put(starting(api, "2", model.Definite))}, want: Failed, at: 9},
 		"a late arrival must last too":          {later: timeline{5: put(serving("other/new", "1"))}, want: Passed, at: 10},
@@ -157,7 +157,7 @@ func TestVerify(t *testing.T) {
 		},
 
 		"nor does Helm's word alone": {
-			command: put(with(serving(api, "2"), func(r *model.Resource) { r.Kind = helmReleaseKind })), want: Unsure, at: 11, reason: "nothing was verified",
+			command: put(with(serving(api, "2"), func(r *model.Resource) { r.ReleaseRecord = true })), want: Unsure, at: 11, reason: "nothing was verified",
 		},
 
 		"a pool left empty is definite after settle": {command: put(service(api, empty)), want: Failed, at: 61},
@@ -177,7 +177,7 @@ func TestVerify(t *testing.T) {
 			before: put(starting(api, "2", model.Definite)), command: put(starting(api, "3", model.Definite)), options: ignoreExisting, want: Failed, at: 6,
 		},
 		"a fault that the command deleted is gone": {
-			before: put(starting("shop/old", "1", model.Definite)), command: func(s *stage) { delete(s.resources, serving("shop/old", "").ID) }, want: Passed, at: 6,
+			before: put(starting("shop/old", "1", model.Definite)), command: func(s *fakeSource) { delete(s.resources, serving("shop/old", "").ID) }, want: Passed, at: 6,
 		},
 		"a neighbour that is one pod short is no fault": {before: put(stumbling("shop/old", "1", 1, model.Stalled)), want: Passed, at: 6},
 		"but what kubectl applied must be whole": {
@@ -202,30 +202,30 @@ func TestVerify(t *testing.T) {
 			before: put(serving(elsewhere, "1"), service(elsewhere, full)), command: put(serving(elsewhere, "2"), service(elsewhere, empty)), want: Failed, at: 6,
 		},
 
-		"a source that goes down": {command: func(s *stage) { s.unreadable = "refused" }, want: Unsure, at: 61, reason: "could be read"},
+		"a source that goes down": {command: func(s *fakeSource) { s.unreadable = "refused" }, want: Unsure, at: 61, reason: "could be read"},
 		"a source that goes down during the hold": {
-			later: timeline{4: func(s *stage) { s.unreadable = "refused" }}, want: Unsure, at: 64,
+			later: timeline{4: func(s *fakeSource) { s.unreadable = "refused" }}, want: Unsure, at: 64,
 		},
 		"a source that comes back": {
-			command: func(s *stage) { s.unreadable = "refused" }, later: timeline{20: func(s *stage) { s.unreadable = "" }}, want: Passed, at: 25,
+			command: func(s *fakeSource) { s.unreadable = "refused" }, later: timeline{20: func(s *fakeSource) { s.unreadable = "" }}, want: Passed, at: 25,
 		},
-		"a kind that is unlisted":     {command: func(s *stage) { s.unlisted = []string{"Ingress"} }, want: Unsure, at: 61},
+		"a kind that is unlisted":     {command: func(s *fakeSource) { s.unlisted = []string{"Ingress"} }, want: Unsure, at: 61},
 		"a kind known to be withheld": {options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, Reason: "no pods"}} }, want: Unsure, at: 6},
 		"Helm's Secrets, with no release in sight": {
-			before:  func(s *stage) { s.unlisted = []string{helmReleaseKind} },
+			before:  func(s *fakeSource) { s.unlisted = []string{helmReleaseKind} },
 			options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, OnlyHelm: true}} }, want: Passed, at: 6,
 		},
 		"Helm's Secrets, with one": {
 			before:  put(with(serving(api, "1"), func(r *model.Resource) { r.Tags = map[string]string{managedByLabel: "Helm"} })),
 			options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, OnlyHelm: true}} }, want: Unsure, at: 6,
 		},
-		"an object that the command made unreadable": {command: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
-		"or that an earlier run did":                 {before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
+		"an object that the command made unreadable": {command: func(s *fakeSource) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
+		"or that an earlier run did":                 {before: func(s *fakeSource) { s.rejects = []model.Reject{{Where: "api"}} }, want: Unsure, at: 61},
 		"unless that is ignored": {
-			before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, options: ignoreExisting, want: Passed, at: 6,
+			before: func(s *fakeSource) { s.rejects = []model.Reject{{Where: "api"}} }, options: ignoreExisting, want: Passed, at: 6,
 		},
 		"or mended": {
-			before: func(s *stage) { s.rejects = []model.Reject{{Where: "api"}} }, command: func(s *stage) { s.rejects = nil }, want: Passed, at: 6,
+			before: func(s *fakeSource) { s.rejects = []model.Reject{{Where: "api"}} }, command: func(s *fakeSource) { s.rejects = nil }, want: Passed, at: 6,
 		},
 		"a workload applied where nothing is read": {output: "deployment.apps/worker created", want: Unsure, at: 61, reason: "could be read"},
 		"a dry run, and kinds that are not judged": {
@@ -243,7 +243,7 @@ func TestVerify(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := &stage{lag: time.Second, resources: map[string]model.Resource{}}
+				s := &fakeSource{lag: time.Second, resources: map[string]model.Resource{}}
 				s.apply(put(serving(api, "1")))
 				s.apply(c.before)
 				options := Options{
@@ -277,10 +277,10 @@ func TestVerify(t *testing.T) {
 func TestCommandIsNotRunBlind(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		got, err := Verify(t.Context(), Options{
-			Sources: &stage{unreadable: "refused"}, Timeout: time.Minute, Settle: time.Minute, Now: time.Now,
+			Sources: &fakeSource{unreadable: "refused"}, Timeout: time.Minute, Settle: time.Minute, Now: time.Now,
 			Command: func() (Run, error) { t.Error("the command ran"); return Run{}, nil },
 		})
-		if err != nil || got.Outcome != Unsure || len(got.Blind) != 1 {
+		if err != nil || got.Outcome != Unsure || len(got.Unread) != 1 {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
@@ -288,7 +288,7 @@ func TestCommandIsNotRunBlind(t *testing.T) {
 
 func TestAPassSaysThatTheCommandChangedNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{resources: map[string]model.Resource{}}
+		s := &fakeSource{resources: map[string]model.Resource{}}
 		s.apply(put(serving("shop/api", "1")))
 		got, err := Verify(t.Context(), Options{
 			Sources: s, Selection: Selection{Places: []Place{{Scope: cluster}}}, Timeout: time.Minute, Now: time.Now,
@@ -302,7 +302,7 @@ func TestAPassSaysThatTheCommandChangedNothing(t *testing.T) {
 
 func TestCheckPutsSymptomsUnderTheirCause(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{resources: map[string]model.Resource{}}
+		s := &fakeSource{resources: map[string]model.Resource{}}
 		cause := starting("shop/api", "2", model.Definite)
 		symptom := service("shop/api", model.Pool{Demand: model.Needed, WasUsable: true}, cause.ID)
 		s.apply(put(cause, symptom))
@@ -318,7 +318,7 @@ func TestCheckPutsSymptomsUnderTheirCause(t *testing.T) {
 
 func TestAPolicyExcusesAFaultFromCheckAndNotFromVerify(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{resources: map[string]model.Resource{}}
+		s := &fakeSource{resources: map[string]model.Resource{}}
 		s.apply(put(serving("shop/cart", "1"), starting("shop/api", "2", model.Definite)))
 		options := Options{
 			Sources: s, Selection: Selection{Places: []Place{{Scope: cluster}}}, Timeout: time.Minute, Now: time.Now,

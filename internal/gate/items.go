@@ -10,16 +10,16 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// expect says what the deploy asks of a selected resource. It answers in full for
-// what it claimed and what was named by id. Their neighbours need only be free of faults.
-func (j *judge) expect(s engine.Status) engine.Expectation {
+// expect says what is asked of a selected resource. What the command affected, or a flag
+// named by id, must work in full. Their neighbours need only be free of faults.
+func (v *verifier) expect(s engine.Status) engine.Expectation {
 	r := s.Resource
-	own := j.claims.claimed[r.ID] || j.Selection.namesByID(r)
-	was, existed := j.claims.before[r.ID]
+	own := v.impact.affected[r.ID] || v.Selection.namesByID(r)
+	was, existed := v.impact.before[r.ID]
 	didNotWork := was.Standing == engine.Faulty || was.Standing == engine.Unknown || existed && engine.Unfinished(was.Resource)
 	return engine.Expectation{
-		InUse: own, Complete: own || j.run == nil,
-		Excused: j.IgnoreExisting && didNotWork && !j.claims.changed[r.ID] && !falselyFailed(s),
+		InUse: own, Complete: own || v.run == nil,
+		Excused: v.IgnoreExisting && didNotWork && !v.impact.changed[r.ID] && !falselyFailed(s),
 	}
 }
 
@@ -31,14 +31,14 @@ type itemState struct {
 }
 
 // items lists the assessed resources, but for those that have nothing to verify.
-func (j *judge) items(now time.Time) []Item {
+func (v *verifier) items(now time.Time) []Item {
 	var items []Item
 	since := map[itemState]time.Time{}
-	for _, a := range j.assessments {
+	for _, a := range v.assessments {
 		r := a.Resource
-		j.noteRelapse(r)
-		_, existed := j.claims.before[r.ID]
-		item := Item{Resource: r, Changed: j.claims.changed[r.ID]}
+		v.noteRelapse(r)
+		_, existed := v.impact.before[r.ID]
+		item := Item{Resource: r, Changed: v.impact.changed[r.ID]}
 		item.Created = item.Changed && !existed
 		if item.State, item.Detail = describe(a); item.Detail == "" {
 			continue
@@ -47,14 +47,14 @@ func (j *judge) items(now time.Time) []Item {
 			item.State = Excused
 		}
 		key := itemState{r.ID, item.State}
-		since[key] = cmp.Or(j.stateSince[key], now)
+		since[key] = cmp.Or(v.stateSince[key], now)
 		item.For = now.Sub(since[key])
 		if item.State == Waiting && a.Firing() {
 			item.State = Broken
 		}
 		items = append(items, item)
 	}
-	j.stateSince = since
+	v.stateSince = since
 	return items
 }
 
@@ -64,7 +64,7 @@ func describe(a engine.Assessment) (State, string) {
 	case falselyFailed(a.Status):
 		return Verified, a.Faults[0].Finding.Summary
 	case len(a.Faults) > 0:
-		return Waiting, shortOf(r, a.Faults[0].Finding)
+		return Waiting, whatIsMissing(r, a.Faults[0].Finding)
 	case len(a.Notes) > 0 && r.Rollout != nil && r.Rollout.Pinned:
 		return Verified, a.Notes[0].Summary
 	case len(a.Notes) > 0:
@@ -79,9 +79,9 @@ func describe(a engine.Assessment) (State, string) {
 	return evidence(a.Resource)
 }
 
-// shortOf says what is still missing. A finding's words are for a fault that has
-// lasted, and would alarm whoever watches a healthy rollout begin.
-func shortOf(r *model.Resource, f model.Finding) string {
+// whatIsMissing describes a resource that is waited for. It avoids the finding's summary,
+// which is written for a lasting fault and would be alarming at the start of a healthy rollout.
+func whatIsMissing(r *model.Resource, f model.Finding) string {
 	if !engine.Unfinished(r) {
 		if r.Pool != nil && r.Pool.Problem == nil {
 			return f.Summary
@@ -100,14 +100,14 @@ func shortOf(r *model.Resource, f model.Finding) string {
 
 func label(v model.Version) string { return cmp.Or(v.Label, v.ID) }
 
-func (j *judge) noteRelapse(r *model.Resource) {
-	now, was := r.Rollout, j.served[r.ID]
+func (v *verifier) noteRelapse(r *model.Resource) {
+	now, was := r.Rollout, v.served[r.ID]
 	switch {
-	case now == nil || j.run != nil && !j.claims.claimed[r.ID]:
+	case now == nil || v.run != nil && !v.impact.affected[r.ID]:
 	case now.Complete:
-		j.served[r.ID] = now
+		v.served[r.ID] = now
 	case was != nil && was.Wanted.ID == now.Wanted.ID && was.Desired == now.Desired && now.Problem != nil:
-		j.relapsed = true
+		v.relapsed = true
 	}
 }
 
@@ -116,7 +116,7 @@ func evidence(r *model.Resource) (State, string) {
 	var seen []string
 	if rollout := r.Rollout; rollout != nil {
 		version := label(rollout.Wanted)
-		if r.Kind == helmReleaseKind {
+		if r.ReleaseRecord {
 			seen = append(seen, version+" is deployed")
 		} else {
 			seen = append(seen, fmt.Sprintf("%s serves, %d of %d ready", version, rollout.Ready, rollout.Desired))

@@ -56,8 +56,8 @@ type Result struct {
 	Items  []Item
 	// Findings are the faults of the Waiting and Broken items, and their causes. Definite ones are firing.
 	Findings []model.Finding
-	// Blind says what could not be read or found.
-	Blind []string
+	// Unread says what could not be read or found.
+	Unread []string
 	// Notes do not bear on the verdict.
 	Notes []string
 	// Run is nil if no command was run.
@@ -79,7 +79,7 @@ func (r Result) Count(state State) int {
 
 // verifiedSomething does not count a Helm release, whose status is only the tool's own word.
 func (r Result) verifiedSomething() bool {
-	return slices.ContainsFunc(r.Items, func(item Item) bool { return item.State == Verified && item.Resource.Kind != helmReleaseKind })
+	return slices.ContainsFunc(r.Items, func(item Item) bool { return item.State == Verified && !item.Resource.ReleaseRecord })
 }
 
 // CommandFailed reports whether a command was run and did not exit with 0.

@@ -64,7 +64,7 @@ func (n Selection) absent(statuses []engine.Status) []string {
 	})
 }
 
-// vacant returns the places that hold nothing, which is what a misspelt one does.
-func (n Selection) vacant(statuses []engine.Status) []Place {
+// emptyPlaces returns the places that hold nothing, which is what a misspelt one does.
+func (n Selection) emptyPlaces(statuses []engine.Status) []Place {
 	return slices.DeleteFunc(slices.Clone(n.Places), func(p Place) bool { return slices.ContainsFunc(statuses, p.holds) })
 }

@@ -56,6 +56,7 @@ func TestCluster(t *testing.T) {
 	t.Run("a crashing image fails every run", in("crash", crashingImage))
 	t.Run("a namespace that only the manifest names", in("unnamed", unnamedNamespace))
 	together(t, map[string]func(*testing.T){
+		"the commands agree":             in("agree", commandsAgree),
 		"a healthy upgrade":              in("healthy", healthyUpgrade),
 		"a selector typo":                in("typo", selectorTypo),
 		"a Service that selects nothing": in("orphan", orphanService),

@@ -125,8 +125,13 @@ func (p *process) output() string { return p.stderr.String() + p.stdout.String()
 
 func (p *process) awaits(text string) {
 	p.t.Helper()
+	p.awaitsThat(text, func() bool { return strings.Contains(p.output(), text) })
+}
+
+func (p *process) awaitsThat(text string, came func() bool) {
+	p.t.Helper()
 	deadline := time.After(90 * time.Second)
-	for !strings.Contains(p.output(), text) {
+	for !came() {
 		select {
 		case <-deadline:
 			p.t.Fatalf("%q never came:\n%s", text, p.output())

@@ -17,6 +17,7 @@ import (
 	"github.com/watcherd/watcherd/internal/gate"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // Request is what the user asked for.
@@ -62,7 +63,7 @@ func newPlan(r Request) (*plan, error) {
 	}
 	for _, id := range r.Resources {
 		switch lower := strings.TrimRight(strings.ToLower(id), "/"); {
-		case strings.HasPrefix(lower, "/subscriptions/"):
+		case armid.Is(lower):
 			p.azureIDs = append(p.azureIDs, lower)
 		case strings.HasPrefix(id, "k8s://"):
 			p.clusterIDs = append(p.clusterIDs, strings.TrimRight(id, "/"))
@@ -152,7 +153,7 @@ func (p *plan) selectElsewhere(selection *gate.Selection, scopes []string) {
 		groups = []string{p.hints.resourceGroup}
 	}
 	for _, scope := range scopes {
-		switch azure := strings.HasPrefix(scope, "/subscriptions/"); {
+		switch azure := armid.Is(scope); {
 		case strings.HasPrefix(scope, "k8s://"):
 		case azure && len(groups) > 0:
 			for _, group := range groups {

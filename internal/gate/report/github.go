@@ -28,8 +28,8 @@ func Annotations(out io.Writer, result gate.Result) error {
 	if result.Outcome == gate.Unsure || result.CommandFailed() {
 		word, _ := verdict(result)
 		lines := []string{model.Printable(reason(result))}
-		for _, blind := range result.Blind {
-			lines = append(lines, model.Printable(blind))
+		for _, unread := range result.Unread {
+			lines = append(lines, model.Printable(unread))
 		}
 		annotate("error", "watcherd: "+strings.ToLower(word), lines)
 	}
@@ -60,8 +60,8 @@ func Summary(out io.Writer, result gate.Result) error {
 	var text strings.Builder
 	word, _ := verdict(result)
 	fmt.Fprintf(&text, "## watcherd: %s\n\n%s\n\n", strings.ToLower(word), code(reason(result)))
-	for _, blind := range result.Blind[:min(len(result.Blind), mostExplained)] {
-		fmt.Fprintf(&text, "- %s\n", code(blind))
+	for _, unread := range result.Unread[:min(len(result.Unread), mostExplained)] {
+		fmt.Fprintf(&text, "- %s\n", code(unread))
 	}
 	roots := rootsOf(result)
 	for _, f := range roots[:min(len(roots), mostExplained)] {

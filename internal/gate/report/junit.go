@@ -38,8 +38,8 @@ type junitResult struct {
 func JUnit(out io.Writer, result gate.Result) error {
 	suite := junitSuite{Name: "watcherd verify", Time: fmt.Sprintf("%.3f", result.Elapsed.Seconds())}
 	overall := junitResult{Message: model.Printable(reason(result))}
-	for _, blind := range result.Blind {
-		overall.Text += model.Printable(blind) + "\n"
+	for _, unread := range result.Unread {
+		overall.Text += model.Printable(unread) + "\n"
 	}
 	state := map[gate.Outcome]gate.State{gate.Passed: gate.Verified, gate.Failed: gate.Broken, gate.Unsure: gate.Unknown}[result.Outcome]
 	suite.add(junitCase{Name: "verdict", Class: "watcherd"}, state, overall)

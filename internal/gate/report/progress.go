@@ -69,9 +69,9 @@ func waitsOf(result gate.Result) []wait {
 	}
 	// Every read begins with scopes that are not listed yet.
 	if result.Elapsed >= time.Second {
-		for _, blind := range result.Blind {
-			key, _, _ := strings.Cut(blind, " ")
-			waits = append(waits, wait{key, blind, result.Elapsed})
+		for _, unread := range result.Unread {
+			key, _, _ := strings.Cut(unread, " ")
+			waits = append(waits, wait{key, unread, result.Elapsed})
 		}
 	}
 	return waits

@@ -16,7 +16,7 @@ const awkward = "100% \x1b[2J\n::warning::x ##vso[task.complete] ##[group] ]]></
 
 func awkwardResult() gate.Result {
 	return gate.Result{
-		Outcome: gate.Failed, Reason: "1 resource does not work", Blind: []string{awkward},
+		Outcome: gate.Failed, Reason: "1 resource does not work", Unread: []string{awkward},
 		Items: []gate.Item{{Resource: &model.Resource{ID: "id", Kind: "Deployment", Name: awkward}, State: gate.Broken, Detail: awkward}},
 		Findings: []model.Finding{{
 			ID: "1", Resource: "id", Detector: "failed-rollout", State: model.Firing, Severity: model.Warning,

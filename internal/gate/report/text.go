@@ -41,8 +41,8 @@ func Text(out io.Writer, result gate.Result) error {
 	if listed > mostListed {
 		row("", "", fmt.Sprintf("and %d more that are unchanged, and verified or skipped", listed-mostListed))
 	}
-	for _, blind := range result.Blind {
-		row("unread", "3", blind)
+	for _, unread := range result.Unread {
+		row("unread", "3", unread)
 	}
 	for _, note := range result.Notes {
 		row("note", "4", note)
@@ -144,7 +144,7 @@ func reason(result gate.Result) string {
 		return fmt.Sprintf("%s, yet it made or changed %s and %d more", result.Reason, strings.Join(exist[:most], ", "), len(exist)-most)
 	case len(exist) > 0:
 		return result.Reason + ", yet it made or changed " + strings.Join(exist, ", ")
-	case len(result.Blind) > 0:
+	case len(result.Unread) > 0:
 		return result.Reason + "; what it changed could not be read"
 	}
 	return result.Reason + ", and changed nothing that watcherd judges"

@@ -2,15 +2,15 @@ package engine
 
 import "time"
 
-// tidyEvery is how often what has expired is let go. It is the only walk over everything.
-const tidyEvery = 10 * time.Minute
+// pruneEvery is how often expired state is dropped. That is the daemon's only walk over everything.
+const pruneEvery = 10 * time.Minute
 
-func (e *Engine) tidy() {
-	if e.now.Sub(e.tidiedAt) < tidyEvery {
+func (e *Engine) prune() {
+	if e.now.Sub(e.prunedAt) < pruneEvery {
 		return
 	}
-	e.tidiedAt = e.now
-	oldest := e.now.Add(-e.options.Graces.Event - tidyEvery)
+	e.prunedAt = e.now
+	oldest := e.now.Add(-e.options.Graces.Event - pruneEvery)
 	e.journal.forget(oldest)
 	e.forgetReports(oldest)
 	span := e.memorySpan()

@@ -15,17 +15,17 @@ import (
 // clockSkew is how far a provider's clock may be behind this machine's.
 const clockSkew = 2 * time.Minute
 
-// claims works out which resources the command answers for. A second run changes
+// impact works out which resources the command affected. Running a deploy again changes
 // nothing, so it also goes by what the command says that it applied.
-type claims struct {
+type impact struct {
 	before  map[string]engine.Status
 	started time.Time
 	// ids are the ids and aliases in the command's output, and applied the "kind/name" that kubectl lists.
 	ids, applied map[string]bool
-	// workloads are those of applied that a read of the right place must have.
+	// workloads are the Deployments, StatefulSets and DaemonSets in applied. Each must be found.
 	workloads []string
-	// changed and claimed only grow. All that changed is claimed.
-	changed, claimed map[string]bool
+	// changed and affected only grow. All that changed is affected.
+	changed, affected map[string]bool
 }
 
 var (
@@ -33,36 +33,36 @@ var (
 	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched|scaled|restarted|resumed|rolled back|\w+ updated)\b(.*)`)
 )
 
-func newClaims(before []engine.Status, run Run, failedOn []string) claims {
-	c := claims{
+func newImpact(before []engine.Status, run Run, failedOn []string) impact {
+	im := impact{
 		before: map[string]engine.Status{}, started: run.StartedAt,
-		ids: map[string]bool{}, applied: map[string]bool{}, changed: map[string]bool{}, claimed: map[string]bool{},
+		ids: map[string]bool{}, applied: map[string]bool{}, changed: map[string]bool{}, affected: map[string]bool{},
 	}
 	for _, s := range before {
-		c.before[s.Resource.ID] = s
+		im.before[s.Resource.ID] = s
 	}
 	for _, id := range slices.Concat(armID.FindAllString(run.Output, -1), failedOn) {
-		c.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
+		im.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
 	}
 	for _, match := range kubectlLine.FindAllStringSubmatch(run.Output, -1) {
 		kind, group, name, rest := match[1], match[2], match[3], match[4]
-		c.applied[kind+name] = true
+		im.applied[kind+name] = true
 		if group == ".apps" && slices.Contains([]string{"deployment", "statefulset", "daemonset"}, kind) && !strings.Contains(rest, "dry run") {
-			c.workloads = append(c.workloads, kind+name)
+			im.workloads = append(im.workloads, kind+name)
 		}
 	}
-	return c
+	return im
 }
 
 // unseen returns the ids in the output that no read has had.
-func (c claims) unseen() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.ids)), func(id string) bool { return c.claimed[id] || c.before[id].Resource != nil })
+func (im impact) unseen() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(im.ids)), func(id string) bool { return im.affected[id] || im.before[id].Resource != nil })
 }
 
 // unreadSubscriptions returns those that the output names resources in, and that are not among the scopes.
-func (c claims) unreadSubscriptions(scopes []string) []string {
+func (im impact) unreadSubscriptions(scopes []string) []string {
 	unread := map[string]bool{}
-	for id := range c.ids {
+	for id := range im.ids {
 		if subscription, _, ok := strings.Cut(id, "/resourcegroups/"); ok && !slices.Contains(scopes, subscription) {
 			unread[subscription] = true
 		}
@@ -71,9 +71,9 @@ func (c claims) unreadSubscriptions(scopes []string) []string {
 }
 
 // unreadWorkloads returns what kubectl applied to a cluster or namespace that is not read.
-func (c claims) unreadWorkloads(statuses []engine.Status) []string {
+func (im impact) unreadWorkloads(statuses []engine.Status) []string {
 	unread := map[string]bool{}
-	for _, workload := range c.workloads {
+	for _, workload := range im.workloads {
 		unread[workload] = true
 	}
 	for _, s := range statuses {
@@ -82,47 +82,48 @@ func (c claims) unreadWorkloads(statuses []engine.Status) []string {
 	return slices.Sorted(maps.Keys(unread))
 }
 
-// update looks for more. Once open is false, only what the flags or the output name can be added.
-func (c claims) update(statuses []engine.Status, selection Selection, open bool) {
-	if c.before == nil {
+// update adds to changed and affected. Once open is false, only what the flags or the output name can be added.
+func (im impact) update(statuses []engine.Status, selection Selection, open bool) {
+	if im.before == nil {
 		return
 	}
 	// touched holds the namespaces and resource groups in which something was written or deleted.
-	touched := c.placesOfDeleted(statuses)
-	placed := map[string]bool{}
+	touched := im.placesOfDeleted(statuses)
+	located := map[string]bool{}
 	releases := releases{}
 	for _, s := range statuses {
 		r, named := s.Resource, selection.names(s)
-		if (open || named) && c.written(r) {
-			c.changed[r.ID] = true
+		if (open || named) && im.written(r) {
+			im.changed[r.ID] = true
 		}
-		if c.changed[r.ID] {
+		if im.changed[r.ID] {
 			touched[placeOf(s)] = true
-			if r.Kind == helmReleaseKind {
+			if r.ReleaseRecord {
 				releases.add(s)
 			}
 		}
-		placed[kindAndName(r)] = placed[kindAndName(r)] || named || c.changed[r.ID]
+		located[kindAndName(r)] = located[kindAndName(r)] || named || im.changed[r.ID]
 	}
 	for _, s := range statuses {
 		r := s.Resource
 		// kubectl does not print the namespace. If nothing selected has the name, it may be any that has.
-		applied := c.applied[kindAndName(r)] && (selection.names(s) || !placed[kindAndName(r)])
-		harmed := s.Standing == engine.Faulty && c.before[r.ID].Standing != engine.Faulty &&
-			(open && touched[placeOf(s)] || slices.ContainsFunc(r.DependsOn, func(id string) bool { return c.changed[id] }))
-		if c.changed[r.ID] || c.changed[r.Parent] || c.mentions(r) || applied || releases.include(s) || harmed {
-			c.claimed[r.ID] = true
+		applied := im.applied[kindAndName(r)] && (selection.names(s) || !located[kindAndName(r)])
+		newlyFaulty := s.Standing == engine.Faulty && im.before[r.ID].Standing != engine.Faulty &&
+			(open && touched[placeOf(s)] || slices.ContainsFunc(r.DependsOn, func(id string) bool { return im.changed[id] }))
+		if im.changed[r.ID] || im.changed[r.Parent] || im.mentions(r) || applied || releases.include(s) || newlyFaulty {
+			im.affected[r.ID] = true
 		}
 	}
 }
 
-func (c claims) mentions(r *model.Resource) bool {
-	return c.ids[r.ID] || c.ids[r.Parent] || slices.ContainsFunc(r.Aliases, func(alias string) bool { return c.ids[alias] })
+func (im impact) mentions(r *model.Resource) bool {
+	return im.ids[r.ID] || im.ids[r.Parent] || slices.ContainsFunc(r.Aliases, func(alias string) bool { return im.ids[alias] })
 }
 
-// written tells a write from churn: pods that come and go, autoscaling and a changing status are none.
-func (c claims) written(now *model.Resource) bool {
-	was := c.before[now.ID].Resource
+// written reports whether the resource was created or written since the command began.
+// Pods that come and go, autoscaling and a changing status do not count.
+func (im impact) written(now *model.Resource) bool {
+	was := im.before[now.ID].Resource
 	switch {
 	case was == nil, !now.Created.Equal(was.Created):
 		return true
@@ -130,15 +131,15 @@ func (c claims) written(now *model.Resource) bool {
 		return true
 	case now.Parts != nil && was.Parts != nil && (now.Parts.Settling && !was.Parts.Settling || !slices.Equal(now.Parts.Items, was.Parts.Items)):
 		return true
-	case now.LastWrite == nil || now.LastWrite.Time.Before(c.started.Add(-clockSkew)):
+	case now.LastWrite == nil || now.LastWrite.Time.Before(im.started.Add(-clockSkew)):
 		return false
 	}
 	return was.LastWrite == nil || now.LastWrite.Time.After(was.LastWrite.Time)
 }
 
-func (c claims) placesOfDeleted(statuses []engine.Status) map[string]bool {
+func (im impact) placesOfDeleted(statuses []engine.Status) map[string]bool {
 	places := map[string]bool{}
-	for id, was := range c.before {
+	for id, was := range im.before {
 		if _, present := slices.BinarySearchFunc(statuses, id, func(s engine.Status, id string) int { return cmp.Compare(s.Resource.ID, id) }); !present {
 			places[placeOf(was)] = true
 		}
@@ -162,7 +163,7 @@ const (
 
 func managedByHelm(r *model.Resource) bool { return r.Tags[managedByLabel] == "Helm" }
 
-// releases holds each Helm release under its name, and under none for what lacks the instance label.
+// releases holds each Helm release by name, and with no name for resources that lack the instance label.
 type releases map[release]bool
 
 type release struct{ place, name string }

@@ -1,0 +1,180 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
+)
+
+// reader runs the sources and feeds the engine. Only the goroutine that calls read touches it.
+type reader struct {
+	Options
+	engine *engine.Engine
+	scopes map[string]*scope
+	// rejects are the malformed objects of the present read, and earlierRejects those of the one before.
+	rejects, earlierRejects map[model.Reject]bool
+}
+
+// scope is how one source has fared in the present read.
+type scope struct {
+	synced   bool
+	unlisted []string
+	// failure is why it cannot be read, and failedAt since when.
+	failure  string
+	failedAt time.Time
+}
+
+type sink chan model.Observation
+
+func (s sink) Observe(ctx context.Context, o model.Observation) error {
+	select {
+	case s <- o:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// read starts the sources anew, and reports whether done said yes before the
+// time-out. Nothing from an earlier read is believed: a watch or a listing that
+// began before the command's last write might not show it.
+func (rd *reader) read(ctx context.Context, done func() bool) bool {
+	rd.earlierRejects, rd.rejects = rd.rejects, map[model.Reject]bool{}
+	rd.scopes = map[string]*scope{}
+	for _, id := range rd.Sources.Scopes() {
+		rd.scopes[id] = &scope{}
+		rd.engine.Observe(rd.Now(), model.Observation{Scope: id, Unreadable: "its source has not been read again yet"})
+	}
+	ctx, stop := context.WithTimeout(ctx, rd.Timeout)
+	observations, stopped := make(sink), make(chan struct{})
+	var failure error
+	go func() {
+		defer close(stopped)
+		failure = rd.Sources.Run(ctx, observations)
+	}()
+	defer func() {
+		stop()
+		<-stopped
+	}()
+	ticker := time.NewTicker(assessEvery)
+	defer ticker.Stop()
+	for ctx.Err() == nil && !done() {
+		select {
+		case o := <-observations:
+			rd.observe(o)
+		case <-ticker.C:
+		case <-stopped:
+			if ctx.Err() == nil {
+				for id := range rd.scopes {
+					rd.observe(model.Observation{Scope: id, Unreadable: fmt.Sprint("the source stopped: ", failure)})
+				}
+			}
+			return false
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// readOnce reports whether every scope was listed.
+func (rd *reader) readOnce(ctx context.Context) bool {
+	rd.read(ctx, func() bool { return rd.answered(rd.hold()) })
+	return len(rd.unread()) == 0
+}
+
+func (rd *reader) observe(o model.Observation) {
+	for _, reject := range o.Rejects {
+		rd.rejects[reject] = true
+	}
+	switch s := rd.scopes[o.Scope]; {
+	case s == nil:
+	case o.Unreadable != "":
+		s.failure, s.failedAt = o.Unreadable, cmp.Or(s.failedAt, rd.Now())
+	case o.Synced:
+		if !s.synced {
+			o.Gone = append(o.Gone, rd.absentFrom(o)...)
+		}
+		*s = scope{synced: true, unlisted: o.Unlisted}
+	}
+	rd.engine.Observe(rd.Now(), o)
+}
+
+// absentFrom returns what an earlier read had and a first listing lacks. A restarted source cannot report those as gone.
+func (rd *reader) absentFrom(listing model.Observation) []string {
+	listed := map[string]bool{}
+	for _, r := range listing.Resources {
+		listed[r.ID] = true
+	}
+	var gone []string
+	for _, s := range rd.engine.Statuses() {
+		if s.Scope == listing.Scope && !listed[s.Resource.ID] && !slices.Contains(listing.Unlisted, s.Resource.Kind) {
+			gone = append(gone, s.Resource.ID)
+		}
+	}
+	return gone
+}
+
+func (s *scope) readable() bool { return s != nil && s.synced && s.failure == "" }
+
+// answered reports whether each scope is readable, or has failed for longer than patience.
+func (rd *reader) answered(patience time.Duration) bool {
+	for _, s := range rd.scopes {
+		if !s.readable() && (s.failure == "" || rd.Now().Sub(s.failedAt) < patience) {
+			return false
+		}
+	}
+	return true
+}
+
+func (rd *reader) unread() []string {
+	var unread []string
+	for _, id := range rd.Sources.Scopes() {
+		if s := rd.scopes[id]; s.failure != "" {
+			unread = append(unread, id+" cannot be read: "+s.failure)
+		} else if !s.synced {
+			unread = append(unread, id+" has not been listed yet")
+		}
+	}
+	return unread
+}
+
+// helmReleaseKind is how a source names Helm's releases when it cannot list them. Their workloads are judged without them.
+const helmReleaseKind = "Helm release"
+
+// unreadableKinds names the kinds that cannot be read, and so could hide a fault.
+func (rd *reader) unreadableKinds(helmMatters bool) []string {
+	var unreadableKinds []string
+	explained := map[string]bool{}
+	for _, f := range rd.Forbidden {
+		if !f.OnlyHelm || helmMatters {
+			unreadableKinds, explained[f.Scope] = append(unreadableKinds, f.String()), true
+		}
+	}
+	for _, id := range rd.Sources.Scopes() {
+		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool { return kind == helmReleaseKind && !helmMatters })
+		if len(kinds) > 0 && !explained[id] {
+			unreadableKinds = append(unreadableKinds, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says why, and what to grant")
+		}
+	}
+	return unreadableKinds
+}
+
+// malformed returns the objects that could not be understood. Any of them might be selected.
+func (rd *reader) malformed() (counted, excused []string) {
+	for reject := range rd.rejects {
+		text := reject.Where + " could not be understood: " + reject.Reason
+		if rd.IgnoreExisting && rd.earlierRejects[reject] {
+			excused = append(excused, text)
+		} else {
+			counted = append(counted, text)
+		}
+	}
+	slices.Sort(counted)
+	slices.Sort(excused)
+	return counted, excused
+}
