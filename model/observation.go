@@ -79,11 +79,16 @@ type Line struct {
 	Scope   string          `json:"scope,omitempty"`
 	Object  json.RawMessage `json:"object,omitempty"`
 	Deleted bool            `json:"deleted,omitempty"`
-	// Synced ends a complete listing: the scope's objects since its last Synced or Error line.
+	// Listing says that a complete listing begins with this line.
+	Listing bool `json:"listing,omitempty"`
+	// Synced ends a complete listing. Without a Listing line, that is the scope's
+	// objects since its last Synced or Error line, or its last long pause.
 	Synced bool `json:"synced,omitempty"`
 	// Readable ends an outage without a new listing.
 	Readable bool   `json:"readable,omitempty"`
 	Error    string `json:"error,omitempty"`
+	// UntilReadable says that the Error lasts until a Readable or Synced line, not just until the next line.
+	UntilReadable bool `json:"until_readable,omitempty"`
 	// Withheld names all the kinds of object that cannot be read from now on. A
 	// Synced or Readable line without it says that there are none.
 	Withheld []string `json:"withheld,omitzero"`

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -55,15 +56,24 @@ func (r Reloading) load(running config.Config) (config.Config, error) {
 // configuration. That loses nothing, since the store is the truth. A
 // configuration that does not load, or does not start, leaves the old one in force.
 func Supervise(ctx context.Context, options Options, reloading Reloading) error {
+	return supervise(ctx, options, reloading, Run)
+}
+
+func supervise(ctx context.Context, options Options, reloading Reloading, run func(context.Context, Options) error) error {
+	// previous is the configuration to go back to if the present one does not start.
 	var previous *config.Config
 	reloaded := false
 	files := options.Config.Files.Fingerprint()
 	for {
 		running, stop := context.WithCancel(ctx)
 		ended := make(chan error, 1)
-		go func() { ended <- Run(running, options) }()
+		go func() { ended <- run(running, options) }()
 		next, err := awaitReload(options, reloading, &files, ended)
 		stop()
+		if errors.Is(err, errServing) {
+			// It did start, so the configuration is not at fault.
+			previous = nil
+		}
 		switch {
 		case next != nil:
 			if err := <-ended; err != nil {
@@ -79,7 +89,7 @@ func Supervise(ctx context.Context, options Options, reloading Reloading) error 
 		case !reloaded:
 			return err
 		default:
-			// Neither starts, so the fault is outside both, as when the database is down.
+			// The fault is outside the configuration, as when the database is down.
 			options.Logger.Error("cannot start again; trying once more soon", "error", err)
 			if !pause(ctx, secretsInterval) {
 				return nil

@@ -1,11 +1,19 @@
 package daemon
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
 )
@@ -52,5 +60,50 @@ func TestAReloadMayNotLoseAWholePart(t *testing.T) {
 		if (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
 			t.Errorf("from %q to %q: got %v, want %q", c.running, c.next, err, c.refusal)
 		}
+	}
+}
+
+func TestOnlyAFailureToStartBringsTheOldConfigurationBack(t *testing.T) {
+	for failure, want := range map[error][]string{
+		errors.New("the store does not open"):       {"old", "new", "old"},
+		fmt.Errorf("%w: accept failed", errServing): {"old", "new", "new"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			named := func(name string) config.Config {
+				return config.Config{Installation: name, Sources: config.Sources{Kubernetes: []config.Kubernetes{{}}}}
+			}
+			ctx, stop := context.WithTimeout(t.Context(), time.Hour)
+			defer stop()
+			asked := make(chan os.Signal, 1)
+			asked <- syscall.SIGHUP
+			reloading := Reloading{Load: func() (config.Config, error) { return named("new"), nil }, Asked: asked}
+			var runs []string
+			err := supervise(ctx, Options{Config: named("old"), Logger: slog.New(slog.DiscardHandler)}, reloading, func(ctx context.Context, o Options) error {
+				if runs = append(runs, o.Config.Installation); len(runs) == 2 {
+					return failure
+				}
+				<-ctx.Done()
+				return nil
+			})
+			if err != nil || !slices.Equal(runs, want) {
+				t.Errorf("after %q it ran %q and ended with %v, want %q", failure, runs, err, want)
+			}
+		})
+	}
+}
+
+func TestABadCertificateIsAFailureToStartAndABrokenListenerIsNot(t *testing.T) {
+	d := &daemon{Options: Options{Logger: slog.New(slog.DiscardHandler)}}
+	listener, err := listen(t.Context(), "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	absent := filepath.Join(t.TempDir(), "absent.pem")
+	if err := d.answer(t.Context(), listener, http.NotFoundHandler(), &config.TLS{CertFile: absent, KeyFile: absent}); err == nil || errors.Is(err, errServing) {
+		t.Errorf("with no certificate: %v", err)
+	}
+	listener.Close()
+	if err := d.answer(t.Context(), listener, http.NotFoundHandler(), nil); !errors.Is(err, errServing) {
+		t.Errorf("with a closed listener: %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
@@ -22,6 +23,8 @@ type ReplayOptions struct {
 	Output func(model.Batch) error
 	// Survey, if set, is shown every resource.
 	Survey *config.Survey
+	// Logger, if set, is warned of unknown keys in the timelines.
+	Logger *slog.Logger
 
 	demo bool
 	// observed, if set, is shown what the engine is.
@@ -46,6 +49,7 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
 		Translator: translators,
+		Logger:     options.Logger,
 		Respell:    snapshot.Respell,
 		Observe: func(now time.Time, seen []model.Observation) error {
 			e.Observe(now, seen...)

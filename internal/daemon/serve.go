@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -93,6 +95,9 @@ func (d *daemon) serveOps(ctx context.Context, listener net.Listener, sources *h
 	return d.answer(ctx, listener, open, nil)
 }
 
+// errServing wraps the failure of a server that had started.
+var errServing = errors.New("serving the API")
+
 // answer serves until ctx ends, and then gives requests in flight a moment to finish.
 func (d *daemon) answer(ctx context.Context, listener net.Listener, handler http.Handler, certificate *config.TLS) error {
 	server := &http.Server{
@@ -104,17 +109,24 @@ func (d *daemon) answer(ctx context.Context, listener net.Listener, handler http
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
+	if certificate != nil {
+		pair, err := tls.LoadX509KeyPair(certificate.CertFile, certificate.KeyFile)
+		if err != nil {
+			return fmt.Errorf("api.tls: %w", err)
+		}
+		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}}
+	}
 	failed := make(chan error, 1)
 	go func() {
 		if certificate != nil {
-			failed <- server.ServeTLS(listener, certificate.CertFile, certificate.KeyFile)
+			failed <- server.ServeTLS(listener, "", "")
 		} else {
 			failed <- server.Serve(listener)
 		}
 	}()
 	select {
 	case err := <-failed:
-		return fmt.Errorf("serving the API: %w", err)
+		return fmt.Errorf("%w: %w", errServing, err)
 	case <-ctx.Done():
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)

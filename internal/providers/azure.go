@@ -46,7 +46,7 @@ func openAzure(o Options) ([]Source, error) {
 	options := eventhub.Options{
 		Namespace: c.EventHub.Namespace, ConnectionString: string(c.EventHub.ConnectionString),
 		Name: c.EventHub.Name, ConsumerGroup: c.EventHub.ConsumerGroup,
-		Checkpoints: o.Checkpoints, Logger: o.Logger, Now: o.Now,
+		Checkpoints: o.Checkpoints, Recorder: o.Recorder, Logger: o.Logger, Now: o.Now,
 	}
 	if options.Namespace != "" {
 		options.Credential = source.Credential()

@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/icholy/digest"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/watcherd/watcherd/util/retryafter"
 )
 
 const (
@@ -89,8 +90,8 @@ func (c *client) try(ctx context.Context, path string) ([]byte, error) {
 		// A token can be revoked before it expires.
 		c.token = nil
 	case response.StatusCode == http.StatusTooManyRequests:
-		if seconds, bad := strconv.Atoi(response.Header.Get("Retry-After")); bad == nil {
-			err = fmt.Errorf("%w; %w", err, backoff.RetryAfter(min(max(seconds, 0), 60)))
+		if wait, ok := retryafter.Parse(response.Header, time.Now()); ok {
+			err = fmt.Errorf("%w; %w", err, &backoff.RetryAfterError{Duration: min(wait, time.Minute)})
 		}
 	case response.StatusCode < http.StatusInternalServerError:
 		err = backoff.Permanent(err)

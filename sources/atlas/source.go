@@ -22,6 +22,8 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/poll"
+	"github.com/watcherd/watcherd/sources/internal/publish"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 // Options say which project to read, and how. Give one of the two pairs of credentials.
@@ -62,11 +64,8 @@ func New(options Options) (*Source, error) {
 }
 
 func safeForCredentials(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return false
-	}
-	return u.Scheme == "https" || u.Scheme == "http" && net.ParseIP(u.Hostname()).IsLoopback()
+	u, ok := httpurl.Parse(address)
+	return ok && (u.Scheme == "https" || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
 // Scope is the project's id as an atlas:// id.
@@ -80,8 +79,8 @@ func (s *Source) Scopes() []string { return []string{s.Scope()} }
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 	o := s.options
 	return poll.Run(ctx, sink, poll.Options{
-		Source: "atlas", Scope: o.Project, Translator: NewTranslator(o.Project), List: newClient(o).list,
-		Interval: o.Interval, Recorder: o.Recorder, Logger: o.Logger,
+		Options: publish.Options{Scope: s.Scope(), Translator: NewTranslator(o.Project), Recorder: o.Recorder, Source: "atlas", Name: o.Project},
+		List:    newClient(o).list, Interval: o.Interval, Logger: o.Logger,
 	})
 }
 

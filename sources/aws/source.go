@@ -21,6 +21,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/poll"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 const requestTimeout = 30 * time.Second
@@ -116,7 +117,7 @@ func (s *Source) Scopes() []string { return []string{s.Scope()} }
 func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 	o := s.options
 	return poll.Run(ctx, sink, poll.Options{
-		Source: "aws", Scope: o.Account, Translator: NewTranslator(o.Account, o.Clusters), List: s.list,
-		Interval: o.Interval, Recorder: o.Recorder, Logger: o.Logger,
+		Options: publish.Options{Scope: s.Scope(), Translator: NewTranslator(o.Account, o.Clusters), Recorder: o.Recorder, Source: "aws", Name: o.Account},
+		List:    s.list, Interval: o.Interval, Logger: o.Logger,
 	})
 }

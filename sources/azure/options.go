@@ -3,13 +3,11 @@ package azure
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +19,8 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/util/cafile"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 // Options configure a [Source].
@@ -119,7 +119,7 @@ func (o Options) cloud() (cloud.Configuration, string, error) {
 		return cloud.Configuration{}, "", fmt.Errorf("cloud %q is not public, usgovernment or china", o.Cloud)
 	}
 	for _, given := range []struct{ name, address string }{{"ARM endpoint", o.ARMEndpoint}, {"authority host", o.AuthorityHost}} {
-		if u, err := url.Parse(given.address); given.address != "" && (err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil) {
+		if u, ok := httpurl.Parse(given.address); given.address != "" && (!ok || u.Scheme != "https" || u.User != nil) {
 			return cloud.Configuration{}, "", fmt.Errorf("the %s must be an https:// URL with no user name", given.name)
 		}
 	}
@@ -137,30 +137,18 @@ func (o Options) transport() (*http.Transport, error) {
 	// Every subscription sweeps at once. Sharing connections spares a large estate thousands
 	// of handshakes each minute, and a request still waits behind only about a dozen others.
 	connections := max(len(o.Subscriptions), 64)
-	transport := &http.Transport{
+	roots, err := cafile.Load(o.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
+		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots},
 		TLSHandshakeTimeout: 10 * time.Second,
 		IdleConnTimeout:     90 * time.Second,
 		MaxConnsPerHost:     connections,
 		MaxIdleConnsPerHost: connections,
-	}
-	if o.CAFile == "" {
-		return transport, nil
-	}
-	pem, err := os.ReadFile(o.CAFile)
-	if err != nil {
-		return nil, fmt.Errorf("read the CA file: %w", err)
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil {
-		roots = x509.NewCertPool()
-	}
-	if !roots.AppendCertsFromPEM(pem) {
-		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", o.CAFile)
-	}
-	transport.TLSClientConfig.RootCAs = roots
-	return transport, nil
+	}, nil
 }
 
 func (o Options) credential(where cloud.Configuration, transport http.RoundTripper) (azcore.TokenCredential, error) {
@@ -207,11 +195,4 @@ func (o Options) explain(err error) string {
 	// The SDK draws rules across its sign-in errors.
 	words := slices.DeleteFunc(strings.Fields(text), func(word string) bool { return strings.HasPrefix(word, "-----") })
 	return model.Clip(model.Printable(strings.Join(words, " ")), 900)
-}
-
-func (o Options) record(source, scope string, line model.Line) {
-	if o.Recorder != nil {
-		line.Source, line.Scope = source, scope
-		o.Recorder.Record(line)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 const (
@@ -38,6 +39,10 @@ func activityScope(subscription string) string {
 	return translate.Scope(subscription) + "/providers/microsoft.insights/eventtypes/management"
 }
 
+func (s *Source) activityPublisher(subscription string) *publish.Publisher {
+	return publish.New(publish.Options{Scope: activityScope(subscription), Recorder: s.options.Recorder, Source: activityLines, Name: subscription})
+}
+
 // poller reads one subscription's activity log from the REST API.
 type poller struct {
 	subscription
@@ -46,9 +51,8 @@ type poller struct {
 	// from is where the next poll starts.
 	from time.Time
 	// seen holds when each record was last returned.
-	seen               map[[sha256.Size]byte]time.Time
-	synced, unreadable bool
-	resumed            bool
+	seen    map[[sha256.Size]byte]time.Time
+	resumed bool
 }
 
 func newPoller(s *Source, sub subscription, sink model.Sink) *poller {
@@ -56,6 +60,7 @@ func newPoller(s *Source, sub subscription, sink model.Sink) *poller {
 }
 
 func (p *poller) run(ctx context.Context) {
+	publisher := p.source.activityPublisher(p.id)
 	ticker := time.NewTicker(p.source.options.ActivityInterval)
 	defer ticker.Stop()
 	for {
@@ -63,7 +68,12 @@ func (p *poller) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		p.tell(ctx, err)
+		if err == nil {
+			publisher.Listed()
+		} else if publisher.Failure() == "" {
+			publisher.Unreadable(p.source.options.explain(err))
+		}
+		_ = publisher.Send(ctx, p.sink) // It fails only when the daemon stops, which also ends ctx.
 		select {
 		case <-ctx.Done():
 			return
@@ -144,21 +154,4 @@ func (p *poller) handle(ctx context.Context, events []json.RawMessage, now time.
 		}
 	}
 	return p.source.HandleRecords(ctx, p.sink, records, rejects)
-}
-
-// tell reports the scope when its state changes.
-func (p *poller) tell(ctx context.Context, err error) {
-	if err == nil && p.synced || err != nil && p.unreadable {
-		return
-	}
-	options := p.source.options
-	o := model.Observation{Scope: activityScope(p.id), Synced: err == nil}
-	if err != nil {
-		o.Unreadable = options.explain(err)
-	}
-	if err != nil || p.unreadable {
-		options.record(activityLines, p.id, model.Line{Synced: o.Synced, Error: o.Unreadable})
-	}
-	p.synced, p.unreadable = err == nil, err != nil
-	_ = p.sink.Observe(ctx, o) // It fails only when the daemon stops, which also ends ctx.
 }

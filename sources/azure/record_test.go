@@ -68,6 +68,26 @@ func TestRecordingReplaysTheSameAndHoldsNoSecret(t *testing.T) {
 	})
 }
 
+func TestAForbiddenTypeIsRecorded(t *testing.T) {
+	h := newHarness(t)
+	h.stub.Put(balancer("lb", "10.0.0.1"))
+	allow := h.stub.Fail(armstub.Fault{Path: "/loadBalancers", Status: 403})
+	expectTheSameUnlisted := func() {
+		h.see(func(live *world) {
+			if replayed, text := replay(t, live.lines); !cmp.Equal(live.unlisted, replayed.unlisted, cmpopts.EquateEmpty()) {
+				t.Errorf("unlisted are %q, but %q in a replay of:\n%s", live.unlisted, replayed.unlisted, text)
+			}
+		})
+	}
+	h.start()
+	h.await("the refusal", func(w *world) bool { return len(w.unlisted) > 0 })
+	expectTheSameUnlisted()
+	allow()
+	h.source.Sweep()
+	h.await("the type", func(w *world) bool { return len(w.unlisted) == 0 })
+	expectTheSameUnlisted()
+}
+
 func replay(t *testing.T, lines []model.Line) (*world, string) {
 	var text bytes.Buffer
 	for i, line := range lines {

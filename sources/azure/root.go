@@ -80,7 +80,7 @@ func (w *watcher) absorb(r *root, got reading) {
 	delete(w.owed, r)
 	r.readAt, r.due, r.urgent = time.Now(), time.Time{}, false
 	maps.DeleteFunc(r.expected, func(_ string, e expectation) bool { return !r.expects(e.id) })
-	w.rejects = append(w.rejects, got.rejects...)
+	w.publisher.Reject(got.rejects...)
 
 	if got.root == nil && arm.NotFound(got.err) {
 		r.err = nil
@@ -158,7 +158,7 @@ func (w *watcher) failed(r *root, got reading) {
 	switch {
 	case arm.Forbidden(got.err):
 		wait = w.pace.children
-		w.tellForbidden(r.kind, got.err)
+		w.logForbidden(r.kind, got.err)
 	case r.err != nil:
 		wait = w.pace.slow
 	default:

@@ -25,6 +25,7 @@ import (
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 	"github.com/watcherd/watcherd/sources/azure/arm"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // The names of this package's timeline lines.
@@ -155,8 +156,7 @@ func (s *Source) HandleRecords(ctx context.Context, sink model.Sink, records []a
 	o := model.Observation{Scope: translate.Scope(s.options.Subscriptions[0]), Rejects: rejects}
 	var activities []translate.Activity
 	for _, record := range records {
-		id, _, _ := strings.Cut(strings.TrimPrefix(record.ResourceID, "/subscriptions/"), "/")
-		if _, watched := s.subscriptions[id]; !watched {
+		if _, watched := s.subscriptions[armid.Split(record.ResourceID).Subscription()]; !watched {
 			continue
 		}
 		if activity, ok := s.catalog.Activity(record); ok {
@@ -193,6 +193,6 @@ func (s *Source) recordActivities(activities []translate.Activity) {
 		return
 	}
 	for _, activity := range activities {
-		s.options.record(activityLines, activity.ID.Subscription(), model.Line{Object: activity.Redacted()})
+		s.activityPublisher(activity.ID.Subscription()).Object(activity.Redacted(), false)
 	}
 }

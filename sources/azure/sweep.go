@@ -32,7 +32,7 @@ func (w *watcher) sweep(ctx context.Context) {
 	}
 	if err != nil {
 		w.down, w.retryAt = true, time.Now().Add(w.pace.unsettled)
-		w.tellUnreadable(ctx, err)
+		w.publishOutage(ctx, err)
 		return
 	}
 	recovered := w.down
@@ -42,10 +42,10 @@ func (w *watcher) sweep(ctx context.Context) {
 		switch {
 		case result.err == nil:
 			recovered = recovered || l.err != nil
-			w.rejects = append(w.rejects, result.rejects...)
+			w.publisher.Reject(result.rejects...)
 			w.compare(l, result.objects)
 		case arm.Forbidden(result.err):
-			w.tellForbidden(l.kind, result.err)
+			w.logForbidden(l.kind, result.err)
 		case l.err == nil:
 			w.log.Warn("cannot list an Azure type", "type", l.kind.Type, "error", w.options.explain(result.err))
 		}

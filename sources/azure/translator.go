@@ -3,6 +3,7 @@ package azure
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
@@ -25,9 +26,14 @@ func NewTranslator(subscription string, options TranslatorOptions) model.Transla
 // NewActivityTranslator returns the translator for a timeline's
 // "azure-activity" lines: the activity log in any shape. Malformed records come
 // out of Flush as rejects, so its Apply never fails. The log is a scope of its
-// own, since it can be unreadable while the resources are not.
+// own, since it can be unreadable while the resources are not. Lines about
+// an event hub's outages have the hub's scope in place of a subscription.
 func NewActivityTranslator(subscription string) model.Translator {
-	return &activityTranslator{catalog: translate.NewCatalog(), next: model.Observation{Scope: activityScope(subscription)}}
+	scope := activityScope(subscription)
+	if strings.HasPrefix(subscription, "eventhub://") {
+		scope = subscription
+	}
+	return &activityTranslator{catalog: translate.NewCatalog(), next: model.Observation{Scope: scope}}
 }
 
 type activityTranslator struct {

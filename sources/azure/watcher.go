@@ -9,6 +9,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 // How many resources are read at once. Each class has its own share, so a
@@ -27,6 +28,8 @@ type watcher struct {
 	log        *slog.Logger
 	reader     reader
 	translator *translate.Translator
+	// publisher speaks for the subscription, and gapPublisher for the part of it that cannot be read.
+	publisher, gapPublisher *publish.Publisher
 
 	listings []*listing
 	roots    map[string]*root
@@ -35,8 +38,10 @@ type watcher struct {
 	// down is set from a failed sweep to the next good one, and retryAt is when to try.
 	down    bool
 	retryAt time.Time
-	told    told
-	rejects []model.Reject
+	// gap is the last that was published.
+	gap gap
+	// forbidden holds the types whose refusal has been logged.
+	forbidden []string
 }
 
 // pace holds the waits that scale with the unsettled interval, and their defaults.
@@ -64,8 +69,10 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		roots:        map[string]*root{},
 		owed:         map[*root]bool{},
 		down:         true,
-		told:         told{rejects: map[model.Reject]bool{}},
 	}
+	scope, recorder := translate.Scope(sub.id), s.options.Recorder
+	w.publisher = publish.New(publish.Options{Scope: scope, Translator: w.translator, Recorder: recorder, Source: resourceLines, Name: sub.id})
+	w.gapPublisher = publish.New(publish.Options{Scope: scope + gapSuffix, Recorder: recorder, Source: resourceLines, Name: sub.id + gapSuffix})
 	for _, kind := range translate.Kinds() {
 		w.listings = append(w.listings, &listing{kind: kind})
 	}

@@ -142,10 +142,11 @@ func failsWith(cause string) func(heard) bool {
 	return func(h heard) bool { return strings.Contains(h.unreadable, cause) }
 }
 
-// marks lists the timeline's lines that hold no object.
+// marks lists the cluster's own lines that hold no object.
 func (h heard) marks() (marks []string) {
 	for _, line := range h.lines {
 		switch {
+		case strings.HasSuffix(line.Scope, "/-/kinds"):
 		case line.Synced:
 			marks = append(marks, "synced")
 		case line.Readable:

@@ -164,6 +164,9 @@ func replay(t *testing.T, lines []model.Line) map[string]model.Resource {
 	translator := kubernetes.NewTranslator(kubelab.Context)
 	translator.StartListing()
 	for _, line := range lines {
+		if line.Scope == kubelab.Context+"/-/kinds" {
+			continue
+		}
 		if line.Source != "kubernetes" || line.Scope != kubelab.Context {
 			t.Fatalf("a line of %s %s", line.Source, line.Scope)
 		}

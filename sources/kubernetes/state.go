@@ -12,16 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
-const (
-	// gather is how long updates collect before they are sent. One change in a
-	// cluster is several objects on several watches.
-	gather = 100 * time.Millisecond
-	// maxRejects bounds what waits for one observation.
-	maxRejects = 100
-)
+// gather is how long updates collect before they are sent. One change in a
+// cluster is several objects on several watches.
+const gather = 100 * time.Millisecond
 
 // standing is what became of a kind's last listing.
 type standing int
@@ -41,40 +38,35 @@ const (
 // state is where the feeds meet the sink. Updates go straight into the
 // translator, so a slow sink gets fewer, larger observations and nothing queues.
 type state struct {
-	cluster  string
-	recorder model.Recorder
-	logger   *slog.Logger
-	changed  chan struct{}
-	timeout  time.Duration
+	scope     string
+	recording bool
+	logger    *slog.Logger
+	changed   chan struct{}
+	timeout   time.Duration
 
 	mu         sync.Mutex
 	translator *translate.Translator
+	// publisher speaks for the cluster, and kindsPublisher for the kinds in it that cannot be read.
+	publisher, kindsPublisher *publish.Publisher
 	// standings has the kinds that have caught up since the last outage; kinds is how many must.
 	standings map[string]standing
 	kinds     int
 	// lacking holds the kinds that are withheld or failing, each of which has been logged.
 	lacking map[string]lack
 	skipped []string
-	rejects []model.Reject
-	// outage is the last failure, until every kind has caught up again.
-	outage             string
-	synced, everSynced bool
-	// untold is set while the sink has not heard the present outage, or that the scope is synced.
-	untold bool
-	// recordedOutage is set while the timeline's last line is an error.
-	recordedOutage bool
-	// blindness is what the scope of kinds last stood at, and blindnessTold whether the sink has heard it.
-	blindness     string
-	blindnessTold bool
-	closed        bool
+	closed  bool
 }
 
 func newState(options Options) *state {
+	name, scope := options.Name, "k8s://"+options.Name
+	translator := translate.New(translate.Options{Cluster: name, Context: options.Context})
 	return &state{
-		cluster: options.Name, recorder: options.Recorder, logger: options.Logger, timeout: options.Timeout,
-		changed:    make(chan struct{}, 1),
-		translator: translate.New(translate.Options{Cluster: options.Name, Context: options.Context}),
-		lacking:    map[string]lack{},
+		scope: scope, recording: options.Recorder != nil, logger: options.Logger, timeout: options.Timeout,
+		changed:        make(chan struct{}, 1),
+		translator:     translator,
+		publisher:      publish.New(publish.Options{Scope: scope, Translator: translator, Recorder: options.Recorder, Source: "kubernetes", Name: name}),
+		kindsPublisher: publish.New(publish.Options{Scope: scope + kindsSuffix, Recorder: options.Recorder, Source: "kubernetes", Name: name + kindsSuffix}),
+		lacking:        map[string]lack{},
 	}
 }
 
@@ -89,35 +81,19 @@ func (s *state) publish(ctx context.Context, sink model.Sink) error {
 		if err := pause(ctx, gather); err != nil {
 			return err
 		}
-		if observation, news := s.observation(); news {
+		for _, publisher := range []*publish.Publisher{s.publisher, s.kindsPublisher} {
+			// The feeds go on while the sink works, so it is called without the lock.
+			s.mu.Lock()
+			observation, news := publisher.Next()
+			s.mu.Unlock()
+			if !news {
+				continue
+			}
 			if err := sink.Observe(ctx, observation); err != nil {
 				return err
 			}
 		}
-		if observation, news := s.kindsObservation(); news {
-			if err := sink.Observe(ctx, observation); err != nil {
-				return err
-			}
-		}
 	}
-}
-
-// observation holds resources back until every kind has caught up, since a
-// Service whose pods are not listed yet looks broken.
-func (s *state) observation() (o model.Observation, news bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	untold := s.untold
-	s.untold = false
-	if !s.synced {
-		return model.Observation{Scope: "k8s://" + s.cluster, Unreadable: s.outage}, untold
-	}
-	o = s.translator.Flush()
-	o.Rejects, s.rejects = append(o.Rejects, s.rejects...), nil
-	if untold {
-		o.Synced, o.Unlisted = true, s.unlisted()
-	}
-	return o, untold || len(o.Resources)+len(o.Gone)+len(o.Changes)+len(o.Rejects) > 0
 }
 
 // update runs change under the lock, and wakes the publisher.
@@ -145,20 +121,13 @@ func (s *state) begin(kinds int) {
 // fail ends an attempt.
 func (s *state) fail(err error) {
 	s.update(func() {
-		if s.outage == "" {
+		if s.publisher.Failure() == "" {
 			s.logger.Warn("cannot read the cluster", "error", err)
 		}
-		cause := printable(err)
-		s.untold = s.untold || cause != s.outage
-		s.outage, s.synced = cause, false
-		if !s.recordedOutage {
-			s.record(model.Line{Error: cause})
-		}
+		s.publisher.SetFailure(publish.Reason(err))
 		s.excuseRecentFailures()
 	})
 }
-
-func printable(err error) string { return model.Clip(model.Printable(err.Error()), 500) }
 
 func (s *state) apply(object runtime.Object, deleted bool) {
 	s.update(func() {
@@ -168,13 +137,13 @@ func (s *state) apply(object runtime.Object, deleted bool) {
 			s.reject(object, err)
 			return
 		}
-		if s.recorder == nil {
+		if !s.recording {
 			return
 		}
 		if redacted, err := translate.Redact(object); err != nil {
 			s.reject(object, err)
 		} else if redacted != nil {
-			s.record(model.Line{Object: redacted, Deleted: deleted})
+			s.publisher.Object(redacted, deleted)
 		}
 	})
 }
@@ -184,9 +153,7 @@ func (s *state) reject(object runtime.Object, err error) {
 	if named, ok := object.(metav1.Object); ok {
 		where = fmt.Sprintf("%s %s/%s", where, named.GetNamespace(), named.GetName())
 	}
-	if len(s.rejects) < maxRejects {
-		s.rejects = append(s.rejects, model.Reject{Where: "k8s://" + s.cluster + " " + where, Reason: err.Error()})
-	}
+	s.publisher.Reject(model.Reject{Where: s.scope + " " + where, Reason: err.Error()})
 }
 
 func (s *state) startKind(kind string) { s.update(func() { s.translator.StartKind(kind) }) }
@@ -203,24 +170,24 @@ func (s *state) notInstalled(kind string) {
 	})
 }
 
-// settle notes that a kind has caught up, and syncs the scope if it was the last.
+// settle notes that a kind has caught up, and once all have, publishes which of them can be read.
 func (s *state) settle(kind string, now standing, gone []json.RawMessage) {
 	for _, object := range gone {
-		s.record(model.Line{Object: object, Deleted: true})
+		s.publisher.Object(object, true)
 	}
 	if _, lacked := s.lacking[kind]; lacked && now != withheld && now != failing {
 		s.logger.Info("can read a kind again", "kind", kind)
 		delete(s.lacking, kind)
-		s.withheldChanged()
 	}
 	s.standings[kind] = now
-	if s.synced || len(s.standings) < s.kinds || !s.anyListed() {
-		return
+	if !s.publisher.Readable() {
+		if len(s.standings) < s.kinds || !s.anyListed() {
+			return
+		}
+		s.logger.Info("listed the cluster")
 	}
-	s.logger.Info("listed the cluster")
-	s.record(model.Line{Synced: !s.everSynced, Readable: s.everSynced, Withheld: s.unread()})
-	s.noteBlindness()
-	s.synced, s.everSynced, s.untold, s.outage = true, true, true, ""
+	s.publisher.ListedExcept(s.unread(), s.unlisted())
+	s.kindsPublisher.SetFailure(explainBlindness(s.lacking))
 }
 
 func (s *state) anyListed() bool {
@@ -230,12 +197,4 @@ func (s *state) anyListed() bool {
 		}
 	}
 	return false
-}
-
-func (s *state) record(line model.Line) {
-	s.recordedOutage = line.Error != ""
-	if s.recorder != nil {
-		line.Source, line.Scope = "kubernetes", s.cluster
-		s.recorder.Record(line)
-	}
 }

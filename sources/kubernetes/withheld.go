@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 const kindsSuffix = "/-/kinds"
@@ -35,8 +36,7 @@ func (s *state) withhold(k kind, found standing, cause error) (nothingLeft bool)
 	s.update(func() {
 		if s.lacking[k.Name].standing != found {
 			s.logger.Warn("cannot read a kind; going on without it", "kind", k.Name, "error", cause)
-			s.lacking[k.Name] = lack{found, printable(cause), time.Now()}
-			s.withheldChanged()
+			s.lacking[k.Name] = lack{found, publish.Reason(cause), time.Now()}
 		}
 		s.translator.Withhold(k.Name)
 		s.settle(k.Name, found, nil)
@@ -52,29 +52,8 @@ func (s *state) excuseRecentFailures() {
 			s.lacking[kind] = lack{standing: inDoubt}
 		}
 	}
-	if s.everSynced {
-		s.noteBlindness()
-	}
-}
-
-// withheldChanged passes on a change in what can be read. During a listing, its end does that.
-func (s *state) withheldChanged() {
-	if s.synced {
-		s.untold = true
-		// The list is never nil, so that an empty one is written too.
-		s.record(model.Line{Withheld: append([]string{}, s.unread()...)})
-		s.noteBlindness()
-	}
-}
-
-func (s *state) noteBlindness() {
-	blindness := explainBlindness(s.lacking)
-	if blindness == s.blindness {
-		return
-	}
-	s.blindness, s.blindnessTold = blindness, false
-	if s.recorder != nil {
-		s.recorder.Record(model.Line{Source: "kubernetes", Scope: s.cluster + kindsSuffix, Error: blindness, Synced: blindness == ""})
+	if s.publisher.WasListed() {
+		s.kindsPublisher.SetFailure(explainBlindness(s.lacking))
 	}
 }
 
@@ -100,14 +79,6 @@ func explainBlindness(lacking map[string]lack) string {
 			strings.Join(forbidden, ", "), strings.Join(rules, ", ")))
 	}
 	return strings.Join(sentences, ". ")
-}
-
-func (s *state) kindsObservation() (o model.Observation, news bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	news = s.everSynced && !s.blindnessTold
-	s.blindnessTold = s.blindnessTold || news
-	return model.Observation{Scope: "k8s://" + s.cluster + kindsSuffix, Unreadable: s.blindness, Synced: s.blindness == ""}, news
 }
 
 // noObjects translates a timeline's lines about the scope of kinds.

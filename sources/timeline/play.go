@@ -3,6 +3,7 @@ package timeline
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -19,12 +20,14 @@ type Options struct {
 	Respell func(object []byte) ([]byte, error)
 	// Observe gets what was seen at each moment, in time order.
 	Observe func(now time.Time, seen []model.Observation) error
+	// Logger, if set, is warned of keys that a timeline line does not have.
+	Logger *slog.Logger
 }
 
 // Play merges the files by time and plays them. It checks every line first, so
 // a bad file plays nothing. It returns the time of the last line.
 func Play(ctx context.Context, files []File, options Options) (time.Time, error) {
-	p := player{options: options, streams: map[streamKey]*stream{}}
+	p := player{options: options, streams: map[streamKey]*stream{}, keys: newKeyCheck(options.Logger)}
 	var cursors []*cursor
 	for _, file := range files {
 		c, err := p.survey(ctx, file)
@@ -59,6 +62,7 @@ func Play(ctx context.Context, files []File, options Options) (time.Time, error)
 
 type player struct {
 	options Options
+	keys    *keyCheck
 	streams map[streamKey]*stream
 	// touched are the streams with lines at the present moment, and seen what is ready to be told.
 	touched []*stream
@@ -68,31 +72,12 @@ type player struct {
 // cursor is a place in one file.
 type cursor struct {
 	*reader
-	// marked is set if the file ends its listings with synced lines. In one that
+	// marked is set if the file says where its listings begin or end. In one that
 	// does not, the lines at start are the listing.
 	marked bool
 	start  time.Time
 	// left counts the checked lines still to be played. A recording may have grown since.
 	left int
-}
-
-type streamKey struct{ source, scope string }
-
-// stream is the lines of one source and scope.
-type stream struct {
-	translator model.Translator
-	// listingsLeft counts the synced lines still to come.
-	listingsLeft int
-	// listing is set while a listing is under way, and listed counts its objects.
-	listing bool
-	listed  int
-	// complete is set once the scope has been listed, and announced while the engine knows that it is readable.
-	complete, announced bool
-	begun, touched      bool
-	// endsNow is set if the listing ends with the present moment.
-	endsNow    bool
-	unreadable string
-	rejects    []model.Reject
 }
 
 func (p *player) survey(ctx context.Context, file File) (*cursor, error) {
@@ -117,8 +102,9 @@ func (p *player) survey(ctx context.Context, file File) (*cursor, error) {
 			}
 			p.streams[key] = &stream{translator: translator}
 		}
+		p.keys.check(r)
+		c.marked = c.marked || r.line.Synced || r.line.Listing
 		if r.line.Synced {
-			c.marked = true
 			p.streams[key].listingsLeft++
 		}
 		if err := r.next(); err != nil {
@@ -150,26 +136,31 @@ func (p *player) play(c *cursor) {
 		s.touched = true
 		p.touched = append(p.touched, s)
 	}
+	if line.Listing {
+		s.startListing()
+		s.declared = true
+	}
 	if line.Error != "" && line.Object == nil {
-		s.unreadable, s.announced = line.Error, false
-		if s.listingsLeft > 0 {
-			s.startListing()
-		}
+		s.unreadable, s.untilReadable, s.announced = line.Error, line.UntilReadable, false
+		s.mayStartListing()
 		return
 	}
-	if !s.begun {
+	if s.lastLine.IsZero() {
 		p.begin(s, c)
+	} else if s.complete && line.Time.Sub(s.lastLine) > longestListingPause {
+		s.mayStartListing()
 	}
-	s.unreadable = ""
+	s.lastLine = line.Time
+	if !s.untilReadable || line.Synced || line.Readable {
+		s.unreadable = ""
+	}
 	if line.Object != nil {
-		s.listed++
 		if err := p.apply(s, line); err != nil {
 			s.rejects = append(s.rejects, model.Reject{Where: c.where(), Reason: err.Error()})
 		}
 	}
-	if w, ok := s.translator.(model.Withholder); ok && (line.Withheld != nil || line.Synced || line.Readable) {
-		w.WithholdOnly(line.Withheld)
-		s.announced = false
+	if line.Withheld != nil || line.Synced || line.Readable {
+		s.withhold(line.Withheld)
 	}
 	if line.Synced {
 		s.listingsLeft--
@@ -189,7 +180,6 @@ func (p *player) apply(s *stream, line model.Line) error {
 }
 
 func (p *player) begin(s *stream, c *cursor) {
-	s.begun = true
 	s.startListing()
 	switch {
 	case c.marked:
@@ -200,35 +190,6 @@ func (p *player) begin(s *stream, c *cursor) {
 		s.finishListing()
 		p.seen = append(p.seen, s.observation())
 	}
-}
-
-func (s *stream) startListing() {
-	s.translator.StartListing()
-	s.listing, s.listed = true, 0
-}
-
-func (s *stream) finishListing() {
-	// A later synced line with no objects before it only says that the scope is readable.
-	if s.listing && (s.listed > 0 || !s.complete) {
-		s.translator.FinishListing()
-	}
-	s.listing, s.complete, s.endsNow = false, true, false
-	if s.listingsLeft > 0 {
-		s.startListing()
-	}
-}
-
-func (s *stream) observation() model.Observation {
-	o := s.translator.Flush()
-	o.Rejects, s.rejects = append(o.Rejects, s.rejects...), nil
-	o.Unreadable = s.unreadable
-	if s.unreadable == "" && s.complete && !s.announced {
-		o.Synced, s.announced = true, true
-		if w, ok := s.translator.(model.Withholder); ok {
-			o.Unlisted = w.Unlisted()
-		}
-	}
-	return o
 }
 
 func (p *player) flush(now time.Time) error {

@@ -38,8 +38,9 @@ type reader struct {
 	name    string
 	scanner *bufio.Scanner
 	number  int
-	// line is the present line, until done.
+	// line is the present line, until done, and text is how it was written.
 	line model.Line
+	text []byte
 	done bool
 	// joined holds the lines still to come that share the present one's number.
 	joined [][]byte
@@ -69,7 +70,7 @@ func (r *reader) next() error {
 			err = r.size.Admit(text)
 		}
 		if err == nil {
-			r.line = line
+			r.line, r.text = line, text
 			return nil
 		}
 		where := r.where()
@@ -128,8 +129,8 @@ func parseLine(text []byte, previous time.Time) (model.Line, error) {
 		return line, errors.New(`the line has no "source"`)
 	case line.Time.Before(previous):
 		return line, fmt.Errorf("its time is before that of the line above, %s: a timeline is in time order", previous.Format(time.RFC3339Nano))
-	case line.Object == nil && line.Error == "" && !line.Synced && !line.Readable && line.Withheld == nil:
-		return line, errors.New(`the line has none of "object", "error", "synced", "readable" and "withheld"`)
+	case line.Object == nil && line.Error == "" && !line.Synced && !line.Readable && !line.Listing && line.Withheld == nil:
+		return line, errors.New(`the line has none of "object", "error", "listing", "synced", "readable" and "withheld"`)
 	}
 	return line, nil
 }

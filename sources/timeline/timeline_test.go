@@ -53,7 +53,7 @@ func (n *names) Flush() model.Observation {
 }
 
 func line(second int, scope, rest string) string {
-	return fmt.Sprintf(`{"time":"2026-05-04T12:00:%02dZ","source":"test","scope":%q,%s}`+"\n", second, scope, rest)
+	return fmt.Sprintf(`{"time":"2026-05-04T12:%02d:%02dZ","source":"test","scope":%q,%s}`+"\n", second/60, second%60, scope, rest)
 }
 
 func play(t *testing.T, contents ...string) (told []string, err error) {
@@ -70,7 +70,7 @@ func play(t *testing.T, contents ...string) (told []string, err error) {
 		},
 		Observe: func(now time.Time, seen []model.Observation) error {
 			for _, o := range seen {
-				words := []string{fmt.Sprint(now.Second()), o.Scope}
+				words := []string{fmt.Sprint(60*now.Minute() + now.Second()), o.Scope}
 				for _, r := range o.Resources {
 					words = append(words, "+"+r.ID)
 				}
@@ -108,7 +108,27 @@ func TestPlay(t *testing.T) {
 		},
 		"a second listing proves what it lacks gone": {
 			[]string{line(0, "x", a) + line(0, "x", synced) + line(1, "x", down) + line(2, "x", b) + line(2, "x", synced) + line(3, "x", synced)},
-			[]string{"0 x +a synced", "1 x down", "2 x +b -a synced", "3 x"},
+			[]string{"0 x +a synced", "1 x down", "2 x +b -a synced", "3 x -b"},
+		},
+		"a later run's listing proves gone what the run before it saw": {
+			[]string{line(0, "x", synced) + line(1, "x", a) + line(2, "x", b+`,"listing":true`) + line(3, "x", synced)},
+			[]string{"0 x synced", "1 x +a", "2", "3 x +b -a"},
+		},
+		"so it does if it is empty, or begins with an outage": {
+			[]string{line(0, "x", synced) + line(1, "x", a) + line(2, "x", down+`,"listing":true`) + line(3, "x", synced)},
+			[]string{"0 x synced", "1 x +a", "2 x down", "3 x -a synced"},
+		},
+		"where no line says so, a later listing begins after the last long pause": {
+			[]string{line(0, "x", synced) + line(1, "x", a) + line(200, "x", b) + line(260, "x", synced)},
+			[]string{"0 x synced", "1 x +a", "200 x +b", "260 x -a"},
+		},
+		"a pause does not cut short a first listing, or one whose start is marked": {
+			[]string{line(0, "x", a) + line(200, "x", synced) + line(201, "x", a+`,"listing":true`) + line(500, "x", b) + line(500, "x", synced)},
+			[]string{"0 x +a", "200 x synced", "201", "500 x +a +b"},
+		},
+		"a recorded outage outlasts the objects that are read during it": {
+			[]string{line(0, "x", synced) + line(1, "x", down+`,"until_readable":true`) + line(2, "x", a) + line(3, "x", `"readable":true`)},
+			[]string{"0 x synced", "1 x down", "2 x +a down", "3 x synced"},
 		},
 		"a malformed object is set aside": {
 			[]string{line(0, "x", a) + line(0, "x", `"object":7`) + line(0, "x", b)},
@@ -142,6 +162,19 @@ func TestABadLinePlaysNothingAndIsNamed(t *testing.T) {
 		if told, err := play(t, content); err == nil || !strings.Contains(err.Error(), want) || told != nil {
 			t.Errorf("%q: told %q with error %v, want %s", content, told, err, want)
 		}
+	}
+}
+
+func TestAnUnknownKeyIsWarnedOfOnce(t *testing.T) {
+	var log bytes.Buffer
+	content := line(0, "x", `"object":"a","Synced":true`) + strings.Repeat(line(1, "x", `"object":"a","delted":true`), 2)
+	_, err := timeline.Play(t.Context(), []timeline.File{{Name: "typo", Content: strings.NewReader(content)}}, timeline.Options{
+		Translator: func(string, string) (model.Translator, error) { return &names{}, nil },
+		Observe:    func(time.Time, []model.Observation) error { return nil },
+		Logger:     slog.New(slog.NewTextHandler(&log, nil)),
+	})
+	if text := log.String(); err != nil || strings.Count(text, "\n") != 1 || !strings.Contains(text, "where=typo:2 key=delted nearest=deleted") {
+		t.Errorf("got %v, and the log:\n%s", err, text)
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 // Consumer reads one hub.
@@ -59,12 +60,13 @@ func (c *Consumer) Lag() map[string]int64 { return c.progress.lag() }
 // Run may be called again once it has returned.
 func (c *Consumer) Run(ctx context.Context, sink model.Sink, handle func(context.Context, []activitylog.Record, []model.Reject) error) error {
 	r := &run{
-		Consumer: c,
-		sink:     sink,
-		handle:   handle,
-		source:   c.Scope() + "/" + strings.ToLower(c.options.ConsumerGroup),
-		from:     c.options.Now().Add(-c.options.Lookback),
-		delay:    backoff.NewExponentialBackOff(),
+		Consumer:  c,
+		sink:      sink,
+		publisher: publish.New(publish.Options{Scope: c.Scope(), Recorder: c.options.Recorder, Source: "azure-activity", Name: c.Scope()}),
+		handle:    handle,
+		source:    c.Scope() + "/" + strings.ToLower(c.options.ConsumerGroup),
+		from:      c.options.Now().Add(-c.options.Lookback),
+		delay:     backoff.NewExponentialBackOff(),
 	}
 	r.delay.InitialInterval, r.delay.MaxInterval = c.options.RetryDelay, 30*c.options.RetryDelay
 	defer c.progress.reset(nil)
@@ -85,20 +87,18 @@ func (c *Consumer) Run(ctx context.Context, sink model.Sink, handle func(context
 // run is what lasts from one connection to the next.
 type run struct {
 	*Consumer
-	sink     model.Sink
-	handle   func(context.Context, []activitylog.Record, []model.Reject) error
-	handling sync.Mutex
+	sink      model.Sink
+	publisher *publish.Publisher
+	handle    func(context.Context, []activitylog.Record, []model.Reject) error
+	handling  sync.Mutex
 	// source is the key of the checkpoints.
 	source string
 	// from is where a partition with no checkpoint starts. It is fixed, because
 	// the SDK's default, the latest event, skips whatever arrives during a reconnect.
 	from  time.Time
 	delay *backoff.ExponentialBackOff
-
-	// synced and unreadable are what the sink was last told.
-	synced     bool
-	unreadable string
-	failures   int
+	// failures counts the sessions that have failed since the hub last worked.
+	failures int
 }
 
 func (r *run) deliver(ctx context.Context, records []activitylog.Record, rejects []model.Reject) error {
@@ -120,14 +120,12 @@ func (r *run) deliver(ctx context.Context, records []activitylog.Record, rejects
 // working: the service drops connections whenever it moves a partition.
 func (r *run) failed(ctx context.Context, err error) {
 	reason := describe(err)
-	if reason != r.unreadable {
+	if reason != r.publisher.Failure() {
 		r.options.Logger.Warn("reconnecting to the event hub", "error", reason)
 	}
-	if r.failures++; reason == r.unreadable || r.synced && r.failures == 1 {
-		return
-	}
-	if r.sink.Observe(ctx, model.Observation{Scope: r.Scope(), Unreadable: reason}) == nil {
-		r.synced, r.unreadable = false, reason
+	if r.failures++; r.failures > 1 || !r.publisher.Readable() {
+		r.publisher.SetFailure(reason)
+		_ = r.publisher.Send(ctx, r.sink) // It fails only when the daemon stops, which also ends ctx.
 	}
 }
 
@@ -135,13 +133,9 @@ func (r *run) failed(ctx context.Context, err error) {
 func (r *run) working(ctx context.Context) error {
 	r.failures = 0
 	r.delay.Reset()
-	if r.synced {
-		return nil
+	if !r.publisher.Readable() {
+		r.options.Logger.Info("reading the event hub")
 	}
-	if err := r.sink.Observe(ctx, model.Observation{Scope: r.Scope(), Synced: true}); err != nil {
-		return err
-	}
-	r.options.Logger.Info("reading the event hub")
-	r.synced, r.unreadable = true, ""
-	return nil
+	r.publisher.Listed()
+	return r.publisher.Send(ctx, r.sink)
 }

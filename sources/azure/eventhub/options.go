@@ -14,6 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azeventhubs/v2"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // Checkpoints keeps how far each partition has been read.
@@ -38,7 +39,9 @@ type Options struct {
 	// TLS replaces the system's roots, for a private cloud. It may be nil.
 	TLS         *tls.Config
 	Checkpoints Checkpoints
-	Logger      *slog.Logger
+	// Recorder, if set, is told when the hub is readable and when it is not.
+	Recorder model.Recorder
+	Logger   *slog.Logger
 
 	// Lookback is how far back a first start reads: one hour unless set. More
 	// delays the newest records; less leaves recent changes without an actor.
@@ -61,7 +64,6 @@ type Options struct {
 var (
 	hostName   = regexp.MustCompile(`^[\w.:\[\]-]+$`)
 	entityName = regexp.MustCompile(`^[\w$.-]+$`)
-	signature  = regexp.MustCompile(`(?i)\b(sig|SharedAccessKey)=[^\s&;"']+`)
 )
 
 // complete checks the options and fills in what was left out. Its errors quote
@@ -150,5 +152,5 @@ func (o *Options) connect() (*azeventhubs.ConsumerClient, error) {
 
 // describe makes an error fit to log and report. A server may quote the token that it refuses.
 func describe(err error) string {
-	return model.Clip(model.Printable(signature.ReplaceAllString(err.Error(), "$1=REDACTED")), 500)
+	return model.Clip(model.Printable(redact.Text(err.Error())), 500)
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 // listingTimeout bounds one listing with all its retries.
@@ -27,27 +28,24 @@ type Listing map[string]json.RawMessage
 
 // Options describe a source.
 type Options struct {
-	// Source and Scope are a timeline line's: "aws" and the account's id.
-	Source, Scope string
-	Translator    model.Translator
-	List          func(context.Context) (Listing, error)
+	publish.Options
+	List func(context.Context) (Listing, error)
 	// Interval is the pause between listings. The default is a minute.
 	Interval time.Duration
-	// Recorder and Logger may be nil.
-	Recorder model.Recorder
-	Logger   *slog.Logger
+	// Logger may be nil.
+	Logger *slog.Logger
 }
 
 type poller struct {
 	Options
-	last           Listing
-	listed, outage bool
+	publisher *publish.Publisher
+	last      Listing
 }
 
 // Run returns nil when ctx ends, and before that only if the sink has stopped.
 func Run(ctx context.Context, sink model.Sink, options Options) error {
-	p := &poller{Options: options, last: Listing{}}
-	p.Logger = cmp.Or(p.Logger, slog.New(slog.DiscardHandler)).With("source", p.Source, "scope", p.Scope)
+	p := &poller{Options: options, publisher: publish.New(options.Options), last: Listing{}}
+	p.Logger = cmp.Or(p.Logger, slog.New(slog.DiscardHandler)).With("source", p.Source, "scope", p.Name)
 	for {
 		limited, cancel := context.WithTimeout(ctx, listingTimeout)
 		listing, err := p.List(limited)
@@ -55,16 +53,13 @@ func Run(ctx context.Context, sink model.Sink, options Options) error {
 		if ctx.Err() != nil {
 			return nil
 		}
-		var o model.Observation
 		if err != nil {
-			o = p.fail(err)
+			p.fail(publish.Reason(err))
 		} else {
-			o = p.compare(listing)
+			p.compare(listing)
 		}
-		if o.Synced || o.Unreadable != "" || len(o.Resources)+len(o.Gone)+len(o.Rejects) > 0 {
-			if err := sink.Observe(ctx, o); err != nil && ctx.Err() == nil {
-				return err
-			}
+		if err := p.publisher.Send(ctx, sink); err != nil && ctx.Err() == nil {
+			return err
 		}
 		select {
 		case <-ctx.Done():
@@ -74,51 +69,38 @@ func Run(ctx context.Context, sink model.Sink, options Options) error {
 	}
 }
 
-func (p *poller) fail(err error) model.Observation {
-	o := p.Translator.Flush()
-	o.Unreadable = model.Clip(model.Printable(err.Error()), 500)
-	if !p.outage {
-		p.Logger.Warn("cannot read the source", "error", o.Unreadable)
-		p.record(model.Line{Error: o.Unreadable})
+func (p *poller) fail(reason string) {
+	if p.publisher.Failure() == "" {
+		p.Logger.Warn("cannot read the source", "error", reason)
 	}
-	p.outage = true
-	return o
+	p.publisher.Unreadable(reason)
 }
 
-func (p *poller) compare(listing Listing) model.Observation {
-	var rejects []model.Reject
-	apply := func(key string, object json.RawMessage, deleted bool) bool {
-		if err := p.Translator.Apply(object, deleted); err != nil {
-			rejects = append(rejects, model.Reject{Where: p.Source + " " + key, Reason: err.Error()})
-			return false
-		}
-		p.record(model.Line{Object: object, Deleted: deleted})
-		return true
-	}
+// compare applies what differs from the last listing.
+func (p *poller) compare(listing Listing) {
 	for _, key := range slices.Sorted(maps.Keys(p.last)) {
 		if _, present := listing[key]; !present {
-			apply(key, p.last[key], true)
+			p.apply(key, p.last[key], true)
 			delete(p.last, key)
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(listing)) {
-		if object := listing[key]; !bytes.Equal(object, p.last[key]) && apply(key, object, false) {
+		if object := listing[key]; !bytes.Equal(object, p.last[key]) && p.apply(key, object, false) {
 			p.last[key] = object
 		}
 	}
-	o := p.Translator.Flush()
-	o.Rejects = rejects
-	if o.Synced = !p.listed || p.outage; o.Synced {
+	if !p.publisher.Readable() {
 		p.Logger.Info("listed the source", "objects", len(listing))
-		p.record(model.Line{Synced: !p.listed, Readable: p.listed})
 	}
-	p.listed, p.outage = true, false
-	return o
+	p.publisher.Listed()
 }
 
-func (p *poller) record(line model.Line) {
-	if p.Recorder != nil {
-		line.Source, line.Scope = p.Source, p.Scope
-		p.Recorder.Record(line)
+// apply reports whether the translator took the object.
+func (p *poller) apply(key string, object json.RawMessage, deleted bool) bool {
+	if err := p.Translator.Apply(object, deleted); err != nil {
+		p.publisher.Reject(model.Reject{Where: p.Source + " " + key, Reason: err.Error()})
+		return false
 	}
+	p.publisher.Object(object, deleted)
+	return true
 }

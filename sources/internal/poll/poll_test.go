@@ -14,6 +14,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/poll"
+	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
 // read takes objects of the form ID=STATE.
@@ -73,7 +74,7 @@ func TestOnlyAWholeListingCounts(t *testing.T) {
 		}
 		var got transcript
 		began := time.Now()
-		if err := poll.Run(ctx, &got, poll.Options{Translator: poll.NewTranslator("x", read), List: list, Recorder: &got}); err != nil {
+		if err := poll.Run(ctx, &got, poll.Options{Options: publish.Options{Translator: poll.NewTranslator("x", read), Recorder: &got}, List: list}); err != nil {
 			t.Fatal(err)
 		}
 		want := transcript{
@@ -85,7 +86,7 @@ func TestOnlyAWholeListingCounts(t *testing.T) {
 				"[] gone[] synced=false rejects=1 ",
 				"[] gone[a] synced=false rejects=0 ",
 			},
-			recorded: []string{"a=1", "b=1", "synced", "down", "a=2", "readable", "a=2 deleted"},
+			recorded: []string{"a=1", "b=1", "synced", "down", "context deadline exceeded", "a=2", "readable", "a=2 deleted"},
 		}
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(transcript{})); diff != "" {
 			t.Error(diff)

@@ -1,0 +1,53 @@
+package timeline
+
+import (
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/nearest"
+)
+
+// maxWarnings is how many unknown keys of one play are logged.
+const maxWarnings = 100
+
+// keyCheck warns once of each key that a line should not have. A misspelt
+// "deleted" would otherwise change the findings unnoticed.
+type keyCheck struct {
+	logger        *slog.Logger
+	known, warned []string
+}
+
+func newKeyCheck(logger *slog.Logger) *keyCheck {
+	k := &keyCheck{logger: logger}
+	for field := range reflect.TypeFor[model.Line]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		k.known = append(k.known, name)
+	}
+	return k
+}
+
+func (k *keyCheck) check(r *reader) {
+	if k.logger == nil {
+		return
+	}
+	var keys map[string]ignored
+	_ = json.Unmarshal(r.text, &keys) // The reader has already parsed it as an object.
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		key = model.Clip(key, 40)
+		// The decoder takes a key in any case.
+		if len(k.warned) < maxWarnings && !slices.Contains(k.known, strings.ToLower(key)) && !slices.Contains(k.warned, key) {
+			k.warned = append(k.warned, key)
+			k.logger.Warn("a timeline line has an unknown key, which is ignored", "where", r.where(), "key", key, "nearest", nearest.Name(key, k.known))
+		}
+	}
+}
+
+// ignored takes any JSON value, and keeps none of it.
+type ignored struct{}
+
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
