@@ -2,13 +2,12 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // Change is one record of an activity log.
@@ -30,13 +29,14 @@ const alignedRows = 1000
 type Changes struct {
 	out    io.Writer
 	format Format
-	table  *tabwriter.Writer
-	rows   int
+	// held are the rows not yet printed, and count is how many changes there have been.
+	held  [][]string
+	count int
 }
 
 // NewChanges returns a printer, which must be flushed.
 func NewChanges(out io.Writer, format Format) *Changes {
-	return &Changes{out: out, format: format, table: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+	return &Changes{out: out, format: format}
 }
 
 // Print adds one change.
@@ -44,33 +44,35 @@ func (p *Changes) Print(c Change) error {
 	if p.format == JSON {
 		return Line(p.out, c)
 	}
-	if p.rows == 0 {
-		fmt.Fprintln(p.table, "TIME (UTC)\tREPORTED\tACTOR\tOPERATION\tRESOURCE")
+	if p.count == 0 {
+		p.held = append(p.held, []string{"TIME (UTC)", "REPORTED", "ACTOR", "OPERATION", "RESOURCE"})
 	}
 	resource := shortID(c.Resource)
 	if c.Error != nil {
 		resource += "  (" + model.Clip(strings.Trim(c.Error.Code+": "+c.Error.Message, ": "), 200) + ")"
 	}
-	fmt.Fprintf(p.table, "%s\t%s\t%s\t%s\t%s\n", c.Time.UTC().Format(time.DateTime), c.Reported,
-		model.Printable(cmp.Or(c.Actor, "-")), model.Printable(c.Operation), model.Printable(resource))
-	if p.rows++; p.rows%alignedRows == 0 {
+	p.held = append(p.held, []string{c.Time.UTC().Format(time.DateTime), string(c.Reported),
+		model.Printable(cmp.Or(c.Actor, "-")), model.Printable(c.Operation), model.Printable(resource)})
+	if p.count++; p.count%alignedRows == 0 {
 		return p.Flush()
 	}
 	return nil
 }
 
 // Flush writes the rows that are held.
-func (p *Changes) Flush() error { return p.table.Flush() }
+func (p *Changes) Flush() error {
+	rows := p.held
+	p.held = nil
+	return columns(p.out, rows)
+}
 
 // shortID is GROUP/TYPE/NAME. The operation names the provider.
-func shortID(id string) string {
-	_, inGroup, found := strings.Cut(id, "/resourcegroups/")
-	if !found {
-		return id
+func shortID(text string) string {
+	id := armid.Split(text)
+	if resource := id.Resource(); len(resource) > 1 {
+		return id.Group() + "/" + strings.Join(resource[1:], "/")
+	} else if id.Group() != "" {
+		return strings.Join(id[3:], "/") // From the group's name on.
 	}
-	group, rest, _ := strings.Cut(inGroup, "/providers/")
-	if _, below, ok := strings.Cut(rest, "/"); ok {
-		return group + "/" + below
-	}
-	return inGroup
+	return text
 }

@@ -81,7 +81,7 @@ func lines[T any](out io.Writer, values []T) error {
 	return nil
 }
 
-// table measures cells as a terminal would. text/tabwriter counts colour codes, and wide characters as one.
+// table prints the rows under a head, or nothing if there are none.
 func (p *Printer) table(head []string, rows [][]string) error {
 	if len(rows) == 0 {
 		return nil
@@ -89,8 +89,16 @@ func (p *Printer) table(head []string, rows [][]string) error {
 	for i := range head {
 		head[i] = p.faint(head[i])
 	}
-	rows = append([][]string{head}, rows...)
-	widths := make([]int, len(head)-1)
+	return columns(p.out, append([][]string{head}, rows...))
+}
+
+// columns prints rows with their cells aligned. It measures cells as a terminal
+// does, where text/tabwriter would count colour codes, and wide characters as one.
+func columns(out io.Writer, rows [][]string) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	widths := make([]int, len(rows[0])-1)
 	for _, row := range rows {
 		for i := range widths {
 			widths[i] = max(widths[i], lipgloss.Width(row[i]))
@@ -103,6 +111,6 @@ func (p *Printer) table(head []string, rows [][]string) error {
 		}
 		text.WriteString(row[len(widths)] + "\n")
 	}
-	_, err := io.WriteString(p.out, text.String())
+	_, err := io.WriteString(out, text.String())
 	return err
 }
