@@ -12,6 +12,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/sources/azure/eventhub"
+	"github.com/watcherd/watcherd/store"
 )
 
 const (
@@ -36,7 +37,7 @@ func everyProvider(t *testing.T) Options {
 }
 
 func TestOnlyWhatIsReadCountsAsASource(t *testing.T) {
-	checkpoints := struct{ eventhub.Checkpoints }{}
+	checkpoints := (*store.Store)(nil)
 	hub := &config.EventHub{Namespace: "example.invalid", Name: "log"}
 	for name, test := range map[string]struct {
 		checkpoints eventhub.Checkpoints
@@ -70,7 +71,7 @@ func TestAMistakeInOneProviderLeavesTheOthersProbes(t *testing.T) {
 	if len(probes) != 4 {
 		t.Fatalf("%d probes, want one for each provider", len(probes))
 	}
-	if checks := probes[2](t.Context()); len(checks) != 1 || !strings.Contains(checks[0].Detail, "sources.aws[0]") {
+	if checks := probes[2](t.Context()); len(checks) != 1 || !strings.Contains(checks[0].Detail, "mistyped") {
 		t.Errorf("the mistake is told as %+v", checks)
 	}
 }
