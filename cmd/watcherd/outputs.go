@@ -22,8 +22,8 @@ const (
 	mostUnwritten = 64 << 20
 )
 
-// outputPatience is how long a stop waits for an output that takes nothing.
-const outputPatience = 3 * time.Second
+// outputTimeout is how long a stop waits for an output that takes nothing.
+const outputTimeout = 3 * time.Second
 
 // logSpool is a writer for the log. Each write is one line.
 type logSpool struct{ *spool.Spool[[]byte] }
@@ -116,7 +116,7 @@ func (r *recording) Record(line model.Line) {
 
 func (r *recording) close() {
 	// Closing a file that is stuck may wait too.
-	if r.lines.Close(outputPatience) {
+	if r.lines.Close(outputTimeout) {
 		r.recorder.Close()
 		r.file.Close()
 	}

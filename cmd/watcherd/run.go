@@ -102,13 +102,13 @@ func runDaemon(cmd *cobra.Command, c *common, cfg config.Config, reloading daemo
 			// The last words must not wait for a stuck log either.
 			err = exitStatus(reportError(log, err))
 		}
-		log.Close(outputPatience)
+		log.Close(outputTimeout)
 	}()
 	if err := c.logTo(log); err != nil {
 		return err
 	}
 	printed := spoolTransitions(c.printer(cmd), c.logger)
-	defer printed.Close(outputPatience)
+	defer printed.Close(outputTimeout)
 	options := daemon.Options{
 		Config: cfg, Version: version().Version, Logger: c.logger, Now: time.Now, Told: printed.Add,
 		Skipped: map[string]func() int{"stdout": printed.Skipped, "stderr": log.Skipped},

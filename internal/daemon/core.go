@@ -25,9 +25,9 @@ type core struct {
 	// committed is told of what is safely stored.
 	committed func([]model.Observation, model.Batch)
 	now       func() time.Time
-	// patience is how long the core may be held up, by the store or by a frozen
-	// process. After that its picture of the world is too old to act on.
-	patience time.Duration
+	// maxStall is how long the core may be held up, by the store or by a frozen
+	// process. After that what the engine knows is too old to act on.
+	maxStall time.Duration
 
 	requests chan request
 	stopped  chan struct{}
@@ -74,13 +74,13 @@ func (c *core) run(ctx context.Context) error {
 			requests = c.gather(r)
 		}
 		// The wall clock, because the monotonic one stops while a machine sleeps.
-		if late := c.now().Round(0).Sub(wake); late > c.patience {
+		if late := c.now().Round(0).Sub(wake); late > c.maxStall {
 			return fmt.Errorf("the process stood still for %s", late.Round(time.Second))
 		}
 		if err := c.step(ctx, requests); err != nil && ctx.Err() == nil {
 			return err
 		}
-		wait := c.patience
+		wait := c.maxStall
 		if due, ok := c.engine.NextDue(); ok {
 			wait = min(wait, due.Sub(c.now()))
 		}
@@ -138,6 +138,6 @@ func (c *core) store(ctx context.Context, batch model.Batch) error {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err
-	}, backoff.WithMaxElapsedTime(c.patience))
+	}, backoff.WithMaxElapsedTime(c.maxStall))
 	return err
 }

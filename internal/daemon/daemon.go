@@ -52,7 +52,7 @@ type daemon struct {
 	destinations destinations
 	// dispatcher is nil while another replica leads.
 	dispatcher atomic.Pointer[notify.Dispatcher]
-	// reported is nudged when a deployment report is left in the inbox.
+	// reported gets a value when a deployment report is left in the inbox.
 	reported       chan struct{}
 	storeHealth    storeHealth
 	commitFailedAt atomic.Pointer[time.Time]
@@ -105,7 +105,7 @@ func (d *daemon) newDispatcher(outbox *store.Store) (*notify.Dispatcher, error) 
 	})
 }
 
-// wake says that the outbox may have grown. A leader elsewhere finds out by looking.
+// wake tells the dispatcher that the outbox may have grown. A leader on another replica polls for that.
 func (d *daemon) wake() {
 	if dispatcher := d.dispatcher.Load(); dispatcher != nil {
 		dispatcher.Wake()

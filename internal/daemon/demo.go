@@ -14,8 +14,8 @@ import (
 	"github.com/watcherd/watcherd/sources/timeline"
 )
 
-// demoPatience is how long the demo waits for the destinations to take one step of its story.
-const demoPatience = 20 * time.Second
+// demoStepTimeout is how long the demo waits for the destinations to take one step of its story.
+const demoStepTimeout = 20 * time.Second
 
 // DemoOptions configure [Demo].
 type DemoOptions struct {
@@ -91,7 +91,7 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	return d.serve(ctx, listener, health, func(context.Context, pipeline.Report, model.Observation) error { return nil })
 }
 
-// checkNothingSetAside keeps a demo, which is how a signature is tried, from passing when it was refused.
+// checkNothingSetAside fails the demo if a destination refused a message, since people use it to try a webhook's signature.
 func (d *daemon) checkNothingSetAside(ctx context.Context) error {
 	destinations, err := d.destinationStates(ctx)
 	for _, to := range destinations {
@@ -108,7 +108,7 @@ func (d *daemon) deliver(ctx context.Context, batch model.Batch) error {
 		return err
 	}
 	d.announce(batch)
-	ctx, cancel := context.WithTimeout(ctx, demoPatience)
+	ctx, cancel := context.WithTimeout(ctx, demoStepTimeout)
 	defer cancel()
 	if err := d.dispatcher.Load().Drain(ctx); err != nil {
 		return fmt.Errorf("delivering the demo: %w", err)

@@ -104,7 +104,7 @@ func (d *daemon) serveButtons(ctx context.Context) {
 	}
 }
 
-// forDemo keeps the destinations and routes, but calls nobody and keeps nothing that goes by the clock.
+// forDemo keeps the destinations and routes, but drops mentions, gathering, reminders, digests and maintenance windows.
 // It drops the app tokens too: a demo that listened would take presses meant for the real daemon.
 func forDemo(n config.Notify) config.Notify {
 	plain := func(s *config.Slack) *config.Slack {

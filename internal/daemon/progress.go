@@ -71,7 +71,7 @@ func (p *progress) stalled() string {
 	return ""
 }
 
-// hung is stalled for a term that does not end either, which only a restart mends.
+// hung says why the process needs a restart, or is empty: the engine has stalled, and its term does not end.
 func (p *progress) hung() string {
 	if p.ledSince(p.lastStep()) > hungLeases*p.lease {
 		return p.stalled()

@@ -27,7 +27,7 @@ type ReplayOptions struct {
 	Logger *slog.Logger
 
 	demo bool
-	// observed, if set, is shown what the engine is.
+	// observed, if set, gets each observation that the engine does.
 	observed func(time.Time, model.Observation)
 }
 

@@ -11,7 +11,8 @@ import (
 // replicaInterval is how long what another replica wrote may wait for the leader to see it.
 const replicaInterval = time.Second
 
-// serveOtherReplicas sends what their silences and acknowledgements made due, and shows them the leader's health.
+// serveOtherReplicas wakes the dispatcher for silences and acknowledgements that other
+// replicas stored, and saves the leader's health for them to serve.
 func (t *term) serveOtherReplicas(ctx context.Context) {
 	var savedAt time.Time
 	every(ctx, replicaInterval, func() {

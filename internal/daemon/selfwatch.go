@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 const (
@@ -50,9 +50,9 @@ func (t *term) watchDestinations(ctx context.Context) {
 	})
 }
 
-// beat calls the dead-man switch while watcherd could tell somebody of a fault:
-// it leads, its engine turns, its store works and some destination works.
-func (t *term) beat(ctx context.Context) {
+// sendHeartbeats calls the dead-man switch while watcherd could tell somebody of a fault:
+// it leads, its engine runs, its store works and some destination works.
+func (t *term) sendHeartbeats(ctx context.Context) {
 	if t.Config.Heartbeat.URL == "" {
 		return
 	}
@@ -83,10 +83,8 @@ func ping(ctx context.Context, address string) error {
 		return errors.New("heartbeat.url is not a URL")
 	}
 	response, err := new(http.Client).Do(request)
-	if withAddress, ok := errors.AsType[*url.Error](err); ok {
-		return withAddress.Err
-	} else if err != nil {
-		return err
+	if err != nil {
+		return redact.RequestError(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {

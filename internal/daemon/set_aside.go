@@ -24,8 +24,8 @@ const (
 	reasonOverflow = "overflow"
 )
 
-// listRefused lists a message that can never be sent. The dispatcher has logged it, and
-// waits for this as it would for its own next write, so the message is listed before it leaves the outbox.
+// listRefused lists a message that can never be sent. The dispatcher
+// waits for this call, so the message is listed before it leaves the outbox.
 func (d *daemon) listRefused(ctx context.Context, outbox *store.Store, a notify.Attempt) {
 	d.countSetAside(a.Destination, reasonRefused, 1)
 	if err := outbox.ListSetAside(ctx, a.Destination, a.Subject, "refused: "+a.Err.Error()); err != nil {

@@ -15,8 +15,8 @@ import (
 type matcherCheck struct {
 	survey *config.Survey
 	listed chan []*model.Resource
-	// over belongs to the core's goroutine.
-	over bool
+	// done is used only on the core's goroutine.
+	done bool
 }
 
 func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
@@ -24,14 +24,14 @@ func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
 	for _, scope := range scopes {
 		survey.SeeScope(scope)
 	}
-	return &matcherCheck{survey: survey, listed: make(chan []*model.Resource, 1), over: !survey.Needed()}
+	return &matcherCheck{survey: survey, listed: make(chan []*model.Resource, 1), done: !survey.Needed()}
 }
 
 // offer runs on the core's goroutine, and so only hands the resources over. It
 // waits for every source, since a matcher may be meant for one that is down.
 func (m *matcherCheck) offer(e *engine.Engine, sources *health) {
-	if !m.over && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK || s.Error != "" }) {
-		m.over = true
+	if !m.done && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK || s.Error != "" }) {
+		m.done = true
 		m.listed <- slices.Collect(e.Resources())
 	}
 }

@@ -58,7 +58,7 @@ func (t *term) run(ctx context.Context) error {
 	background(func() { dispatcher.Run(ctx) })
 	background(func() { t.takeReports(ctx) })
 	background(func() { t.watchDestinations(ctx) })
-	background(func() { t.beat(ctx) })
+	background(func() { t.sendHeartbeats(ctx) })
 	background(func() { t.matchers.run(ctx, t.Logger) })
 	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.Sweep) })
 	background(func() { runOnSchedule(ctx, retention, t.Now, func() { t.prune(ctx) }) })
@@ -83,7 +83,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	t.sourceHealth.begin(scopes, partial)
 	t.matchers = newMatcherCheck(t.Config, watched)
 	t.core = &core{
-		engine: e, commit: t.commit, now: t.Now, patience: t.Config.Lease,
+		engine: e, commit: t.commit, now: t.Now, maxStall: t.Config.Lease,
 		requests: make(chan request), stopped: make(chan struct{}),
 		committed: func(observations []model.Observation, batch model.Batch) {
 			t.announce(batch)

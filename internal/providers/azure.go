@@ -39,8 +39,8 @@ func openAzure(o Options) ([]Source, error) {
 	if err != nil {
 		return nil, o.Config.Locate("sources.azure", err)
 	}
+	source.ResumeFrom(o.Checkpoints)
 	if !readsLog || c.EventHub == nil {
-		source.ResumeFrom(o.Checkpoints)
 		return []Source{source}, nil
 	}
 	options := eventhub.Options{

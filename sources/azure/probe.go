@@ -77,7 +77,7 @@ func (s *Source) probeResources(ctx context.Context, id, grant string) model.Che
 		action := kind.ReadAction()
 		// A custom role may have a type and lack its children.
 		if i := slices.IndexFunc(objects, func(o *translate.Object) bool { return len(o.ChildKinds()) > 0 }); err == nil && i >= 0 {
-			err, action = r.descend(ctx, objects[i], &reading{}), kind.Type+"/*/read"
+			err, action = r.descend(ctx, objects[i], &readResult{}), kind.Type+"/*/read"
 		}
 		switch found += len(objects); {
 		case arm.Forbidden(err):

@@ -39,7 +39,7 @@ func (g *gap) note(kind *translate.Kind, err error) {
 // publish hands on what has changed. Until the subscription has caught up after
 // a start or an outage, the translator holds it all back.
 func (w *watcher) publish(ctx context.Context) {
-	caughtUp := len(w.owed) == 0
+	caughtUp := len(w.awaited) == 0
 	if ctx.Err() != nil || !w.publisher.Readable() && !caughtUp {
 		return
 	}

@@ -20,28 +20,28 @@ type reader struct {
 	versions map[string]string
 }
 
-// order asks for a top-level resource and all below it.
-type order struct {
+// readRequest asks for a top-level resource and all below it.
+type readRequest struct {
 	root translate.ID
 	// known, if set, stands in for the resource itself.
 	known *translate.Object
-	// sought are children to ask for by id if the listings lack them.
-	sought []translate.ID
+	// byID are children to ask for by id if the listings lack them.
+	byID []translate.ID
 }
 
-type reading struct {
+type readResult struct {
 	// root is nil if err is about the resource itself, and not its children.
 	root *translate.Object
 	// children has each parent before what is below it.
 	children []*translate.Object
-	// absent are the sought that neither a listing nor their own GET found.
+	// absent are those of byID that neither a listing nor their own GET found.
 	absent  []translate.ID
 	rejects []model.Reject
 	err     error
 }
 
-func (r reader) read(ctx context.Context, o order) reading {
-	got := reading{root: o.known}
+func (r reader) read(ctx context.Context, o readRequest) readResult {
+	got := readResult{root: o.known}
 	if got.root == nil {
 		if got.root, got.err = r.get(ctx, o.root); got.err != nil {
 			return got
@@ -54,7 +54,7 @@ func (r reader) read(ctx context.Context, o order) reading {
 	for _, child := range got.children {
 		found[child.ID.Key()] = true
 	}
-	for _, id := range o.sought {
+	for _, id := range o.byID {
 		if found[id.Key()] {
 			continue
 		}
@@ -72,7 +72,7 @@ func (r reader) read(ctx context.Context, o order) reading {
 	return got
 }
 
-func (r reader) descend(ctx context.Context, parent *translate.Object, got *reading) error {
+func (r reader) descend(ctx context.Context, parent *translate.Object, got *readResult) error {
 	for _, kind := range parent.ChildKinds() {
 		children, rejects, err := r.list(ctx, kind, kind.ChildPath(parent.ID), parent.ID.Key())
 		got.rejects = append(got.rejects, rejects...)

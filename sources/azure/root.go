@@ -44,7 +44,7 @@ type expectation struct {
 
 func (r *root) isDue(now time.Time) bool { return !r.due.IsZero() && !r.due.After(now) }
 
-func (r *root) hurry(at time.Time) {
+func (r *root) readUrgently(at time.Time) {
 	if r.due.IsZero() || at.Before(r.due) {
 		r.due = at
 	}
@@ -62,22 +62,22 @@ func (r *root) expect(id translate.ID, until time.Time) {
 
 func (r *root) expects(id translate.ID) bool { return time.Now().Before(r.expected[id.Key()].until) }
 
-func (w *watcher) orderFor(r *root) order {
-	o := order{root: r.id, sought: w.translator.Below(r.id)}
+func (w *watcher) requestFor(r *root) readRequest {
+	o := readRequest{root: r.id, byID: w.translator.Below(r.id)}
 	if !r.urgent {
 		o.known = w.translator.Held(r.id)
 	}
 	for key, e := range r.expected {
 		if key != r.id.Key() && r.expects(e.id) && w.translator.Held(e.id) == nil {
-			o.sought = append(o.sought, e.id)
+			o.byID = append(o.byID, e.id)
 		}
 	}
 	return o
 }
 
-// absorb applies a reading and schedules the next.
-func (w *watcher) absorb(r *root, got reading) {
-	delete(w.owed, r)
+// applyResult applies what was read, and schedules the next read.
+func (w *watcher) applyResult(r *root, got readResult) {
+	delete(w.awaited, r)
 	r.readAt, r.due, r.urgent = time.Now(), time.Time{}, false
 	maps.DeleteFunc(r.expected, func(_ string, e expectation) bool { return !r.expects(e.id) })
 	w.publisher.Reject(got.rejects...)
@@ -125,8 +125,8 @@ func (w *watcher) schedule(r *root, awaiting bool) {
 	hasChildren := len(w.translator.Held(r.id).ChildKinds()) > 0
 	unsettled := awaiting || w.translator.Unsettled(r.id)
 	switch {
-	case unsettled && now.Sub(r.changedAt) < w.pace.patience:
-		r.hurry(now.Add(w.pace.unsettled))
+	case unsettled && now.Sub(r.changedAt) < w.pace.fastPeriod:
+		r.readUrgently(now.Add(w.pace.unsettled))
 	case unsettled && hasChildren:
 		r.due = now.Add(min(w.pace.slow, w.pace.children))
 	case hasChildren:
@@ -134,8 +134,8 @@ func (w *watcher) schedule(r *root, awaiting bool) {
 	}
 }
 
-// notFound believes a 404 only with a second witness, since ARM gives the same
-// one for a resource that it has just created.
+// notFound takes a 404 for a deletion only if something else confirms it, since
+// ARM also answers 404 for a resource that it has just created.
 func (w *watcher) notFound(r *root) {
 	held := w.translator.Held(r.id)
 	switch {
@@ -148,12 +148,12 @@ func (w *watcher) notFound(r *root) {
 		if held != nil {
 			w.translator.Put(held.Marked(translate.UnreadResource))
 		}
-		r.hurry(r.readAt.Add(w.pace.unsettled))
+		r.readUrgently(r.readAt.Add(w.pace.unsettled))
 	}
 }
 
 // failed keeps what was known, and marks it as not to be judged.
-func (w *watcher) failed(r *root, got reading) {
+func (w *watcher) failed(r *root, got readResult) {
 	wait := w.pace.unsettled
 	switch {
 	case arm.Forbidden(got.err):

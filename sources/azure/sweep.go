@@ -54,7 +54,7 @@ func (w *watcher) sweep(ctx context.Context) {
 	now := time.Now()
 	for _, r := range w.roots {
 		if recovered && r.isDue(now) {
-			w.owed[r] = true
+			w.awaited[r] = true
 		}
 	}
 }
@@ -97,9 +97,9 @@ func (w *watcher) compare(l *listing, objects []*translate.Object) {
 		present[r] = true
 		switch {
 		case !l.done && w.translator.Held(o.ID) == nil:
-			w.adopt(r, o)
+			w.addListed(r, o)
 		case !w.translator.Current(o):
-			r.hurry(now)
+			r.readUrgently(now)
 		}
 	}
 	for _, r := range w.roots {
@@ -107,13 +107,13 @@ func (w *watcher) compare(l *listing, objects []*translate.Object) {
 			continue
 		}
 		if r.unlisted = !present[r]; r.unlisted {
-			r.hurry(now)
+			r.readUrgently(now)
 		}
 	}
 	l.done = true
 }
 
-func (w *watcher) adopt(r *root, o *translate.Object) {
+func (w *watcher) addListed(r *root, o *translate.Object) {
 	r.changedAt = time.Now()
 	if len(o.ChildKinds()) == 0 {
 		w.translator.Put(o)

@@ -33,8 +33,8 @@ type watcher struct {
 
 	listings []*listing
 	roots    map[string]*root
-	// owed are the roots to read before what was unreadable is called readable again.
-	owed map[*root]bool
+	// awaited are the roots to read before what was unreadable is called readable again.
+	awaited map[*root]bool
 	// down is set from a failed sweep to the next good one, and retryAt is when to try.
 	down    bool
 	retryAt time.Time
@@ -48,8 +48,8 @@ type watcher struct {
 type pace struct {
 	// debounce (1 s) lets a burst of records arrive, and gap (5 s) spaces the reads that they cause.
 	debounce, gap time.Duration
-	// unsettled (15 s) lasts for patience (30 min) after the last change, and then becomes slow (1 min).
-	unsettled, patience, slow time.Duration
+	// unsettled (15 s) lasts for fastPeriod (30 min) after the last change, and then becomes slow (1 min).
+	unsettled, fastPeriod, slow time.Duration
 	// lag (2 min) is how long something new may be missing from a read.
 	lag time.Duration
 	// children (5 min) is between routine reads.
@@ -61,13 +61,13 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 	w := &watcher{
 		subscription: sub,
 		options:      s.options,
-		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, patience: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
+		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, fastPeriod: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
 		sink:         sink,
 		log:          s.options.Logger.With("subscription", sub.id),
 		reader:       reader{client: sub.client, catalog: s.catalog, versions: s.options.APIVersions},
 		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal}),
 		roots:        map[string]*root{},
-		owed:         map[*root]bool{},
+		awaited:      map[*root]bool{},
 		down:         true,
 	}
 	scope, recorder := translate.Scope(sub.id), s.options.Recorder
@@ -116,7 +116,7 @@ func (w *watcher) follow(h hint) {
 	case h.written && w.translator.Held(h.id) == nil:
 		r.expect(h.id, now.Add(w.pace.lag))
 	}
-	r.hurry(later(now.Add(w.pace.debounce), r.readAt.Add(w.pace.gap)))
+	r.readUrgently(later(now.Add(w.pace.debounce), r.readAt.Add(w.pace.gap)))
 }
 
 func later(a, b time.Time) time.Time {
@@ -137,7 +137,7 @@ func (w *watcher) root(id translate.ID) *root {
 
 func (w *watcher) forget(r *root) {
 	delete(w.roots, r.id.Key())
-	delete(w.owed, r)
+	delete(w.awaited, r)
 }
 
 func (w *watcher) nextDue() time.Time {
@@ -170,17 +170,17 @@ func (w *watcher) readDue(ctx context.Context) {
 	urgent = first(urgent, urgentReads)
 	batch := slices.Concat(urgent, first(routine, urgentReads+routineReads-len(urgent)))
 
-	readings := make([]reading, len(batch))
+	results := make([]readResult, len(batch))
 	var busy sync.WaitGroup
 	for i, r := range batch {
-		order := w.orderFor(r)
-		busy.Go(func() { readings[i] = w.reader.read(ctx, order) })
+		request := w.requestFor(r)
+		busy.Go(func() { results[i] = w.reader.read(ctx, request) })
 	}
 	busy.Wait()
 	if ctx.Err() != nil {
 		return
 	}
 	for i, r := range batch {
-		w.absorb(r, readings[i])
+		w.applyResult(r, results[i])
 	}
 }

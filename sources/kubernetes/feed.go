@@ -14,8 +14,8 @@ import (
 // errWatchEnded says that a kind must be listed again, though nothing is wrong with the cluster.
 var errWatchEnded = errors.New("the watch cannot resume")
 
-// secondLook is how long a starting API server may deny what it will allow.
-const secondLook = 2 * time.Second
+// confirmDelay is how long a starting API server may deny what it will allow.
+const confirmDelay = 2 * time.Second
 
 // feed keeps the translator up to date on one kind.
 type feed struct {
@@ -24,7 +24,7 @@ type feed struct {
 	clients *clients
 	state   *state
 	// last is how the kind was last found. It outlives an outage.
-	last standing
+	last kindStatus
 }
 
 // run returns an error that concerns the whole cluster.
@@ -32,7 +32,7 @@ func (f *feed) run(ctx context.Context) error {
 	retry := newRetry()
 	var err error
 	for {
-		// That a watch opens proves nothing if the last one opened and then hung.
+		// If the last watch opened and then hung, opening another does not show that the kind is readable.
 		err = f.follow(ctx, errors.Is(err, errWatchHung))
 		switch {
 		case ctx.Err() != nil:
@@ -41,7 +41,7 @@ func (f *feed) run(ctx context.Context) error {
 		case f.kind.failsTheCluster(err):
 			return err
 		default:
-			if err := f.setAside(ctx, err); err != nil {
+			if err := f.handleFailure(ctx, err); err != nil {
 				return err
 			}
 		}
@@ -51,22 +51,22 @@ func (f *feed) run(ctx context.Context) error {
 	}
 }
 
-// failsTheCluster lets the pods speak for the API server. When that fails
-// they do too, and when only they do, there is little left to judge.
+// failsTheCluster reports whether an error is an outage of the whole cluster. A failure to
+// read pods counts: they fail whenever the API server does, and little can be judged without them.
 func (k kind) failsTheCluster(err error) bool {
 	return apierrors.IsUnauthorized(err) || k.Name == "Pod" && !apierrors.IsForbidden(err)
 }
 
-// setAside handles a kind that is missing or cannot be read. A starting API server
+// handleFailure handles a kind that is missing or cannot be read. A starting API server
 // answers 403 and 404 until it has loaded its roles and CRDs, and any request may
 // fail once. So a change is believed only when it is seen twice, or has lasted.
-func (f *feed) setAside(ctx context.Context, cause error) error {
-	found := f.kind.standingAfter(cause)
+func (f *feed) handleFailure(ctx context.Context, cause error) error {
+	found := f.kind.statusAfter(cause)
 	lasted := errors.Is(cause, errWatchHung) || errors.Is(cause, context.DeadlineExceeded)
-	firstLook := f.last == undecided && found != failing
-	if found != f.last && f.last != inDoubt && !lasted && !firstLook {
-		f.last = inDoubt
-		return pause(ctx, secondLook)
+	firstTry := f.last == notTried && found != failing
+	if found != f.last && f.last != unconfirmed && !lasted && !firstTry {
+		f.last = unconfirmed
+		return pause(ctx, confirmDelay)
 	}
 	f.last = found
 	if found == notInstalled {
@@ -82,7 +82,7 @@ func (f *feed) setAside(ctx context.Context, cause error) error {
 	return fmt.Errorf("%w: %w", errNothingAllowed, cause)
 }
 
-func (k kind) standingAfter(err error) standing {
+func (k kind) statusAfter(err error) kindStatus {
 	switch {
 	case errors.Is(err, errNotInstalled):
 		return notInstalled
@@ -95,7 +95,7 @@ func (k kind) standingAfter(err error) standing {
 
 // follow lists the kind and watches it for as long as it can. The translator
 // sweeps a kind as a whole, so its namespaces start and stop together.
-func (f *feed) follow(ctx context.Context, wary bool) error {
+func (f *feed) follow(ctx context.Context, hungBefore bool) error {
 	discovery, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	version, err := f.clients.servedVersion(discovery, f.kind)
 	cancel()
@@ -114,7 +114,7 @@ func (f *feed) follow(ctx context.Context, wary bool) error {
 	f.state.startKind(f.kind.Name)
 	group, ctx := errgroup.WithContext(ctx)
 	for _, selection := range selections {
-		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp, wary: wary}
+		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp, hungBefore: hungBefore}
 		group.Go(func() error { return r.run(ctx) })
 	}
 	return group.Wait()

@@ -72,7 +72,7 @@ func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
 	var denials []Denial
 	for _, selection := range k.selections(version, s.options.Namespaces) {
 		err := s.try(ctx, selection)
-		if err != nil && k.standingAfter(err) == failing {
+		if err != nil && k.statusAfter(err) == failing {
 			return nil, err
 		}
 		if !apierrors.IsForbidden(err) {

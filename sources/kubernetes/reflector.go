@@ -37,8 +37,8 @@ type reflector struct {
 	timeout   time.Duration
 	// caughtUp is called once, when the listing is complete and the watch is open.
 	caughtUp func()
-	// wary holds caughtUp back until the watch has brought a change, or has ended in time.
-	wary bool
+	// hungBefore holds caughtUp back until the watch has brought a change, or has ended in time.
+	hungBefore bool
 
 	opened  sync.Once
 	watches int
@@ -90,14 +90,14 @@ func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 	}
 }
 
-// watch keeps a failure to itself, and gives the Reflector one that it will not retry.
+// watch saves its error for run, and gives the Reflector one that it will not retry.
 func (r *reflector) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	w, err := r.openWatch(ctx, options)
 	if err != nil {
 		r.watchErr = fmt.Errorf("failed to watch %s: %w", r.selection.Resource, err)
 		return nil, errStopReflector
 	}
-	if r.watches++; !r.wary || r.watches > 1 {
+	if r.watches++; !r.hungBefore || r.watches > 1 {
 		r.opened.Do(r.caughtUp)
 	}
 	return w, nil

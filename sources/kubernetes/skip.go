@@ -53,5 +53,5 @@ func (s *state) unlisted() []string {
 
 // unread names the kinds that a recording lacks, which a replay must not take to be empty.
 func (s *state) unread() []string {
-	return slices.Concat(s.skipped, slices.Sorted(maps.Keys(s.lacking)))
+	return slices.Concat(s.skipped, slices.Sorted(maps.Keys(s.failures)))
 }

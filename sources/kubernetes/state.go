@@ -20,22 +20,22 @@ import (
 // cluster is several objects on several watches.
 const gather = 100 * time.Millisecond
 
-// standing is what became of a kind's last listing.
-type standing int
+// kindStatus is the result of a kind's last listing.
+type kindStatus int
 
 const (
-	undecided standing = iota
+	notTried kindStatus = iota
 	listed
 	// withheld kinds are forbidden, or optional and not served.
 	withheld
 	// failing kinds are those that the server should serve and does not.
 	failing
 	notInstalled
-	// inDoubt kinds have just changed, and get a second look.
-	inDoubt
+	// unconfirmed kinds have failed in a new way once, and are tried again before that is believed.
+	unconfirmed
 )
 
-// state is where the feeds meet the sink. Updates go straight into the
+// state is what the feeds of one cluster share. Updates go straight into the
 // translator, so a slow sink gets fewer, larger observations and nothing queues.
 type state struct {
 	scope     string
@@ -48,13 +48,13 @@ type state struct {
 	translator *translate.Translator
 	// publisher speaks for the cluster, and kindsPublisher for the kinds in it that cannot be read.
 	publisher, kindsPublisher *publish.Publisher
-	// standings has the kinds that have caught up since the last outage; kinds is how many must.
-	standings map[string]standing
-	kinds     int
-	// lacking holds the kinds that are withheld or failing, each of which has been logged.
-	lacking map[string]lack
-	skipped []string
-	closed  bool
+	// statuses has the kinds that have caught up since the last outage; kinds is how many must.
+	statuses map[string]kindStatus
+	kinds    int
+	// failures holds the kinds that are withheld or failing, each of which has been logged.
+	failures map[string]kindFailure
+	skipped  []string
+	closed   bool
 }
 
 func newState(options Options) *state {
@@ -66,7 +66,7 @@ func newState(options Options) *state {
 		translator:     translator,
 		publisher:      publish.New(publish.Options{Scope: scope, Translator: translator, Recorder: options.Recorder, Source: "kubernetes", Name: name}),
 		kindsPublisher: publish.New(publish.Options{Scope: scope + kindsSuffix, Recorder: options.Recorder, Source: "kubernetes", Name: name + kindsSuffix}),
-		lacking:        map[string]lack{},
+		failures:       map[string]kindFailure{},
 	}
 }
 
@@ -115,7 +115,7 @@ func (s *state) close() { s.update(func() { s.closed = true }) }
 
 // begin starts an attempt to read that many kinds.
 func (s *state) begin(kinds int) {
-	s.update(func() { s.standings, s.kinds = map[string]standing{}, kinds })
+	s.update(func() { s.statuses, s.kinds = map[string]kindStatus{}, kinds })
 }
 
 // fail ends an attempt.
@@ -125,7 +125,7 @@ func (s *state) fail(err error) {
 			s.logger.Warn("cannot read the cluster", "error", err)
 		}
 		s.publisher.SetFailure(publish.Reason(err))
-		s.excuseRecentFailures()
+		s.mergeRecentFailures()
 	})
 }
 
@@ -159,40 +159,40 @@ func (s *state) reject(object runtime.Object, err error) {
 func (s *state) startKind(kind string) { s.update(func() { s.translator.StartKind(kind) }) }
 
 func (s *state) finishKind(kind string) {
-	s.update(func() { s.settle(kind, listed, s.translator.FinishKind(kind)) })
+	s.update(func() { s.setStatus(kind, listed, s.translator.FinishKind(kind)) })
 }
 
 // notInstalled is a listing with nothing in it.
 func (s *state) notInstalled(kind string) {
 	s.update(func() {
 		s.translator.StartKind(kind)
-		s.settle(kind, notInstalled, s.translator.FinishKind(kind))
+		s.setStatus(kind, notInstalled, s.translator.FinishKind(kind))
 	})
 }
 
-// settle notes that a kind has caught up, and once all have, publishes which of them can be read.
-func (s *state) settle(kind string, now standing, gone []json.RawMessage) {
+// setStatus notes that a kind has caught up, and once all have, publishes which of them can be read.
+func (s *state) setStatus(kind string, now kindStatus, gone []json.RawMessage) {
 	for _, object := range gone {
 		s.publisher.Object(object, true)
 	}
-	if _, lacked := s.lacking[kind]; lacked && now != withheld && now != failing {
+	if _, failed := s.failures[kind]; failed && now != withheld && now != failing {
 		s.logger.Info("can read a kind again", "kind", kind)
-		delete(s.lacking, kind)
+		delete(s.failures, kind)
 	}
-	s.standings[kind] = now
+	s.statuses[kind] = now
 	if !s.publisher.Readable() {
-		if len(s.standings) < s.kinds || !s.anyListed() {
+		if len(s.statuses) < s.kinds || !s.anyListed() {
 			return
 		}
 		s.logger.Info("listed the cluster")
 	}
 	s.publisher.ListedExcept(s.unread(), s.unlisted())
-	s.kindsPublisher.SetFailure(explainBlindness(s.lacking))
+	s.kindsPublisher.SetFailure(describeFailures(s.failures))
 }
 
 func (s *state) anyListed() bool {
-	for _, standing := range s.standings {
-		if standing == listed {
+	for _, status := range s.statuses {
+		if status == listed {
 			return true
 		}
 	}

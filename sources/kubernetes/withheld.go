@@ -23,49 +23,49 @@ func (s *Source) PartialScopes() map[string]string {
 	return map[string]string{s.KindsScope(): s.Scope()}
 }
 
-// lack is why a kind is not read.
-type lack struct {
-	standing standing
+// kindFailure is why a kind is not read.
+type kindFailure struct {
+	status kindStatus
 	// cause is the first error. Later ones differ in little but port numbers.
 	cause string
 	since time.Time
 }
 
 // withhold sets a kind aside, and reports whether that leaves nothing to read.
-func (s *state) withhold(k kind, found standing, cause error) (nothingLeft bool) {
+func (s *state) withhold(k kind, found kindStatus, cause error) (nothingLeft bool) {
 	s.update(func() {
-		if s.lacking[k.Name].standing != found {
+		if s.failures[k.Name].status != found {
 			s.logger.Warn("cannot read a kind; going on without it", "kind", k.Name, "error", cause)
-			s.lacking[k.Name] = lack{found, publish.Reason(cause), time.Now()}
+			s.failures[k.Name] = kindFailure{found, publish.Reason(cause), time.Now()}
 		}
 		s.translator.Withhold(k.Name)
-		s.settle(k.Name, found, nil)
-		nothingLeft = len(s.standings) == s.kinds && !s.anyListed()
+		s.setStatus(k.Name, found, nil)
+		nothingLeft = len(s.statuses) == s.kinds && !s.anyListed()
 	})
 	return nothingLeft
 }
 
-// excuseRecentFailures takes the kinds that failed just before an outage for part of it, so that it is one blind spot.
-func (s *state) excuseRecentFailures() {
-	for kind, l := range s.lacking {
-		if l.standing == failing && time.Since(l.since) < 2*s.timeout {
-			s.lacking[kind] = lack{standing: inDoubt}
+// mergeRecentFailures counts the kinds that failed just before an outage as part of it, so that there is one blind spot.
+func (s *state) mergeRecentFailures() {
+	for kind, l := range s.failures {
+		if l.status == failing && time.Since(l.since) < 2*s.timeout {
+			s.failures[kind] = kindFailure{status: unconfirmed}
 		}
 	}
 	if s.publisher.WasListed() {
-		s.kindsPublisher.SetFailure(explainBlindness(s.lacking))
+		s.kindsPublisher.SetFailure(describeFailures(s.failures))
 	}
 }
 
-// explainBlindness is empty if no kind is failing, and no essential one is withheld.
-func explainBlindness(lacking map[string]lack) string {
+// describeFailures is empty if no kind is failing, and no essential one is withheld.
+func describeFailures(failures map[string]kindFailure) string {
 	var failed, forbidden, rules, sentences []string
 	var cause string
 	for _, k := range watchedKinds(true) {
-		switch l := lacking[k.Name]; {
-		case l.standing == failing:
+		switch l := failures[k.Name]; {
+		case l.status == failing:
 			failed, cause = append(failed, k.Resource), cmp.Or(cause, l.cause)
-		case l.standing == withheld && k.Essential:
+		case l.status == withheld && k.Essential:
 			forbidden = append(forbidden, k.Resource)
 			rules = append(rules, fmt.Sprintf("{verbs: [list, watch], apiGroups: [%q], resources: [%s]}", k.Group(), k.Resource))
 		}

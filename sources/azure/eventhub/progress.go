@@ -50,8 +50,8 @@ func (p *progress) handled(partition string, sequence int64) {
 }
 
 // check takes in a survey. It reports whether every reader has what there is
-// or is getting it, and fails once one has got nothing for longer than patience.
-func (p *progress) check(hub survey, now time.Time, patience time.Duration) (keepingUp bool, err error) {
+// or is getting it, and fails once one has got nothing for longer than timeout.
+func (p *progress) check(hub survey, now time.Time, timeout time.Duration) (keepingUp bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	keepingUp = true
@@ -69,8 +69,8 @@ func (p *progress) check(hub survey, now time.Time, patience time.Duration) (kee
 			continue
 		case at.starvedSince.IsZero():
 			at.starvedSince = now
-		case now.Sub(at.starvedSince) >= patience:
-			return false, fmt.Errorf("partition %s has unread events but sent none for %s", partition.PartitionID, patience)
+		case now.Sub(at.starvedSince) >= timeout:
+			return false, fmt.Errorf("partition %s has unread events but sent none for %s", partition.PartitionID, timeout)
 		}
 		keepingUp = false
 	}
