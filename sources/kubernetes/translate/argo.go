@@ -91,7 +91,7 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 
 	switch {
 	case r.aborted && !promoted:
-		a.rollout.Complete, a.deliberate = false, ""
+		a.rollout.Complete, a.deliberate = false, noIntent
 		a.diagnosis = diagnosis{problem: &model.Problem{
 			Class: model.Definite, Code: "RolloutAborted",
 			Message: withDetail("the rollout was aborted", cmp.Or(r.message, r.progressing.Message)),
@@ -100,7 +100,7 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 				"-p", `{"status":{"abort":false}}`),
 		}}
 	case r.paused:
-		a.deliberate = "paused"
+		a.deliberate = paused
 	case r.phase == "Degraded" && !promoted:
 		a.giveUp(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
 	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:

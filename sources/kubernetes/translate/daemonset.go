@@ -11,8 +11,6 @@ const (
 
 	generationAnnotation = appsv1.DeprecatedTemplateGeneration
 	generationLabel      = "pod-template-generation"
-
-	noNodeToRunOn = "it has no node to run on"
 )
 
 // daemonSet keeps in replicas the number of nodes that it should run on.
@@ -138,7 +136,7 @@ func (d *daemonSet) assess(v *view, at ref) assessment {
 	case r.Desired == 0 && len(settled) == 0:
 		r.Complete, a.deliberate = false, noNodeToRunOn
 	case a.problem == nil && !r.Complete && d.soaking(d.ready, d.available):
-		a.deliberate = soakingReason
+		a.deliberate = awaitingMinReady
 	}
 	return a
 }

@@ -100,7 +100,7 @@ func (d *deployment) assess(v *view, at ref) assessment {
 		d.assessWithoutSets(v, at, &a)
 	}
 	if d.paused {
-		a.deliberate, a.awaited = "paused", a.awaited && wanted >= 0
+		a.deliberate, a.awaited = paused, a.awaited && wanted >= 0
 	}
 
 	if d.behind && a.rollout.Complete {

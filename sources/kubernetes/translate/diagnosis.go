@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/failing"
@@ -77,6 +76,7 @@ func setupFailures() []string {
 func (v *view) diagnosePod(p found[*pod]) diagnosis {
 	problem := &model.Problem{Fix: v.describe(p.ref), Since: p.is.unreadySince.time()}
 	d := diagnosis{problem: problem}
+	obstacle := p.is.obstacle
 	switch n := v.nodeOf(p.is); {
 	case n != nil && !n.ready:
 		// Whatever the pod's status says dates from before its kubelet fell silent.
@@ -88,8 +88,8 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 		v.explainTrouble(p, problem)
 	case p.is.stage == stageCreated:
 		problem.Code, problem.Message = codeUnschedulable, "no node can take the pod"
-		if e := v.latestEvent(p.ref, p.is.uid, hasReason("FailedScheduling")); e != nil {
-			problem.Message = withDetail(problem.Message, schedulingReason(e.message))
+		if e := v.latestEvent(p.ref, p.is.uid, hasReason(reasonFailedScheduling)); e != nil {
+			problem.Message, obstacle = withDetail(problem.Message, schedulingReason(e.message)), e.obstacle
 		}
 	case p.is.stage < stageRunning:
 		v.explainSetup(p, problem)
@@ -102,7 +102,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 			problem.Code, problem.Message = "ProbeFailed", withDetail(problem.Message, e.message)
 		}
 	}
-	if problem.Code == codeUnschedulable && !strings.Contains(strings.ToLower(problem.Message), "persistentvolumeclaim") {
+	if problem.Code == codeUnschedulable && obstacle != unusableClaim {
 		d.blames = []ref{clusterRef()}
 	}
 	return d
@@ -111,9 +111,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 // failedProbe returns the latest failure of the first of these probes that has one.
 func (v *view) failedProbe(p found[*pod], probes ...string) *event {
 	for _, probe := range probes {
-		if e := v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
-			return e.reason == reasonUnhealthy && strings.HasPrefix(e.message, probe)
-		}); e != nil {
+		if e := v.latestEvent(p.ref, p.is.uid, func(e *event) bool { return e.probe == probe }); e != nil {
 			return e
 		}
 	}
@@ -155,7 +153,7 @@ func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 	// The kubelet also repeats a timeout that names no cause.
 	e := cmp.Or(
 		v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
-			return slices.Contains(setupFailures(), e.reason) && !strings.HasPrefix(e.message, mountTimeout)
+			return slices.Contains(setupFailures(), e.reason) && !e.mountTimeout
 		}),
 		v.latestEvent(p.ref, p.is.uid, hasReason(setupFailures()...)))
 	if e == nil || p.is.stage > stageScheduled {

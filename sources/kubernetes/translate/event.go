@@ -17,22 +17,41 @@ const (
 	// indexSiblingEvents files a pod's events with its siblings', where they can still be found once the pods are gone.
 	indexSiblingEvents = "sibling events"
 
-	reasonUnhealthy    = "Unhealthy"
-	reasonFailed       = "Failed"
-	reasonFailedCreate = "FailedCreate"
-	reasonBackOff      = "BackOff"
-
-	// mountTimeout begins a message that names no cause.
-	mountTimeout = "Unable to attach or mount"
+	reasonUnhealthy        = "Unhealthy"
+	reasonFailed           = "Failed"
+	reasonFailedCreate     = "FailedCreate"
+	reasonBackOff          = "BackOff"
+	reasonFailedScheduling = "FailedScheduling"
 )
 
 // event is a warning that says something its object does not. It only ever
 // explains a state, since nothing tells when a warning has stopped being true.
 type event struct {
-	about           ref
-	uid             string
-	reason, message string
-	at              instant
+	eventClass
+	about        ref
+	uid, message string
+	at           instant
+}
+
+// eventClass is what an event means. It is all that may be tested when the latest event is looked for.
+type eventClass struct {
+	reason string
+	// probe is the probe that failed: "Readiness", "Liveness" or "Startup".
+	probe string
+	// mountTimeout is set on the kubelet's repeated timeout, which names no cause.
+	mountTimeout bool
+	obstacle     obstacle
+}
+
+func classifyEvent(reason, message string) eventClass {
+	message = strings.TrimPrefix(message, combinedEvents)
+	class := eventClass{reason: shared(reason), mountTimeout: strings.HasPrefix(message, "Unable to attach or mount")}
+	if match := probeKind.FindStringSubmatch(message); match != nil && reason == reasonUnhealthy {
+		class.probe = shared(match[1])
+	} else if reason == reasonFailedScheduling {
+		class.obstacle = readObstacle(message)
+	}
+	return class
 }
 
 func eventKind() *Kind {
@@ -80,11 +99,11 @@ func readEvent(e *corev1.Event) record {
 		at = max(at, instantOf(metav1.Time(e.Series.LastObservedTime)))
 	}
 	return &event{
-		about:   ref{shared(about.Kind), shared(cmp.Or(about.Namespace, e.Namespace)), about.Name},
-		uid:     string(about.UID),
-		reason:  shared(e.Reason),
-		message: shared(eventMessage(e.Reason, e.Message)),
-		at:      cmp.Or(at, instantOf(e.CreationTimestamp)),
+		about:      ref{shared(about.Kind), shared(cmp.Or(about.Namespace, e.Namespace)), about.Name},
+		uid:        string(about.UID),
+		eventClass: classifyEvent(e.Reason, e.Message),
+		message:    shared(eventMessage(e.Reason, e.Message)),
+		at:         cmp.Or(at, instantOf(e.CreationTimestamp)),
 	}
 }
 
@@ -92,7 +111,7 @@ func explains(kind, reason, message string) bool {
 	switch kind {
 	case kindPod:
 		return slices.Contains(setupFailures(), reason) || reason == reasonUnhealthy || reason == reasonBackOff ||
-			reason == "FailedScheduling" || reason == reasonFailed && strings.HasPrefix(message, "Failed to pull image")
+			reason == reasonFailedScheduling || reason == reasonFailed && strings.HasPrefix(message, "Failed to pull image")
 	case kindReplicaSet, kindStatefulSet, kindDaemonSet:
 		return reason == reasonFailedCreate
 	case kindService, kindIngress:
@@ -136,23 +155,11 @@ func siblingEvents(pod ref) topic {
 	return topic{indexSiblingEvents, pod}
 }
 
-// eventClass is all that may be tested of an event when the latest is looked for.
-type eventClass struct {
-	reason string
-	// probe is the first word of a failed probe's message.
-	probe        string
-	mountTimeout bool
-}
-
 // latestEvents finds the latest of each class. With a uid, it leaves out those about another object of the same name.
 type latestEvents struct{ uid string }
 
 func (l latestEvents) Classify(_ *view, e found[*event]) (eventClass, *event, bool) {
-	class := eventClass{reason: e.is.reason, mountTimeout: strings.HasPrefix(e.is.message, mountTimeout)}
-	if class.reason == reasonUnhealthy {
-		class.probe, _, _ = strings.Cut(e.is.message, " ")
-	}
-	return class, e.is, l.uid == "" || e.is.uid == "" || l.uid == e.is.uid
+	return e.is.eventClass, e.is, l.uid == "" || e.is.uid == "" || l.uid == e.is.uid
 }
 
 func (latestEvents) Combine(a, b *event) *event { return newer(a, b) }

@@ -40,7 +40,9 @@ type pod struct {
 	// unreadySince is zero on a ready pod, and where the status does not tell.
 	unreadySince instant
 	stage        uint8
-	ready        bool
+	// obstacle matters only while the pod has no node.
+	obstacle obstacle
+	ready    bool
 	// wasReady is set on a pod that is not ready now, and has been.
 	wasReady           bool
 	deleting, finished bool
@@ -80,6 +82,7 @@ func readPod(p *corev1.Pod) record {
 		r.wasReady = turnedUnready(p)
 		r.unreadySince = unreadySince(p)
 		r.trouble = readTrouble(p)
+		r.obstacle = readObstacle(podCondition(p, corev1.PodScheduled).Message)
 	}
 	return r
 }

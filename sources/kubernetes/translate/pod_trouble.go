@@ -188,3 +188,26 @@ func schedulingReason(message string) string {
 	message, _, _ = strings.Cut(message, " no new claims to deallocate")
 	return strings.TrimRight(nodeCounts.ReplaceAllString(message, "$1$2"), "., ")
 }
+
+// obstacle is what keeps the scheduler from placing a pod.
+type obstacle uint8
+
+const (
+	// noSuitableNode stands for any reason but those below.
+	noSuitableNode obstacle = iota
+	// noNodeAtAll means that the cluster has no node.
+	noNodeAtAll
+	// unusableClaim means that the pod waits for a PersistentVolumeClaim, which no node would mend.
+	unusableClaim
+)
+
+// readObstacle reads the scheduler's message.
+func readObstacle(message string) obstacle {
+	switch {
+	case strings.Contains(strings.ToLower(message), "persistentvolumeclaim"):
+		return unusableClaim
+	case strings.HasPrefix(message, "no nodes available"), strings.HasPrefix(message, "0/0 nodes"):
+		return noNodeAtAll
+	}
+	return noSuitableNode
+}

@@ -55,7 +55,7 @@ func (v *view) releasedBy(release ref) released {
 // unsettled returns the first workload that is still rolling out, or nil.
 func (ws released) unsettled() *backer {
 	for i, w := range ws {
-		if !w.rollout.Complete && !w.rollout.Finished && w.idle == "" && w.deliberate == "" {
+		if !w.rollout.Complete && !w.rollout.Finished && w.idle == noIntent && w.deliberate == noIntent {
 			return &ws[i]
 		}
 	}

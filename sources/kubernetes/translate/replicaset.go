@@ -133,7 +133,7 @@ func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wan
 		return a
 	}
 	if a.problem == nil && w.soaking(a.rollout.Ready, set.is.available) {
-		a.deliberate = soakingReason
+		a.deliberate = awaitingMinReady
 	}
 
 	var refused diagnosis

@@ -54,7 +54,7 @@ func (e *emptyService) explain() {
 	switch {
 	case len(e.backers) == 0 && e.belongsToJob() && (len(active) > 0 || !e.missesItsNamesake()):
 		e.meant("its pods run to completion", nil)
-	case len(active) == 0 && len(e.backers) > 0 && !slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == "" }):
+	case len(active) == 0 && len(e.backers) > 0 && !slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == noIntent }):
 		e.explainIdle(e.backers[0])
 	case e.withheld(kindPod):
 		e.resource.Unknown = cannotRead(kindPod)
@@ -130,23 +130,23 @@ func (e *emptyService) findBackers() {
 }
 
 // unusedPartOf says why the pods that the Service selects of a workload are not meant to exist.
-func (e *emptyService) unusedPartOf(w workload) string {
+func (e *emptyService) unusedPartOf(w workload) intent {
 	if w.common().deleting {
-		return "being deleted"
+		return beingDeleted
 	}
 	selector := e.service.selector
 	switch w := w.(type) {
 	case *statefulSet:
 		replica := cmp.Or(selector.value(appsv1.StatefulSetPodNameLabel), selector.value(appsv1.PodIndexLabel))
 		if replica != "" && w.position(replica) >= w.replicas {
-			return "scaled below the replica that is selected"
+			return scaledBelowSelected
 		}
 	case *argoRollout:
 		if hash := selector.value(argoHashLabel); hash != "" && w.stable != "" && hash != w.stable {
-			return "between releases"
+			return betweenReleases
 		}
 	}
-	return ""
+	return noIntent
 }
 
 func (e *emptyService) belongsToJob() bool {
@@ -226,7 +226,7 @@ func (e *emptyService) explainNoMatch() {
 	if miss != nil {
 		e.doubt(e.resource, miss.kind)
 	}
-	if miss != nil && miss.idle != "" && !miss.hasKey {
+	if miss != nil && miss.idle != noIntent && !miss.hasKey {
 		// The label may be one that pods get only once they run.
 		e.meant(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
 		return
@@ -258,7 +258,7 @@ func (e *emptyService) portIsMissing(active pods) bool {
 	return len(active) > 0 &&
 		active.count(func(p *pod) bool { return e.port.servedBy(p.family.Value().template) }) == 0 &&
 		active.count(func(p *pod) bool { return p.stage >= stageRunning || p.ready }) > 0 &&
-		!slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == "" && e.port.servedBy(b.spec.template) })
+		!slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == noIntent && e.port.servedBy(b.spec.template) })
 }
 
 func (e *emptyService) explainPort(active pods) {
@@ -308,7 +308,7 @@ func (e *emptyService) explainUnready(active pods) {
 	// Dead nodes stay a cause when a firmer one, such as a webhook that they took down, gives the words.
 	blames := slices.Clone(d.blames)
 	for _, b := range e.backers {
-		if b.idle != "" {
+		if b.idle != noIntent {
 			continue
 		}
 		pool.Starting = pool.Starting || b.awaited

@@ -33,7 +33,7 @@ type nearMiss struct {
 // outline is the little that a Service needs to know of its near miss.
 type outline struct {
 	write   write
-	idle    string
+	idle    intent
 	running bool
 }
 
@@ -61,7 +61,7 @@ func (q isStarting) Answer(v *view) bool {
 		return false
 	}
 	a := w.assess(v, ref(q))
-	return a.idle == "" && !a.rollout.Complete && !a.definite()
+	return a.idle == noIntent && !a.rollout.Complete && !a.definite()
 }
 
 // nearestMiss returns what the Service was most likely meant to select, or nil.
@@ -81,7 +81,7 @@ func (e *emptyService) nearestMiss() *nearMiss {
 	} else {
 		miss.outline = ask(e.view, outlineOf(miss.ref))
 	}
-	miss.telling = miss.idle == "" && (miss.likeness > 0 || !e.isRole(miss))
+	miss.telling = miss.idle == noIntent && (miss.likeness > 0 || !e.isRole(miss))
 	return miss
 }
 
@@ -192,7 +192,7 @@ func stem(name string) string {
 // missesItsNamesake reports whether a running workload has the Service's name and not its labels.
 func (e *emptyService) missesItsNamesake() bool {
 	miss := e.nearestMiss()
-	return miss != nil && miss.likeness >= namesakeLikeness && miss.idle == ""
+	return miss != nil && miss.likeness >= namesakeLikeness && miss.idle == noIntent
 }
 
 func (m *nearMiss) problem(e *emptyService) *model.Problem {

@@ -10,11 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 )
 
-const (
-	kindStatefulSet = "StatefulSet"
-
-	updatedOnDelete = "updated only on delete"
-)
+const kindStatefulSet = "StatefulSet"
 
 type statefulSet struct {
 	workloadSpec
@@ -126,14 +122,14 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 	case r.Desired == 0 && s.onDelete:
 		a.deliberate = updatedOnDelete
 	case r.Desired == 0:
-		a.deliberate = "held back by its partition"
+		a.deliberate = heldByPartition
 	case len(all) == 0 && (s.ready > 0 || v.withheld(kindPod)):
 		r.Complete = s.ready >= s.replicas && s.current == s.update
 		if !r.Complete {
 			a.unknown = cannotRead(kindPod)
 		}
 	case a.problem == nil && !r.Complete && s.soaking(s.ready, s.available):
-		a.deliberate = soakingReason
+		a.deliberate = awaitingMinReady
 	}
 	return a
 }

@@ -112,7 +112,7 @@ func (v *view) resource(at ref, m meta) *model.Resource {
 	}
 	r.Tags, r.ObjectLabels = v.tags(m, inherited), v.sharedMap(m.labels)
 	if m.deleting {
-		r.Deliberate = "being deleted"
+		r.Deliberate = beingDeleted.String()
 	}
 	return r
 }

@@ -16,8 +16,6 @@ const (
 
 	releaseNameAnnotation      = "meta.helm.sh/release-name"
 	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
-
-	scaledToZero = "scaled to zero"
 )
 
 // workload is a record of something that runs pods from a template.
@@ -45,9 +43,10 @@ type workloadSpec struct {
 type assessment struct {
 	rollout model.Rollout
 	diagnosis
-	deliberate, unknown string
-	// idle says why the workload is meant to have no pod.
-	idle string
+	// idle is why the workload is meant to have no pod, and deliberate why it is meant not to be rolled out.
+	idle, deliberate intent
+	// unknown is the text for [model.Resource.Unknown].
+	unknown string
 	// awaited is set while its controller has yet to create a pod.
 	awaited bool
 	// asked is when the wanted version was first asked for, if that is known.
@@ -105,8 +104,10 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	}
 	a := w.assess(v, at)
 	r := v.resource(at, w.common().meta)
-	r.Deliberate = cmp.Or(r.Deliberate, a.idle, a.deliberate)
-	r.UnderWay = r.Deliberate == soakingReason || r.Deliberate == betweenSteps
+	if r.Deliberate == "" {
+		why := cmp.Or(a.idle, a.deliberate)
+		r.Deliberate, r.UnderWay = why.String(), why.endsByItself()
+	}
 	r.Unknown = a.unknown
 	if release := w.common().release; release.name != "" {
 		r.Release = release.namespace + "/" + release.name
@@ -131,12 +132,6 @@ func (w *workloadSpec) soaking(ready, available int) bool {
 	const noticeable = 60
 	return w.minReadySeconds > noticeable && available < ready
 }
-
-// The deliberate states that end by themselves.
-const (
-	soakingReason = "its new pods are waiting out minReadySeconds"
-	betweenSteps  = "between the steps of its strategy"
-)
 
 // revision is one version of a workload.
 type revision struct {
