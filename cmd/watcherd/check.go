@@ -75,7 +75,10 @@ func checkFiles(cmd *cobra.Command, c *common, cfg config.Config, options snapsh
 		}
 	}
 	survey := cfg.NewSurvey()
-	options.Engine, options.Translator, options.Now = cfg.Engine(), providers.SurveyedTranslators(cfg, survey), time.Now().Truncate(time.Second)
+	options.Engine, options.Translator, options.Now = cfg.Engine(), providers.Translators(cfg), time.Now().Truncate(time.Second)
+	if survey.Needed() {
+		options.Survey = survey.SeeAll
+	}
 	verdict, err := saved.Judge(options)
 	if err != nil {
 		return err

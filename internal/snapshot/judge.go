@@ -27,7 +27,9 @@ type Options struct {
 	Engine engine.Options
 	// Translator makes the translator for a source and scope, as for a timeline.
 	Translator func(source, scope string) (model.Translator, error)
-	Now        time.Time
+	// Survey, if set, is shown all that the translators make.
+	Survey func(model.Observation)
+	Now    time.Time
 }
 
 // Verdict is all that a snapshot shows.
@@ -36,130 +38,156 @@ type Verdict struct {
 	Findings []model.Finding
 	// Judged counts the resources that were found healthy, deliberate or faulty.
 	Judged int
-	Gaps   []Gap
+	Gaps   []model.Gap
 	// Notes do not bear on the verdict.
 	Notes []string
 }
 
-// Gap is one reason why resources could not be judged.
-type Gap struct {
-	// Resources name them: "Deployment shop/api".
-	Resources []string
-	Why       string
-	// Save is the command that prints what is missing, if there is one.
-	Save string
-}
-
-// lack is what keeps one resource from being judged.
-type lack struct{ why, save string }
-
-// trial is one judging of a snapshot.
-type trial struct {
+// judging is the state of one call of Judge.
+type judging struct {
 	Options
 	verdict Verdict
 	// seen holds the observations that are ready for the engine.
-	seen  []model.Observation
-	lacks map[string]lack
-	// gaps has each lack's place in the verdict.
-	gaps map[lack]int
+	seen []model.Observation
+	// gaps has each reason's place in the verdict.
+	gaps map[gapReason]int
 }
+
+type gapReason struct{ why, save string }
 
 // Judge gives the verdict. Its error is for an object that its translator cannot understand.
 func (s *Snapshot) Judge(options Options) (Verdict, error) {
-	t := &trial{Options: options, verdict: Verdict{Notes: slices.Clone(s.notes)}, lacks: map[string]lack{}, gaps: map[lack]int{}}
-	of := map[provider][]object{}
-	for _, o := range s.objects {
-		of[o.provider] = append(of[o.provider], o)
-	}
-	if err := t.addAzure(of[azure]); err != nil {
+	j := &judging{Options: options, verdict: Verdict{Notes: slices.Clone(s.notes)}, gaps: map[gapReason]int{}}
+	if err := j.translateAll(s.objects); err != nil {
 		return Verdict{}, err
 	}
-	for _, polled := range []struct {
-		provider provider
-		scope    string
-	}{{aws, "account"}, {atlas, cmp.Or(t.Project, "project")}} {
-		seen, err := t.translate(polled.provider, polled.scope, of[polled.provider])
-		if err != nil {
-			return Verdict{}, err
-		}
-		t.seen = append(t.seen, seen)
-	}
-	// The cluster comes last, since the clouds' objects may name it.
-	if err := t.addCluster(of[kubernetes]); err != nil {
-		return Verdict{}, err
-	}
-
-	t.Engine.Mode = engine.CheckMode()
-	e := engine.New(t.Engine)
-	e.Observe(t.Now, t.seen...)
-	assessments := e.Assess(engine.Request{Now: t.Now, Selected: e.Statuses()})
+	j.Engine.Mode = engine.CheckMode()
+	e := engine.New(j.Engine)
+	e.Observe(j.Now, j.seen...)
+	assessments := e.Assess(engine.Request{Now: j.Now, Selected: e.Statuses()})
 	for _, assessment := range assessments {
-		t.record(assessment)
+		j.record(assessment)
 	}
-	t.verdict.Findings = e.Conclude(assessments)
-	slices.SortStableFunc(t.verdict.Findings, func(a, b model.Finding) int {
+	j.verdict.Findings = e.Conclude(assessments)
+	slices.SortStableFunc(j.verdict.Findings, func(a, b model.Finding) int {
 		return cmp.Or(cmp.Compare(len(a.CausedBy), len(b.CausedBy)), cmp.Compare(a.State, b.State), cmp.Compare(b.Severity.Rank(), a.Severity.Rank()))
 	})
-	return t.verdict, nil
+	return j.verdict, nil
 }
 
-func (t *trial) translate(from provider, scope string, objects []object) (model.Observation, error) {
-	translator, err := t.Translator(string(from), scope)
-	if err != nil {
-		return model.Observation{}, err
+// translateAll gives each scope's objects to a translator of its own.
+func (j *judging) translateAll(objects []object) error {
+	var cluster []object
+	clouds := map[scope][]object{}
+	for _, o := range objects {
+		if o.provider == kubernetes {
+			cluster = append(cluster, o)
+		} else if in := j.cloudScope(o); in.name != "" {
+			clouds[in] = append(clouds[in], o)
+		}
 	}
-	return observe(translator, objects)
+	for _, in := range slices.SortedFunc(maps.Keys(clouds), compareScopes) {
+		if err := j.translate(in, clouds[in], false); err != nil {
+			return err
+		}
+	}
+	if len(cluster) == 0 {
+		return nil
+	}
+	// The cluster comes last, since the clouds' objects may name it.
+	hosted := j.hostedClusters()
+	if j.Cluster == "" && len(hosted) == 1 {
+		j.Cluster = hosted[0]
+		j.note("the Kubernetes objects are taken to be those of " + j.Cluster + "; if they are not, give --cluster")
+	}
+	name := cmp.Or(j.Cluster, "cluster")
+	return j.translate(scope{kubernetes, name}, cluster, slices.Contains(hosted, name))
 }
 
-func observe(translator model.Translator, objects []object) (model.Observation, error) {
+// scope is what one translator reads: a cluster, a subscription, an account or a project.
+type scope struct {
+	provider provider
+	name     string
+}
+
+func compareScopes(a, b scope) int {
+	return cmp.Or(cmp.Compare(b.provider, a.provider), cmp.Compare(a.name, b.name))
+}
+
+func (j *judging) cloudScope(o object) scope {
+	switch o.provider {
+	case azure:
+		return scope{azure, o.subscription}
+	case atlas:
+		return scope{atlas, cmp.Or(j.Project, "project")}
+	default:
+		return scope{o.provider, "account"}
+	}
+}
+
+func (j *judging) translate(in scope, objects []object, hosted bool) error {
+	translator, err := j.Translator(string(in.provider), in.name)
+	if err != nil {
+		return err
+	}
+	// A provider whose objects are each judged alone has nothing to say of what is absent.
+	reader, findsGaps := translator.(model.SnapshotTranslator)
+	if findsGaps {
+		reader.StartSnapshot(model.SnapshotOptions{Complete: j.Complete, Hosted: hosted})
+	}
 	for _, o := range objects {
 		if err := translator.Apply(o.body, false); err != nil {
 			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 				err = fmt.Errorf("in the object that begins here, %s cannot be this %s", wrong.Field, wrong.Value)
 			}
-			return model.Observation{}, fmt.Errorf("%s: %s", o.where, model.Printable(err.Error()))
+			return fmt.Errorf("%s: %s", o.where, model.Printable(err.Error()))
 		}
 	}
-	seen := translator.Flush()
-	seen.Synced = true
-	return seen, nil
-}
-
-// withhold keeps a resource from being judged, if it lacks anything.
-func (t *trial) withhold(r *model.Resource, l lack) {
-	if l.why != "" {
-		r.Unknown, t.lacks[r.ID] = l.why, l
+	var result model.SnapshotResult
+	if findsGaps {
+		result = reader.FinishSnapshot()
+	} else {
+		result.Observation = translator.Flush()
 	}
+	result.Observation.Synced = true
+	if j.Survey != nil {
+		j.Survey(result.Observation)
+	}
+	j.seen = append(j.seen, result.Observation)
+	j.note(result.Notes...)
+	for _, gap := range result.Gaps {
+		j.addGap(gapReason{gap.Why, gap.Save}, gap.Resources...)
+	}
+	return nil
 }
 
-func (t *trial) note(text string) { t.verdict.Notes = append(t.verdict.Notes, text) }
+func (j *judging) note(texts ...string) { j.verdict.Notes = append(j.verdict.Notes, texts...) }
 
-func (t *trial) addGap(resource string, l lack) {
-	i, known := t.gaps[l]
+func (j *judging) addGap(reason gapReason, resources ...string) {
+	i, known := j.gaps[reason]
 	if !known {
-		i = len(t.verdict.Gaps)
-		t.gaps[l], t.verdict.Gaps = i, append(t.verdict.Gaps, Gap{Why: l.why, Save: l.save})
+		i = len(j.verdict.Gaps)
+		j.gaps[reason], j.verdict.Gaps = i, append(j.verdict.Gaps, model.Gap{Why: reason.why, Save: reason.save})
 	}
-	gap := &t.verdict.Gaps[i]
-	gap.Resources = append(gap.Resources, resource)
+	gap := &j.verdict.Gaps[i]
+	gap.Resources = append(gap.Resources, resources...)
 }
 
-func (t *trial) record(a engine.Assessment) {
-	r := a.Resource
-	if a.Standing == engine.Unknown {
-		t.addGap(r.Kind+" "+r.Name, cmp.Or(t.lacks[r.ID], lack{why: a.Why}))
+func (j *judging) record(a engine.Assessment) {
+	if r := a.Resource; a.Standing == engine.Unknown {
+		j.addGap(gapReason{a.Why, r.Save}, r.Kind+" "+r.Name)
 		return
 	}
-	t.verdict.Judged++
+	j.verdict.Judged++
 	for _, f := range a.Notes {
-		t.note("may be deliberate: " + f.Summary + "; " + f.Cause.Message)
+		j.note("may be deliberate: " + f.Summary + "; " + f.Cause.Message)
 	}
 }
 
 // hostedClusters returns the clusters that the clouds' objects belong to.
-func (t *trial) hostedClusters() []string {
+func (j *judging) hostedClusters() []string {
 	names := map[string]bool{}
-	for _, seen := range t.seen {
+	for _, seen := range j.seen {
 		for _, r := range seen.Resources {
 			if r.Nodes != nil {
 				names[strings.TrimPrefix(r.Nodes.Cluster, "k8s://")] = true

@@ -10,6 +10,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // provider is whose object something is. Its value is the source's name in a timeline.
@@ -64,7 +65,7 @@ func (s *Snapshot) add(file string, v value, in listOf) error {
 		return s.add(file, items, in)
 	}
 
-	o := object{where: where}
+	o := object{where: where, subscription: strings.ToLower(armid.Split(m["id"].str()).Subscription())}
 	var err error
 	if len(v.text) > maxObject {
 		err = fmt.Errorf("the object is larger than %d MiB, the limit", maxObject>>20)
@@ -113,9 +114,7 @@ func checkWhole(m map[string]value) error {
 	return nil
 }
 
-func hasARMID(m map[string]value) bool {
-	return strings.HasPrefix(strings.ToLower(m["id"].str()), "/subscriptions/")
-}
+func hasARMID(m map[string]value) bool { return armid.Is(m["id"].str()) }
 
 // pageItems finds the list in a page of any provider.
 func pageItems(m map[string]value) (items value, isPage bool) {

@@ -2,9 +2,10 @@
 //
 // It finds the objects in a file, tells each one's provider, and feeds the
 // daemon's own translators and engine. Unlike a live source, a file does not
-// prove that what it lacks does not exist, so this package decides what can be
-// judged: a verdict that would rest on something absent becomes a [Gap]. A file
-// or object that cannot be understood is an error that names the file and line.
+// prove that what it lacks does not exist. Each translator says which verdicts
+// would rest on something absent, and those become a [model.Gap]; this package
+// knows no kinds. A file or object that cannot be understood is an error that
+// names the file and line.
 package snapshot
 
 import (
@@ -24,8 +25,8 @@ const (
 	// maxObject is many times the 1.5 MB that Kubernetes stores, and the 4 MB that ARM takes.
 	maxObject = 16 << 20
 	maxDepth  = 100
-	// trialSize is how much JSON is tried before the rest is held, since the file may be of the wrong kind.
-	trialSize = 1 << 20
+	// previewSize is how much JSON is checked before the rest is read, since the file may be of the wrong kind.
+	previewSize = 1 << 20
 )
 
 var errTooDeep = fmt.Errorf("it is nested more than %d deep, the limit", maxDepth)
@@ -43,7 +44,9 @@ type object struct {
 	// where is the file and line.
 	where    string
 	provider provider
-	body     []byte
+	// subscription is empty unless the object has an ARM id.
+	subscription string
+	body         []byte
 	// deleted is set by a watch event, until the file has been read.
 	deleted bool
 }
@@ -51,13 +54,13 @@ type object struct {
 // Read adds the objects in a file of JSON or YAML. Of two that are the same object, the later counts.
 func (s *Snapshot) Read(file *input.File) error {
 	text := bytes.NewBuffer(make([]byte, 0, file.Size()+bytes.MinRead))
-	if _, err := text.ReadFrom(io.LimitReader(file, trialSize)); err != nil {
+	if _, err := text.ReadFrom(io.LimitReader(file, previewSize)); err != nil {
 		return err
 	}
 	rest := io.Reader(file)
 	if !isJSON(text.Bytes()) {
 		rest = io.LimitReader(file, maxYAMLSize)
-	} else if text.Len() == trialSize {
+	} else if text.Len() == previewSize {
 		if err := new(Snapshot).addText(file.Name(), text.Bytes()); err != nil && !errors.Is(err, errCutShort) {
 			return err
 		}

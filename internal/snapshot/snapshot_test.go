@@ -140,6 +140,13 @@ func TestVerdicts(t *testing.T) {
 		nodeGroup = `{"nodegroupArn":"arn:aws:eks:eu-west-1:1:nodegroup/prod/main/id","nodegroupName":"main","clusterName":"prod","status":"CREATE_FAILED","scalingConfig":{"desiredSize":2}}`
 		homeless  = `{"apiVersion":"v1","kind":"PodList","items":[{"metadata":{"name":"p","namespace":"n"},"status":{"conditions":[{"type":"PodScheduled","message":"no nodes available to schedule pods"}]}}]}`
 		webhook   = `{"kind":"ValidatingWebhookConfiguration","metadata":{"name":"w"},"webhooks":[{"name":"w","rules":[{}],"clientConfig":{"service":{"namespace":"n","name":"policy"}}}]}`
+		database  = `{"kind":"StatefulSet","metadata":{"name":"db","namespace":"n"},"spec":{"replicas":2},"status":{"replicas":2}}`
+		agent     = `{"kind":"DaemonSet","metadata":{"name":"agent","namespace":"n"},"status":{"desiredNumberScheduled":1,"currentNumberScheduled":1}}`
+		canary    = `{"kind":"Rollout","metadata":{"name":"web","namespace":"n"},"status":{"replicas":1}}`
+		canarySet = `{"kind":"ReplicaSet","metadata":{"name":"web-1","namespace":"n","ownerReferences":[{"kind":"Rollout","name":"web"}]},"status":{"replicas":1}}`
+		release   = `{"kind":"Secret","metadata":{"name":"s","namespace":"n","labels":{"owner":"helm","name":"shop","version":"1","status":"failed"}}}`
+		service   = `{"kind":"Service","metadata":{"name":"api","namespace":"n","uid":"u"},"spec":{"type":"LoadBalancer","selector":{"app":"api"}},"status":{"loadBalancer":{"ingress":[{}]}}}`
+		ownedPod  = `{"kind":"Pod","metadata":{"name":"p","namespace":"n","labels":{"app":"api"},"ownerReferences":[{"kind":"OWNER","name":"o"}]},"spec":{"nodeName":"o"},"status":{}}`
 		revisions = "gap: az containerapp revision list --all --subscription s -g g -n api -o json"
 	)
 	for _, test := range []struct {
@@ -168,6 +175,17 @@ func TestVerdicts(t *testing.T) {
 			text: `{"VpcEndpoints":[{"VpcEndpointId":"vpce-1","State":"rejected"}]}{"results":[{"interfaceEndpointId":"vpce-1","connectionStatus":"PENDING"}]}`},
 		{name: "webhook without its Service", text: webhook, want: "gap: kubectl get all,endpointslices -n n -o json"},
 		{name: "webhook that has none", text: webhook, complete: true, want: "firing empty-backend-pool policy"},
+		{name: "StatefulSet without its pods", text: database, want: "gap: kubectl get pods -n n -o json"},
+		{name: "StatefulSet that has none", text: database, complete: true, want: "pending failed-rollout db"},
+		{name: "DaemonSet without its pods", text: agent, want: "gap: kubectl get pods -n n -o json"},
+		{name: "Rollout without its ReplicaSets", text: canary, want: "gap: kubectl get replicasets,pods -n n -o json"},
+		{name: "Rollout without its pods", text: canary + canarySet, want: "gap: kubectl get pods -n n -o json"},
+		{name: "failed release without its workloads", text: release, want: "gap: kubectl get all -n n -o json"},
+		{name: "failed release that has none", text: release, complete: true, want: "firing failed-rollout shop"},
+		{name: "pod without its workload", text: service + strings.Replace(ownedPod, "OWNER", "StatefulSet", 1), want: "gap: kubectl get all,endpointslices -n n -o json"},
+		{name: "static pod", text: service + strings.Replace(ownedPod, "OWNER", "Node", 1), want: "pending empty-backend-pool api"},
+		{name: "a name, and the whole too", text: app + old + dead + `{"id":"` + appID + `"}`, want: "firing silent-rollback api"},
+		{name: "an id with no subscription", text: `{"id":"/subscriptions/"}`},
 		{name: "manifest", text: "kind: Deployment\nmetadata: {name: api}\n", want: "gap: kubectl get all,endpointslices,ingresses -n NAMESPACE -o json"},
 	} {
 		if got := brief(judge(snapshot.Options{Complete: test.complete}, test.text)); got != test.want {
@@ -187,7 +205,7 @@ func TestALargeFileOfTheWrongKindIsRefusedByItsStart(t *testing.T) {
 	}
 }
 
-func TestTheTrialOfALargeFileMayEndAnywhere(t *testing.T) {
+func TestThePreviewOfALargeFileMayEndAnywhere(t *testing.T) {
 	const values = `"é\u00e9", true, null, -1.5e3, {"a": []}`
 	for cut := 0; cut < len(values); cut += 6 {
 		start := `{"id":"/subscriptions/s/a","a":["`

@@ -124,6 +124,36 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 	a.judge(n, r, revisions[latest], revisions)
 }
 
+func (a *containerApp) doubt(n *node, r *model.Resource) {
+	save := n.azSave("containerapp revision list --all", "-n", n.ID.name())
+	absent := func(name string) bool { return name != "" && n.tree.nodes[n.ID.child("revisions", name).Key()] == nil }
+	if absent(a.Latest) {
+		r.Unknown, r.Save = "the snapshot lacks its latest revision, "+a.Latest, save
+		return
+	}
+	if r.Rollout.Complete {
+		return
+	}
+	if ingress := a.Configuration.Ingress; ingress != nil {
+		for _, share := range ingress.Traffic {
+			if share.Weight > 0 && absent(share.Revision) {
+				r.Unknown, r.Save = "the snapshot lacks revision "+share.Revision+", which gets traffic", save
+			}
+		}
+	}
+	if s := n.translator.snapshot; r.Save == "" && absent(a.LatestReady) {
+		s.notes = append(s.notes, "the snapshot lacks revision "+a.LatestReady+", which may still serve; save it with: "+save)
+	}
+}
+
+func (*revision) withoutParent(app ID) model.Gap {
+	return model.Gap{
+		Resources: []string{app.String()},
+		Why:       "the snapshot has revisions without their app",
+		Save:      model.Command("az", "containerapp", "show", "--ids", app.String(), "-o", "json"),
+	}
+}
+
 func (a *containerApp) single() bool { return is(a.Configuration.Mode, "", "Single") }
 
 // routesTo reports whether a revision gets traffic while it runs. In single

@@ -118,3 +118,15 @@ func (g *originGroup) describe(n *node, r *model.Resource) {
 		g.unknownIfFailed(r)
 	}
 }
+
+func (*originGroup) doubt(n *node, r *model.Resource) {
+	profile := n.ID.parent().name()
+	switch {
+	case r.Pool.Members == 0:
+		r.Unknown = "the snapshot lacks its origins"
+		r.Save = n.azSave("afd origin list", "--profile-name", profile, "--origin-group-name", n.ID.name())
+	case r.Pool.Usable == 0 && len(inTree[*frontDoorRoute](n)) == 0:
+		r.Unknown = "the snapshot lacks its profile's routes"
+		r.Save = n.azSave("afd route list", "--profile-name", profile, "--endpoint-name", "ENDPOINT")
+	}
+}

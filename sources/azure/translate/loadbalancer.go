@@ -183,6 +183,15 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	}
 }
 
+// doubt knows an AKS cluster's balancer by the names that AKS gives it and its group.
+func (*backendPool) doubt(n *node, r *model.Resource) {
+	ofAKS := strings.HasPrefix(strings.ToLower(n.ID.group()), "mc_") && strings.HasPrefix(n.ID.parent().name(), "kubernetes")
+	if ofAKS && r.Pool.Usable == 0 && r.Pool.Demand == model.Needed && len(ofType[*managedCluster](n.governors())) == 0 {
+		r.Unknown = "AKS fills it, and the snapshot lacks the cluster, which may be stopped"
+		r.Save = model.Command("az", "aks", "list", "--subscription", n.ID.Subscription(), "-o", "json")
+	}
+}
+
 // fillFromCluster is for a pool whose members are the nodes of an AKS cluster.
 func fillFromCluster(name string, r *model.Resource, cluster typed[*managedCluster]) {
 	r.Pool.Refill = cluster.az("aks nodepool list", "--cluster-name", cluster.ID.name(), "-o", "table")

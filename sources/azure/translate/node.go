@@ -83,8 +83,10 @@ func (n *node) lookup(topic string) []*node {
 		n.translator.readers.add(topic, n.tree)
 		n.tree.topics = append(n.tree.topics, topic)
 	}
-	return slices.SortedFunc(maps.Keys(n.translator.publishers[topic]), func(a, b *node) int { return cmp.Compare(a.key, b.key) })
+	return slices.SortedFunc(maps.Keys(n.translator.publishers[topic]), compareNodes)
 }
+
+func compareNodes(a, b *node) int { return cmp.Compare(a.key, b.key) }
 
 // governors are n's resource group, and the cluster that manages that group.
 func (n *node) governors() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
@@ -123,6 +125,9 @@ func (t *Translator) describe(tr *tree) map[string]model.Resource {
 			r := n.resource()
 			d.describe(n, &r)
 			n.inherit(&r)
+			if d, ok := d.(doubter); ok && t.snapshot != nil && !t.snapshot.Complete {
+				d.doubt(n, &r)
+			}
 			resources[r.ID] = r
 		}
 	}

@@ -37,6 +37,8 @@ type Translator struct {
 	changed map[string]ID
 	// listed is nil outside a listing.
 	listed map[string]bool
+	// snapshot is nil unless the objects come from saved files.
+	snapshot *snapshot
 }
 
 // tree is a top-level resource and all below it. Any of them may be missing:
@@ -92,6 +94,9 @@ func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
 		return err
 	}
 	o, err := t.catalog.Decode(object)
+	if o != nil && t.snapshot != nil && !t.snapshot.admit(o, object) {
+		return nil
+	}
 	if o != nil {
 		t.Put(o)
 	} else if id, kind, _ := t.catalog.identify(object); kind != nil && t.listed != nil {

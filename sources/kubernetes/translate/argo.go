@@ -25,6 +25,8 @@ type argoRolloutObject struct {
 		Template        corev1.PodTemplateSpec `json:"template"`
 	} `json:"spec"`
 	Status struct {
+		Replicas        int         `json:"replicas"`
+		ReadyReplicas   int         `json:"readyReplicas"`
 		Abort           bool        `json:"abort"`
 		Phase           string      `json:"phase"`
 		Message         string      `json:"message"`
@@ -42,6 +44,7 @@ type argoRollout struct {
 	paused, aborted bool
 	phase, message  string
 	current, stable string
+	pods, ready     int
 	progressing     condition
 }
 
@@ -49,7 +52,7 @@ func argoRolloutKind() *Kind {
 	return &Kind{
 		Name: kindArgoRollout, APIVersion: "argoproj.io/v1alpha1", Resource: "rollouts", Custom: true,
 		fields: slices.Concat(workloadFields("spec.paused", "spec.selector.matchLabels.*"), conditionFields(),
-			under("status", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
+			under("status", "replicas", "readyReplicas", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
 		reader: readerOf[argoRolloutObject]{record: readArgoRollout},
 		judge:  judgeWorkload,
 	}
@@ -62,12 +65,15 @@ func readArgoRollout(o *argoRolloutObject) record {
 		aborted:      o.Status.Abort,
 		phase:        o.Status.Phase, message: steady(o.Status.Message),
 		current: o.Status.CurrentPodHash, stable: o.Status.StableRS,
+		pods: o.Status.Replicas, ready: o.Status.ReadyReplicas,
 		progressing: findCondition(o.Status.Conditions, "Progressing"),
 	}
 	// With a workloadRef the template is another object's, and the selector is all there is of it here.
 	r.template.labels = cmp.Or(r.template.labels, newLabelSet(o.Spec.Selector.MatchLabels))
 	return r
 }
+
+func (r *argoRollout) shortfall(v *view, at ref) shortfall { return v.shortOfSets(at, r.pods, r.ready) }
 
 func (r *argoRollout) assess(v *view, at ref) assessment {
 	sets := v.replicaSetsOf(at)

@@ -89,6 +89,10 @@ func (g newNodes) group(v *view, p found[*pod]) (group uint8, chosen bool) {
 	return group, true
 }
 
+func (d *daemonSet) shortfall(v *view, at ref) shortfall {
+	return v.shortOfPods(at, d.scheduled, d.ready)
+}
+
 func (d *daemonSet) assess(v *view, at ref) assessment {
 	nodes := newNodes{after: max(d.write.at, d.created)}
 	all := groupedPodsOf(v, at, nodes)

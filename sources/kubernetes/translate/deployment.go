@@ -88,6 +88,8 @@ func (d *deployment) wantedSet(sets []found[*replicaSet]) int {
 	})
 }
 
+func (d *deployment) shortfall(v *view, at ref) shortfall { return v.shortOfSets(at, d.pods, d.ready) }
+
 func (d *deployment) assess(v *view, at ref) assessment {
 	sets := v.replicaSetsOf(at)
 	wanted := d.wantedSet(sets)

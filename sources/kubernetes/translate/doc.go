@@ -13,7 +13,8 @@
 //
 // An object that cannot be decoded is an error and changes nothing. Kinds that
 // are not watched are passed over. A resource that cannot be judged without a
-// withheld kind is Unknown.
+// withheld kind is Unknown. So is one whose fault rests on an object that saved
+// files lack (snapshot.go).
 //
 // Kinds are named as in an object's "kind". [Kinds] lists them.
 package translate

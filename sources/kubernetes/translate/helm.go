@@ -220,6 +220,10 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 			v.doubt(r, kindReplicaSet)
 		}
 	}
+	if v.partial() && !r.Rollout.Complete && !r.Rollout.RolledBack && !v.hasWorkloads(at.namespace) {
+		// Helm also marks a release as failed when it only stopped waiting.
+		doubtUnsaved(r, "the snapshot lacks its workloads", "all")
+	}
 	return r
 }
 

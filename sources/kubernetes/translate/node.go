@@ -106,6 +106,10 @@ func (c *podCensus) add(r record, n int) {
 }
 
 func judgeCluster(v *view) *model.Resource {
+	// Files that show nothing of nodes were not saved to judge the cluster.
+	if s := v.store.snapshot; s != nil && (v.withheld(kindNode) || !s.Hosted && !v.populated(topic{index: indexNodes}) && !v.hasPodsToRun()) {
+		return nil
+	}
 	r := &model.Resource{
 		ID: v.id(clusterRef()), Kind: clusterRef().kind, Name: v.Cluster,
 		Labels:  map[string]string{model.LabelCluster: v.Cluster},

@@ -24,11 +24,11 @@ type replicaSet struct {
 	uid     string
 	created instant
 	// labels are the template's, less the hash that the controller adds.
-	labels, images   labelSet
-	argoHash         string
-	number           int
-	replicas         int
-	ready, available int
+	labels, images         labelSet
+	argoHash               string
+	number                 int
+	replicas               int
+	pods, ready, available int
 	// refusal is the message of the ReplicaFailure condition.
 	refusal string
 }
@@ -39,7 +39,7 @@ func replicaSetKind() *Kind {
 		Essential: true, machineMade: true,
 		fields: slices.Concat(templateFields(), conditionFields(),
 			under("metadata.annotations", revisionAnnotation, argoRevisionAnnotation),
-			[]string{"spec.replicas", "status.readyReplicas", "status.availableReplicas"}),
+			[]string{"spec.replicas", "status.replicas", "status.readyReplicas", "status.availableReplicas"}),
 		reader: readerOf[appsv1.ReplicaSet]{record: readReplicaSet},
 	}
 }
@@ -52,7 +52,7 @@ func readReplicaSet(rs *appsv1.ReplicaSet) record {
 		labels: labelSet(shared(string(t.labels.without(templateHashLabel)))), images: t.images,
 		argoHash: cmp.Or(rs.Labels[argoHashLabel], rs.Spec.Template.Labels[argoHashLabel]),
 		number:   number, replicas: replicasOrOne(rs.Spec.Replicas),
-		ready: int(rs.Status.ReadyReplicas), available: int(rs.Status.AvailableReplicas),
+		pods: int(rs.Status.Replicas), ready: int(rs.Status.ReadyReplicas), available: int(rs.Status.AvailableReplicas),
 	}
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {

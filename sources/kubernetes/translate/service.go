@@ -118,6 +118,9 @@ func judgeService(v *view, at ref) *model.Resource {
 	} else {
 		s.checkRoutedPorts(v, at, r)
 	}
+	if v.partial() && r.Pool.Usable == 0 && r.Pool.Demand != model.Unused {
+		s.doubtEmpty(v, at, r)
+	}
 	return r
 }
 
@@ -184,6 +187,9 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 	r := v.resource(at, meta{write: use.write})
 	r.Inspect = v.describe(use.owner)
 	v.doubt(r, use.owner.kind)
+	if v.partial() {
+		v.doubtMissingService(at, r)
+	}
 	problem := &model.Problem{
 		Class: model.Definite, Code: "ServiceNotFound",
 		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.neediest.name),

@@ -98,6 +98,10 @@ func (s templateSelection) Classify(_ *view, w found[workload]) (found[workload]
 	return w, struct{}{}, s.selector.selects(w.is.common().template.labels)
 }
 
+func (v *view) selectWorkloads(namespace string, selector labelSet) map[found[workload]]struct{} {
+	return askSummary(v, v.labelTopic(indexTemplateLabels, namespace, selector), templateSelection{selector: selector})
+}
+
 // findBackers finds the workloads whose template the Service selects, and the owners of its pods.
 func (e *emptyService) findBackers() {
 	// Controllers add these labels to pods; no template has them.
@@ -105,7 +109,7 @@ func (e *emptyService) findBackers() {
 		argoHashLabel, templateHashLabel, revisionHashLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
 	workloads := map[ref]workload{}
 	if selector != "" && e.service.selector.value(templateHashLabel) == "" {
-		for w := range askSummary(e.view, e.labelTopic(indexTemplateLabels, e.at.namespace, selector), templateSelection{selector: selector}) {
+		for w := range e.selectWorkloads(e.at.namespace, selector) {
 			workloads[w.ref] = w.is
 		}
 	}
@@ -117,8 +121,9 @@ func (e *emptyService) findBackers() {
 		}
 	}
 	for _, p := range e.pods.where((*pod).active) {
-		if w, ok := e.workloadOf(p.is); ok {
-			workloads[w.ref] = w.is
+		at := e.controllerOf(p.is)
+		if w, ok := get[workload](e.view, at); ok {
+			workloads[at] = w
 		}
 	}
 	for at, w := range workloads {

@@ -17,7 +17,7 @@ type statefulSet struct {
 	onDelete, ordered       bool
 	firstOrdinal, partition int
 	current, update         string
-	ready, available        int
+	pods, ready, available  int
 }
 
 func statefulSetKind() *Kind {
@@ -26,7 +26,7 @@ func statefulSetKind() *Kind {
 		fields: workloadFields(
 			"spec.updateStrategy.type", "spec.updateStrategy.rollingUpdate.partition", "spec.podManagementPolicy",
 			"spec.ordinals.start", "status.currentRevision", "status.updateRevision",
-			"status.readyReplicas", "status.availableReplicas"),
+			"status.replicas", "status.readyReplicas", "status.availableReplicas"),
 		reader: readerOf[appsv1.StatefulSet]{record: readStatefulSet},
 		judge:  judgeWorkload,
 	}
@@ -38,7 +38,7 @@ func readStatefulSet(s *appsv1.StatefulSet) record {
 		onDelete:     s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
 		ordered:      s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		current:      s.Status.CurrentRevision, update: s.Status.UpdateRevision,
-		ready: int(s.Status.ReadyReplicas), available: int(s.Status.AvailableReplicas),
+		pods: int(s.Status.Replicas), ready: int(s.Status.ReadyReplicas), available: int(s.Status.AvailableReplicas),
 	}
 	if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil && !r.onDelete {
 		r.partition = int(*rolling.Partition)
@@ -76,6 +76,8 @@ func (s *statefulSet) isUpdated(p *pod) bool {
 	}
 	return s.template.images.selects(p.images())
 }
+
+func (s *statefulSet) shortfall(v *view, at ref) shortfall { return v.shortOfPods(at, s.pods, s.ready) }
 
 func (s *statefulSet) assess(v *view, at ref) assessment {
 	// Held pods are meant to stay on an old revision; outdated ones are due to be replaced.

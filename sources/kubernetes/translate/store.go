@@ -81,6 +81,8 @@ type store struct {
 	members  groups
 	listing  map[string]uint32
 	withheld map[string]bool
+	// snapshot is nil unless the objects come from saved files.
+	snapshot *snapshot
 	pods     podCensus
 
 	readings table[reading]

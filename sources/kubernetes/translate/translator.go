@@ -42,6 +42,9 @@ func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
 	if k == nil {
 		return err
 	}
+	if t.store.snapshot != nil {
+		t.store.snapshot.add(k, obj, object)
+	}
 	return t.take(k, obj, deleted)
 }
 
@@ -212,7 +215,9 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 	default:
 		resource = t.kinds.named(metav1.TypeMeta{Kind: subject.kind}).judge(v, subject)
 	}
-	if resource == nil && !t.store.mentioned(subject) {
+	if resource != nil {
+		v.doubtManifest(subject, resource)
+	} else if !t.store.mentioned(subject) {
 		v.read = nil
 	}
 	t.store.follow(t.store.self(subject), reading{subject: subject, topics: v.read})

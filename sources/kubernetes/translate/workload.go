@@ -23,6 +23,8 @@ type workload interface {
 	record
 	common() *workloadSpec
 	assess(v *view, at ref) assessment
+	// shortfall compares what its status counts with what saved files hold.
+	shortfall(v *view, at ref) shortfall
 }
 
 // workloadSpec is what every kind of workload has.
@@ -117,6 +119,9 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	var blames []ref
 	if !rollout.Complete {
 		rollout.Problem, blames = a.problem, a.blames
+		if v.partial() {
+			w.shortfall(v, at).doubtRollout(r)
+		}
 	}
 	// The restored version breaking later is another fault than the release's.
 	brokeLater := rollout.Finished && !rollout.Complete
@@ -177,12 +182,10 @@ func servingRevisions(ps pods) []revision {
 	return revisions
 }
 
-// workloadOf returns the workload that a pod belongs to, through its ReplicaSet if need be.
-func (v *view) workloadOf(p *pod) (found[workload], bool) {
-	owner := p.owner()
-	if set, ok := get[*replicaSet](v, owner); ok {
-		owner = set.owner
+// controllerOf returns the owner of a pod's ReplicaSet if that is known, and else the pod's own.
+func (v *view) controllerOf(p *pod) ref {
+	if set, ok := get[*replicaSet](v, p.owner()); ok {
+		return set.owner
 	}
-	w, ok := get[workload](v, owner)
-	return found[workload]{owner, w}, ok
+	return p.owner()
 }
