@@ -15,6 +15,7 @@ import (
 	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 type changesFlags struct {
@@ -92,22 +93,15 @@ func printChanges(cmd *cobra.Command, c *common, flags changesFlags, names []str
 	}
 	switch {
 	case bad > 0:
-		return fmt.Errorf("%s could not be read", counted(bad, "part of the log", "parts of the log"))
+		return fmt.Errorf("%s of the log could not be read", english.Count(bad, "part"))
 	case opener.holdFailure:
 		return errors.New("the command that saved the log reported an error, so changes may be missing")
 	case changes == 0:
-		opener.tell("No write, delete or action in " + counted(records, "record", "records") + ".")
+		opener.tell("No write, delete or action in " + english.Count(records, "record") + ".")
 	case printed == 0:
-		opener.tell("The filters keep none of " + counted(changes, "change", "changes") + ".")
+		opener.tell("The filters keep none of " + english.Count(changes, "change") + ".")
 	}
 	return nil
-}
-
-func counted(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }
 
 func streamLog(opener *files, name string, options activitylog.StreamOptions) (int, error) {

@@ -10,20 +10,20 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/cafile"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 const (
@@ -39,7 +39,7 @@ type Options struct {
 	// Server is an http or https URL. HOST:PORT means http.
 	Server string
 	Token  string
-	// CAFile holds the certificates to trust in place of the system's.
+	// CAFile holds the certificates to trust beside the system's.
 	CAFile string
 }
 
@@ -54,24 +54,17 @@ func New(o Options) (*Client, error) {
 	if !strings.Contains(o.Server, "://") {
 		o.Server = "http://" + o.Server
 	}
-	u, err := url.Parse(o.Server)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
+	if u, ok := httpurl.Parse(o.Server); !ok || u.User != nil || u.RawQuery+u.Fragment != "" {
 		return nil, errors.New("the server must be a URL such as http://127.0.0.1:8080, with no password or query")
 	}
 	if o.Token = strings.TrimSpace(o.Token); o.Token != model.Printable(o.Token) {
 		return nil, errors.New("the token must be one line")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
-	if o.CAFile != "" {
-		certificates, err := os.ReadFile(o.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", o.CAFile)
-		}
+	roots, err := cafile.Load(o.CAFile)
+	if err != nil {
+		return nil, err
 	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSClientConfig: &tls.Config{RootCAs: roots}}
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{server: strings.TrimRight(o.Server, "/"), token: o.Token, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
 }

@@ -2,11 +2,11 @@ package config
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // polling returns how often a resource is read, given its id and its scope's. Kubernetes
@@ -33,7 +33,7 @@ func (c Config) polling() func(scope, id string) detectors.Polling {
 
 	types := translate.NewCatalog()
 	return func(scope, id string) detectors.Polling {
-		if !strings.HasPrefix(scope, "/subscriptions/") {
+		if !armid.Is(scope) {
 			return detectors.Polling{Interval: intervals[scope]}
 		}
 		// A sweep shows only top-level resources, with the children that are inside their bodies.

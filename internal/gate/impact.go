@@ -10,6 +10,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // clockSkew is how far a provider's clock may be behind this machine's.
@@ -63,7 +64,8 @@ func (im impact) unseen() []string {
 func (im impact) unreadSubscriptions(scopes []string) []string {
 	unread := map[string]bool{}
 	for id := range im.ids {
-		if subscription, _, ok := strings.Cut(id, "/resourcegroups/"); ok && !slices.Contains(scopes, subscription) {
+		parts := armid.Split(id)
+		if subscription := armid.Join(parts.Subscription(), "", ""); parts.Group() != "" && !slices.Contains(scopes, subscription) {
 			unread[subscription] = true
 		}
 	}

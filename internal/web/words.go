@@ -11,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 	"github.com/watcherd/watcherd/util/english"
 )
 
@@ -51,7 +52,7 @@ func place(f model.Finding) string {
 
 // provider says what kind of thing a source's scope is, or nothing if it cannot tell.
 func provider(scope string) string {
-	if strings.HasPrefix(scope, "/subscriptions/") {
+	if armid.Is(scope) {
 		if strings.Contains(scope, "/providers/microsoft.insights/") {
 			return "Azure activity log"
 		}

@@ -102,7 +102,7 @@ func (p *plan) chooseSubscriptions() error {
 	}
 	ids := slices.Clone(p.Subscriptions)
 	for _, id := range p.azureIDs {
-		ids = append(ids, strings.Split(id, "/")[2])
+		ids = append(ids, armid.Split(id).Subscription())
 	}
 	if given := p.hints.subscription; len(ids) == 0 && given != "" {
 		// az also takes a subscription's name, and a default may well be another subscription.
