@@ -48,6 +48,9 @@ func TestABadFileIsRefused(t *testing.T) {
 	if _, err := Load(filepath.Join(t.TempDir(), "absent")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file: %v", err)
 	}
+	if _, err := Load(write(t, make([]byte, maxSize+1))); err == nil || !strings.Contains(err.Error(), "the limit") {
+		t.Errorf("a huge file: %v", err)
+	}
 	path := write(t, []byte("not a certificate"))
 	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), path+" holds no PEM certificate") {
 		t.Errorf("a file of text: %v", err)
