@@ -37,7 +37,7 @@ func eachJSONValue(text []byte, visit func(value) error) error {
 
 var errCutShort = errors.New("invalid JSON: the file ends in the middle of a value")
 
-// syntaxError asks encoding/json, which says where an error is.
+// syntaxError finds the line of an error. It parses again with encoding/json, which gives the offset.
 func syntaxError(from cursor) error {
 	text := bytes.TrimRight(from.text, space)
 	err := json.Unmarshal(text, new(struct{}))
@@ -63,7 +63,7 @@ type cursor struct {
 	line int
 }
 
-// find takes a slice of the text, and moves past it.
+// find returns a slice of the text with its line, and moves past it.
 func (c *cursor) find(part []byte) value {
 	part = bytes.TrimLeft(part, space)
 	// Two slices of one array end at the same place, so their capacities give the offset.
@@ -95,7 +95,7 @@ func (v value) eachElement(visit func(value) error) error {
 // maxMembers is far more than any provider's object or page has at its top.
 const maxMembers = 1000
 
-// members returns an object's, by their [plainKey]. It leaves out those that are null.
+// members returns an object's members, by their [plainKey]. It leaves out those that are null.
 func (v value) members() map[string]value {
 	members := map[string]value{}
 	places := cursor(v)

@@ -21,7 +21,7 @@ func tidy(object []byte, inAzure bool) ([]byte, error) {
 	return t.out.Bytes(), cmp.Or(t.refusal, err)
 }
 
-// Respell mends the numbers and times of an object that a script has rewritten.
+// Respell restores the API's format for the numbers and times of an object that a script has rewritten.
 func Respell(object []byte) ([]byte, error) { return tidy(object, false) }
 
 type tidier struct {

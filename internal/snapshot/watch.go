@@ -7,7 +7,7 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// isWatchEvent knows what `kubectl get --watch --output-watch-events` prints, and the API's own watches.
+// isWatchEvent recognizes what `kubectl get --watch --output-watch-events` prints, and the API's own watches.
 func isWatchEvent(m map[string]value) bool {
 	return m["object"].is(jx.Object) && slices.Contains([]string{"ADDED", "MODIFIED", "DELETED", "BOOKMARK", "ERROR"}, m["type"].str())
 }

@@ -28,7 +28,7 @@ const (
 	maxAliased = 16 << 20
 )
 
-// yamlTooDeep is how the parser says so.
+// yamlTooDeep is the parser's message for too much nesting.
 const yamlTooDeep = "exceeded max depth"
 
 // checkYAMLSize counts the marks that begin a key, a value, an item or a comment.
@@ -44,7 +44,7 @@ func checkYAMLSize(text []byte) error {
 	case len(text) > maxYAMLSize || marks > maxYAMLMarks:
 		return fmt.Errorf("YAML may have %d MiB and %d million values at most; save it with -o json", maxYAMLSize>>20, maxYAMLMarks/1_000_000)
 	case marks > freeYAMLMarks && marks > len(text)/bytesPerYAMLMark:
-		// Endless nesting is as dense, and shows at the start.
+		// Endless nesting is just as dense, so check the start for it to give the right error.
 		if err := yaml.Unmarshal(text[:freeYAMLMarks], new(yaml.Node)); err != nil && strings.Contains(err.Error(), yamlTooDeep) {
 			return yamlError(err)
 		}
@@ -150,7 +150,7 @@ func (c *converter) write(node *yaml.Node, depth int) error {
 	return nil
 }
 
-// within charges what is written to an alias, until its result is called.
+// within counts what is written from now on against the aliases' limit, until the returned function is called.
 func (c *converter) within(alias *yaml.Node) func() {
 	if c.alias != nil {
 		return func() {}

@@ -80,7 +80,7 @@ func (g *gateway) asked(id ID, parts askedParts) {
 }
 
 func (g *gateway) describe(_ *node, r *model.Resource) {
-	r.Parts = &model.Parts{Items: g.parts(), Settling: g.busy(), Restore: redeclare}
+	r.Parts = &model.Parts{Items: g.parts(), Settling: g.busy(), Restore: redeployAdvice}
 	g.unknownIfFailed(r)
 }
 
@@ -143,7 +143,7 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 		r.Pool.Demand = model.OnceFilled
 	}
 	r.Parts = &model.Parts{Items: present, Settling: g.busy(), Restore: func(missing []model.Part) string {
-		// The command replaces the list, so it must repeat what is there.
+		// The command replaces the list, so it must repeat the present servers.
 		var servers []string
 		for _, part := range sortedParts(present, missing) {
 			servers = append(servers, part.Name)

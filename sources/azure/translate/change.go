@@ -60,8 +60,8 @@ func changeOf(id ID, owner string, verb model.Verb, record activitylog.Record) m
 	}
 }
 
-// verb refuses the operations of other providers, such as a policy audit,
-// which are logged under the id of the resource that they looked at.
+// verb classifies an operation. It returns false for another provider's, such as a
+// policy audit, which is logged under the id of the resource that it looked at.
 func (k *Kind) verb(operation string) (model.Verb, bool) {
 	resourceType := strings.ToLower(k.Type)
 	if k.Type == resourceGroupType {
@@ -78,8 +78,8 @@ func (k *Kind) verb(operation string) (model.Verb, bool) {
 	return model.Action, ok && slices.Contains(k.actions, lastSegment(action))
 }
 
-// readRequest passes over a body that does not decode: Azure promises none,
-// and cuts long ones short.
+// readRequest reads the parts that a write asked for. It ignores a body that does
+// not decode, since Azure does not promise one and cuts long ones short.
 func (a *Activity) readRequest(kind *Kind, data []byte) {
 	if _, asks := kind.empty().(asker); !asks || len(data) == 0 {
 		return

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // The number of segments in the id of a resource group, and of a top-level resource.
@@ -20,13 +22,11 @@ type ID struct {
 // ParseID reads an id in any letter case. It drops a trailing segment that has
 // no name after it, as in the id of some actions.
 func ParseID(text string) (ID, bool) {
-	segments := strings.Split(strings.Trim(text, "/"), "/")
+	segments := armid.Split(text)
 	segments = segments[:len(segments)&^1]
 	switch {
-	case len(segments) < groupSegments,
-		!strings.EqualFold(segments[0], "subscriptions"),
-		!strings.EqualFold(segments[2], "resourceGroups"),
-		len(segments) > groupSegments && (len(segments) < rootSegments || !strings.EqualFold(segments[4], "providers")),
+	case segments.Group() == "",
+		len(segments) > groupSegments && (len(segments) < rootSegments || segments.Resource() == nil),
 		slices.ContainsFunc(segments, func(s string) bool { return s == "" || s == "." || s == ".." }):
 		return ID{}, false
 	}
@@ -43,7 +43,7 @@ func ParseAlias(subscription, alias string) (ID, bool) {
 }
 
 // Scope is the model's id for a subscription.
-func Scope(subscription string) string { return "/subscriptions/" + strings.ToLower(subscription) }
+func Scope(subscription string) string { return armid.Join(strings.ToLower(subscription), "", "") }
 
 // String is the id as it was spelled.
 func (id ID) String() string { return "/" + strings.Join(id.segments, "/") }
@@ -74,7 +74,7 @@ func (id ID) group() string { return id.segments[3] }
 
 // groupKey is the key of the named resource group in the same subscription.
 func (id ID) groupKey(name string) string {
-	return Scope(id.segments[1]) + "/resourcegroups/" + strings.ToLower(name)
+	return armid.Join(id.Subscription(), strings.ToLower(name), "")
 }
 
 // resourceType is in lower case: "microsoft.app/containerapps/revisions".
@@ -82,18 +82,16 @@ func (id ID) resourceType() string {
 	if len(id.segments) == groupSegments {
 		return strings.ToLower(resourceGroupType)
 	}
-	return strings.ToLower(id.segments[5] + "/" + id.everySecond(rootSegments-2))
+	return strings.ToLower(armid.Type(armid.ID(id.segments).Resource()))
 }
 
 // displayName joins the names from the root down: "lb-orders/api".
-func (id ID) displayName() string { return id.everySecond(rootSegments - 1) }
-
-func (id ID) everySecond(from int) string {
-	var picked []string
-	for i := from; i < len(id.segments); i += 2 {
-		picked = append(picked, id.segments[i])
+func (id ID) displayName() string {
+	var names []string
+	for i := rootSegments - 1; i < len(id.segments); i += 2 {
+		names = append(names, id.segments[i])
 	}
-	return strings.Join(picked, "/")
+	return strings.Join(names, "/")
 }
 
 // alias is the id without its subscription and "providers".

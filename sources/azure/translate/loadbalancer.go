@@ -76,7 +76,7 @@ func (b *loadBalancer) asked(id ID, parts askedParts) {
 }
 
 func (b *loadBalancer) describe(_ *node, r *model.Resource) {
-	r.Parts = &model.Parts{Items: b.parts(), Settling: b.busy(), Restore: redeclare}
+	r.Parts = &model.Parts{Items: b.parts(), Settling: b.busy(), Restore: redeployAdvice}
 	b.unknownIfFailed(r)
 }
 
@@ -148,7 +148,7 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	routes := slices.Concat(ruleNames("rule", name, p.Rules, balancer.Rules),
 		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
 	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
-	fill := newFiller(n, cmp.Or(p.network(), balancer.network()))
+	fill := newPoolCommands(n, cmp.Or(p.network(), balancer.network()))
 	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.add(model.Part{Kind: "address", Name: "IP_ADDRESS"}).String()}
 	r.Pool.Members, r.Pool.Usable = p.count()
 	n.claimMachineChanges(r)
@@ -178,15 +178,15 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	if r.Pool.Usable > 0 || r.Pool.Demand == model.Unused {
 		p.unknownIfFailed(r)
 	}
-	for _, cluster := range ofType[*managedCluster](n.governors()) {
+	for _, cluster := range ofType[*managedCluster](n.inheritsFrom()) {
 		fillFromCluster(name, r, cluster)
 	}
 }
 
-// doubt knows an AKS cluster's balancer by the names that AKS gives it and its group.
+// doubt recognizes an AKS cluster's balancer by the names that AKS gives it and its resource group.
 func (*backendPool) doubt(n *node, r *model.Resource) {
 	ofAKS := strings.HasPrefix(strings.ToLower(n.ID.group()), "mc_") && strings.HasPrefix(n.ID.parent().name(), "kubernetes")
-	if ofAKS && r.Pool.Usable == 0 && r.Pool.Demand == model.Needed && len(ofType[*managedCluster](n.governors())) == 0 {
+	if ofAKS && r.Pool.Usable == 0 && r.Pool.Demand == model.Needed && len(ofType[*managedCluster](n.inheritsFrom())) == 0 {
 		r.Unknown = "AKS fills it, and the snapshot lacks the cluster, which may be stopped"
 		r.Save = model.Command("az", "aks", "list", "--subscription", n.ID.Subscription(), "-o", "json")
 	}
@@ -218,7 +218,7 @@ func (p *backendPool) network() string {
 
 func (a backendAddress) network() string { return cmp.Or(a.Network.ID, a.Subnet.network()) }
 
-// network is for a reference to a subnet.
+// network returns the virtual network of a reference to a subnet.
 func (r reference) network() string {
 	if subnet, ok := ParseID(r.ID); ok {
 		return subnet.Root().String()
@@ -226,7 +226,7 @@ func (r reference) network() string {
 	return ""
 }
 
-// network is for a pool that names none: all of a balancer's backends are in one.
+// network returns the balancer's virtual network. All its backends are in the same one.
 func (b *loadBalancer) network() string {
 	var network string
 	for _, pool := range b.Pools {

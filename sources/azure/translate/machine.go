@@ -16,7 +16,8 @@ type machineHolder interface {
 	interfaces() []reference
 }
 
-// machineOwner is no resource's id, so a tool's failure on a machine is never taken for the pool's.
+// machineOwner is the [model.Change.Owner] of a machine's changes. It is not a resource's id,
+// so a tool's failure on a machine is never taken for the pool's.
 func machineOwner(id ID) string { return "machine " + id.Root().Key() }
 
 func machineActivity(id ID, record activitylog.Record) (Activity, bool) {
@@ -46,7 +47,7 @@ func (n *node) noteMachines() {
 	}
 }
 
-// claimMachineChanges gives an empty pool the changes of the machines that left it last.
+// claimMachineChanges attributes to an empty pool the changes of its last members.
 func (n *node) claimMachineChanges(r *model.Resource) {
 	if r.Pool.Members == 0 {
 		r.Aliases = slices.Concat(r.Aliases, n.lastMachines)

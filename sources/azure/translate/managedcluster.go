@@ -55,7 +55,7 @@ type agentPool struct {
 
 func (c *managedCluster) embedded(id ID) []*Object { return embed(id, "agentPools", c.Pools) }
 
-// topics makes the cluster a governor of the group that holds its machines and balancers.
+// topics lets the machines and balancers in the cluster's node resource group inherit from the cluster.
 func (c *managedCluster) topics(id ID) []string {
 	if c.NodeGroup == "" {
 		return nil
@@ -66,7 +66,7 @@ func (c *managedCluster) topics(id ID) []string {
 func (c *managedCluster) stopped() string { return c.Power.stopped(c.State) }
 func (p *agentPool) stopped() string      { return p.Power.stopped(p.State) }
 
-// stopped covers the start too: until that ends there are no nodes and no API server.
+// stopped also counts a cluster that is starting, since it has no nodes or API server yet.
 func (p powerState) stopped(provisioning string) string {
 	switch {
 	case is(provisioning, "Starting"):

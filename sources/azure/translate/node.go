@@ -88,8 +88,8 @@ func (n *node) lookup(topic string) []*node {
 
 func compareNodes(a, b *node) int { return cmp.Compare(a.key, b.key) }
 
-// governors are n's resource group, and the cluster that manages that group.
-func (n *node) governors() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
+// inheritsFrom returns n's resource group, and the cluster that manages that group.
+func (n *node) inheritsFrom() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
 
 func (n *node) unread() Unread {
 	if root := n.tree.nodes[n.tree.key]; root != nil {
@@ -171,7 +171,7 @@ func (n *node) tags() map[string]string {
 	for above := n.parent(); above != nil; above = above.parent() {
 		all = tags.Inherit(all, above.body.Tags)
 	}
-	for _, group := range ofType[*resourceGroup](n.governors()) {
+	for _, group := range ofType[*resourceGroup](n.inheritsFrom()) {
 		all = tags.Inherit(all, group.body.Tags)
 	}
 	return all
@@ -189,13 +189,13 @@ func reported(state string) model.Status {
 	return model.Succeeded
 }
 
-// inherit applies what n, its parents and its governors say of intent, and what could not be read.
+// inherit sets Deliberate and Ignored from n and all that it is in, and Unknown if a read failed.
 func (n *node) inherit(r *model.Resource) {
 	var line []*node
 	for above := n; above != nil; above = above.parent() {
 		line = append(line, above)
 	}
-	for _, from := range append(line, n.governors()...) {
+	for _, from := range append(line, n.inheritsFrom()...) {
 		if reason := from.deliberate(); reason != "" && r.Deliberate == "" {
 			r.Deliberate = reason
 			if from != n {

@@ -23,12 +23,12 @@ const (
 	UnreadResource Unread = "resource"
 )
 
-// Object is the little that is kept of one ARM body. It is never modified.
+// Object is what is kept of one ARM body. It is never modified.
 type Object struct {
 	ID   ID
 	kind *Kind
 	body body
-	// sum covers the body but for Unread.
+	// sum is the hash of the body, without Unread.
 	sum [sha256.Size]byte
 }
 
@@ -184,7 +184,7 @@ func (p provisioned) provisioning() string { return p.State }
 func (p provisioned) failed() bool         { return is(p.State, "Failed") }
 func (p provisioned) busy() bool           { return inProgress(p.State) }
 
-// inProgress lists the final states, because providers keep adding the others.
+// inProgress reports whether a state is not final. It lists the final ones, since providers keep adding others.
 func inProgress(state string) bool {
 	return !is(state, "", "Succeeded", "Failed", "Canceled", "Provisioned", "Deprovisioned")
 }

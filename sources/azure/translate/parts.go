@@ -43,7 +43,7 @@ func sortedSet(values []string) []string {
 	return slices.CompactFunc(values, strings.EqualFold)
 }
 
-// redeclare is the fix for parts whose settings went with them.
-func redeclare([]model.Part) string {
+// redeployAdvice is the fix for parts whose settings went with them.
+func redeployAdvice([]model.Part) string {
 	return "Run the deployment that made them again, then declare them in the other writer's template or make it ignore them."
 }

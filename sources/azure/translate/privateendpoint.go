@@ -66,7 +66,7 @@ func (e *privateEndpoint) worst() connection {
 
 func (c connection) refused() bool { return is(c.State.Status, "Rejected", "Disconnected", "Removed") }
 
-// describe goes by the connection: the endpoint says Succeeded whatever became of that.
+// describe judges by the connection, since the endpoint says Succeeded even if that was rejected.
 func (e *privateEndpoint) describe(n *node, r *model.Resource) {
 	c := e.worst()
 	status, target := c.State.Status, lastSegment(c.Target)
@@ -79,7 +79,7 @@ func (e *privateEndpoint) describe(n *node, r *model.Resource) {
 	switch {
 	case c.refused():
 		message := "the connection to " + target + " is " + status
-		// A refusal may keep the description of the approval before it.
+		// A refused connection may still have the description from when it was approved.
 		if !strings.Contains(strings.ToLower(c.State.Description), "approved") {
 			message = because(message, c.State.Description)
 		}
@@ -111,8 +111,8 @@ func (e *privateEndpoint) describe(n *node, r *model.Resource) {
 	}
 }
 
-// approveCommand lists the connection on the target. The target names it, so
-// its id, which approval needs, cannot be known from this side.
+// approveCommand builds the command that approves the connection. It first looks up
+// the connection's id on the target, since the endpoint does not know it.
 func approveCommand(target string, endpoint ID) string {
 	query := "[?ends_with(properties.privateEndpoint.id, '/" + endpoint.name() + "')].id | [0]"
 	find := model.NewCommand("az", "network", "private-endpoint-connection", "list", "--id", target, "--query", query, "-o", "tsv")

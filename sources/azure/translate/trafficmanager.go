@@ -61,7 +61,7 @@ func (*trafficEndpoint) asked(id ID, parts askedParts) {
 func (p *trafficProfile) describe(n *node, r *model.Resource) {
 	r.Inspect = n.az("network traffic-manager endpoint list", "--profile-name", n.ID.name(), "-o", "table")
 	create := n.az("network traffic-manager endpoint create", "--profile-name", n.ID.name(), "--type", "externalEndpoints")
-	r.Parts = &model.Parts{Items: p.parts(), Restore: redeclare}
+	r.Parts = &model.Parts{Items: p.parts(), Restore: redeployAdvice}
 	r.Pool = &model.Pool{
 		Demand:  model.Needed,
 		Routes:  []string{"DNS name " + cmp.Or(p.DNS.Name, n.ID.name())},

@@ -272,7 +272,7 @@ func (t *Translator) Flush() model.Observation {
 	return o
 }
 
-// same leaves out the one field that is a function.
+// same compares two resources, ignoring Parts.Restore, which is a function.
 func same(a, b model.Resource) bool {
 	for _, r := range []*model.Resource{&a, &b} {
 		if r.Parts != nil {

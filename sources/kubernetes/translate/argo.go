@@ -63,12 +63,12 @@ func readArgoRollout(o *argoRolloutObject) record {
 		workloadSpec: readWorkload(&o.ObjectMeta, &o.Spec.Template, o.Spec.Replicas, o.Spec.MinReadySeconds),
 		paused:       o.Spec.Paused || len(o.Status.PauseConditions) > 0 || o.Status.Phase == "Paused",
 		aborted:      o.Status.Abort,
-		phase:        o.Status.Phase, message: steady(o.Status.Message),
+		phase:        o.Status.Phase, message: stableText(o.Status.Message),
 		current: o.Status.CurrentPodHash, stable: o.Status.StableRS,
 		pods: o.Status.Replicas, ready: o.Status.ReadyReplicas,
 		progressing: findCondition(o.Status.Conditions, "Progressing"),
 	}
-	// With a workloadRef the template is another object's, and the selector is all there is of it here.
+	// With a workloadRef the template is in another object, so the selector stands in for its labels.
 	r.template.labels = cmp.Or(r.template.labels, newLabelSet(o.Spec.Selector.MatchLabels))
 	return r
 }
@@ -101,14 +101,14 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 		a.diagnosis = diagnosis{problem: &model.Problem{
 			Class: model.Definite, Code: "RolloutAborted",
 			Message: withDetail("the rollout was aborted", cmp.Or(r.message, r.progressing.Message)),
-			// This is what the plugin's "retry" does, for those who lack the plugin.
+			// This does what `kubectl argo rollouts retry` does, without the plugin.
 			Fix: v.kubectl(at.namespace, "patch", "rollout", at.name, "--subresource=status", "--type=merge",
 				"-p", `{"status":{"abort":false}}`),
 		}}
 	case r.paused:
 		a.deliberate = paused
 	case r.phase == "Degraded" && !promoted:
-		a.giveUp(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
+		a.markFailed(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
 	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:
 		a.deliberate = betweenSteps
 	case v.withheld(kindReplicaSet):

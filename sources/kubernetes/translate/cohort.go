@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// cohort is pods that have the same traits, so that a test of those holds for all or for none.
+// cohort is a group of pods with the same traits, so a test of those traits needs only one of them.
 // A workload of any size has only a few cohorts.
 type cohort struct {
-	// found is the oldest, which stands for them all.
+	// found is the oldest pod. Tests are run on it.
 	found[*pod]
 	newest found[*pod]
 	size   int
@@ -47,13 +47,13 @@ func (v *view) traitsOf(p *pod, group uint8) traits {
 	return t
 }
 
-// grouping chooses pods, and keeps apart those that differ in a way that only its user knows.
+// grouping filters pods, and splits their cohorts further by a test that traits do not cover.
 type grouping interface {
 	comparable
 	group(*view, found[*pod]) (group uint8, chosen bool)
 }
 
-// cohorts is the summary that makes them.
+// cohorts is the summary that sorts pods into cohorts.
 type cohorts[G grouping] struct{ grouping G }
 
 func (c cohorts[G]) Classify(v *view, p found[*pod]) (traits, cohort, bool) {
@@ -117,7 +117,7 @@ func (v *view) selectPods(namespace string, s podSelection) pods {
 	return podsIn(askSummary(v, v.labelTopic(indexPodLabels, namespace, s.selector), cohorts[podSelection]{s}))
 }
 
-// where may test only traits.
+// where returns the pods that pass a test, which may look only at traits.
 func (ps pods) where(test func(*pod) bool) pods {
 	var kept pods
 	for _, p := range ps {
@@ -128,7 +128,7 @@ func (ps pods) where(test func(*pod) bool) pods {
 	return kept
 }
 
-// count may test only traits.
+// count returns how many pods pass a test, which may look only at traits.
 func (ps pods) count(test func(*pod) bool) int {
 	n := 0
 	for _, p := range ps {
@@ -145,7 +145,7 @@ func (ps pods) anyCreatedAfter(t instant) bool {
 	return slices.ContainsFunc(ps, func(c cohort) bool { return c.newest.is.created > t })
 }
 
-// step rises with each pod that is ready, and in between as the furthest of the others gets on.
+// step measures progress: first by the number of ready pods, then by the furthest stage of a starting one.
 func (ps pods) step(ready int) int64 {
 	var furthest uint8
 	for _, p := range ps {

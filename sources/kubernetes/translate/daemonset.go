@@ -13,7 +13,7 @@ const (
 	generationLabel      = "pod-template-generation"
 )
 
-// daemonSet keeps in replicas the number of nodes that it should run on.
+// daemonSet is a workload whose replicas field is the number of nodes that it should run on.
 type daemonSet struct {
 	workloadSpec
 	onDelete bool
@@ -43,8 +43,8 @@ func daemonSetKind() *Kind {
 	}
 }
 
-// updatedTest tells the pods of the present template. After an undo some have
-// an old generation, and only their hash or the status shows that they are current.
+// updatedTest returns a test of whether a pod has the present template. After an undo such a
+// pod may have an old generation, and only its hash or the status shows that it is current.
 func (d *daemonSet) updatedTest(all pods) func(*pod) bool {
 	if d.observed && d.updated >= max(d.scheduled, all.size(), 1) {
 		return func(*pod) bool { return true }
@@ -139,7 +139,7 @@ func (d *daemonSet) assess(v *view, at ref) assessment {
 		r.Complete, a.deliberate = false, updatedOnDelete
 	case r.Desired == 0 && len(settled) == 0:
 		r.Complete, a.deliberate = false, noNodeToRunOn
-	case a.problem == nil && !r.Complete && d.soaking(d.ready, d.available):
+	case a.problem == nil && !r.Complete && d.waitsForMinReady(d.ready, d.available):
 		a.deliberate = awaitingMinReady
 	}
 	return a

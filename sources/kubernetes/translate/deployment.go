@@ -23,7 +23,7 @@ type deployment struct {
 	paused bool
 	// observed is set when the status describes the present spec.
 	observed bool
-	// behind is set when the status says that it describes an earlier one.
+	// behind is set when the status describes an earlier spec.
 	behind               bool
 	pods, updated, ready int
 	progressing          condition
@@ -41,7 +41,7 @@ type condition struct {
 func findCondition(conditions []condition, conditionType string) condition {
 	for _, c := range conditions {
 		if c.Type == conditionType {
-			c.Message = steady(c.Message)
+			c.Message = stableText(c.Message)
 			return c
 		}
 	}
@@ -70,16 +70,16 @@ func readDeployment(d *appsv1.Deployment) record {
 	for _, c := range d.Status.Conditions {
 		switch {
 		case c.Type == appsv1.DeploymentProgressing:
-			r.progressing = condition{Status: c.Status, Reason: c.Reason, Message: steady(c.Message)}
+			r.progressing = condition{Status: c.Status, Reason: c.Reason, Message: stableText(c.Message)}
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
-			r.refusal = steady(c.Message)
+			r.refusal = stableText(c.Message)
 		}
 	}
 	return r
 }
 
-// wantedSet finds the ReplicaSet of the present template. The highest revision
-// is not it until the controller has caught up, which under Recreate takes a while.
+// wantedSet returns the index of the present template's ReplicaSet, or -1. It compares templates,
+// since the highest revision is an old one until the controller catches up, which is slow under Recreate.
 func (d *deployment) wantedSet(sets []found[*replicaSet]) int {
 	labels := d.template.labels.without(templateHashLabel)
 	return slices.IndexFunc(sets, func(set found[*replicaSet]) bool {
@@ -106,7 +106,7 @@ func (d *deployment) assess(v *view, at ref) assessment {
 	}
 
 	if d.behind && a.rollout.Complete {
-		// A write that keeps the images and labels is told from the last one only by its ReplicaSet.
+		// If the write kept the images and labels, the old ReplicaSet still matches until a new one is made.
 		a.unknown = "its controller has not yet seen the last write"
 	}
 
@@ -123,7 +123,7 @@ func (d *deployment) assess(v *view, at ref) assessment {
 		a.rollout.Finished = len(a.rollout.Older) == 0
 	case d.progressing.Status == corev1.ConditionFalse:
 		a.rollout.Complete = a.rollout.Complete && d.progressing.Reason == reasonTimedOut
-		a.giveUp(d.progressing, v.describe(at))
+		a.markFailed(d.progressing, v.describe(at))
 	}
 	if outdated {
 		a.doubtReplicaSets()
@@ -131,15 +131,15 @@ func (d *deployment) assess(v *view, at ref) assessment {
 	return a
 }
 
-// giveUp takes the controller's verdict that the rollout has failed, and keeps the pods' reason.
-func (a *assessment) giveUp(verdict condition, fix string) {
+// markFailed makes the problem definite, since the controller says that the rollout failed. A reason from the pods is kept.
+func (a *assessment) markFailed(verdict condition, fix string) {
 	if a.problem == nil {
 		a.problem = &model.Problem{Code: verdict.Reason, Message: cmp.Or(verdict.Message, verdict.Reason), Fix: fix}
 	}
 	a.problem.Class = model.Definite
 }
 
-// assessWithoutSets makes do with the status, and with the pods that carry the template's labels.
+// assessWithoutSets is for when no ReplicaSet is known. It uses the status, and the pods with the template's labels.
 func (d *deployment) assessWithoutSets(v *view, at ref, a *assessment) {
 	var own pods
 	if d.template.labels != "" {

@@ -12,12 +12,12 @@ import (
 // diagnosis is why pods do not serve, and which other resources may be to blame.
 type diagnosis struct {
 	problem *model.Problem
-	blames  []ref
+	causes  []ref
 }
 
 func (d diagnosis) definite() bool { return d.problem != nil && d.problem.Class == model.Definite }
 
-// or prefers a definite diagnosis to one that is not, any to none, and else the first.
+// or returns d, unless it is empty or only the other is definite.
 func (d diagnosis) or(other diagnosis) diagnosis {
 	if d.problem == nil || other.definite() && !d.definite() {
 		return other
@@ -34,18 +34,18 @@ func (v *view) ids(refs []ref) []string {
 	return slices.Compact(ids)
 }
 
-// diagnose explains a set of pods by one of those that are not ready: the
-// oldest with the firmest evidence, so that the answer stays put.
+// diagnose explains a set of pods by one that is not ready. It picks the oldest
+// with the firmest evidence, so that the answer does not change from pod to pod.
 func (v *view) diagnose(ps pods) diagnosis {
 	unready := ps.where((*pod).unready)
 	if len(unready) == 0 {
-		// Only its kubelet can end a pod, and a StatefulSet makes no other until then.
+		// A pod on a dead node never finishes terminating, and a StatefulSet does not replace it until it does.
 		unready = ps.where(func(p *pod) bool { return p.terminating() && v.onDeadNode(p) })
 	}
 	if len(unready) == 0 {
 		return diagnosis{}
 	}
-	return v.diagnosePod(slices.MinFunc(unready, compareSuspects).found)
+	return v.diagnosePod(slices.MinFunc(unready, compareByEvidence).found)
 }
 
 func (v *view) onDeadNode(p *pod) bool {
@@ -53,7 +53,7 @@ func (v *view) onDeadNode(p *pod) bool {
 	return n != nil && !n.ready
 }
 
-func compareSuspects(a, b cohort) int {
+func compareByEvidence(a, b cohort) int {
 	return cmp.Or(cmp.Compare(b.is.evidence(), a.is.evidence()),
 		cmp.Compare(a.is.created, b.is.created), compareRefs(a.ref, b.ref))
 }
@@ -79,11 +79,11 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 	obstacle := p.is.obstacle
 	switch n := v.nodeOf(p.is); {
 	case n != nil && !n.ready:
-		// Whatever the pod's status says dates from before its kubelet fell silent.
+		// The pod's status is out of date, since its kubelet no longer reports.
 		problem.Code, problem.Message = "NodeNotReady", withDetail("the pod's node is not Ready", n.reason)
 		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node.Value()})
 		problem.Failing = model.Evidence{Kind: "node", Name: p.is.node.Value()}
-		d.blames = []ref{clusterRef()}
+		d.causes = []ref{clusterRef()}
 	case p.is.trouble != nil:
 		v.explainTrouble(p, problem)
 	case p.is.stage == stageCreated:
@@ -103,7 +103,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 		}
 	}
 	if problem.Code == codeUnschedulable && obstacle != unusableClaim {
-		d.blames = []ref{clusterRef()}
+		d.causes = []ref{clusterRef()}
 	}
 	return d
 }
@@ -150,7 +150,7 @@ var sandboxID = regexp.MustCompile(` ?"[0-9a-f]{64}"`)
 
 func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 	problem.Code, problem.Message = "PodInitializing", "the pod's containers have not started"
-	// The kubelet also repeats a timeout that names no cause.
+	// Prefer any other event to the mount timeout, which names no cause.
 	e := cmp.Or(
 		v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
 			return slices.Contains(setupFailures(), e.reason) && !e.mountTimeout

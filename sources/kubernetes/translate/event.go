@@ -132,7 +132,7 @@ var (
 // the kubelet's own words: the rest is the output of a command, which may hold anything.
 func eventMessage(reason, message string) string {
 	if reason != reasonUnhealthy {
-		return steady(message)
+		return stableText(message)
 	}
 	message = strings.TrimPrefix(message, combinedEvents)
 	probe := cmp.Or(probeKind.FindString(message), "A probe failed")

@@ -42,7 +42,7 @@ type fluxSnapshot struct {
 type fluxRelease struct {
 	meta
 	suspended bool
-	// stored names the Helm release where its Secrets are, and target as its workloads know it.
+	// stored is the Helm release in the namespace of its Secrets, and target in that of its workloads.
 	stored, target      ref
 	generation          int64
 	attempted, deployed fluxSnapshot

@@ -24,8 +24,8 @@ const (
 	helmPendingUpgrade  = "pending-upgrade"
 	helmPendingRollback = "pending-rollback"
 
-	// atOnceSeconds is sooner than a person reads a failure and answers it.
-	atOnceSeconds = 20
+	// automaticSeconds is too short for a person to react in, so what follows that soon is Helm's own doing.
+	automaticSeconds = 20
 	// waitSeconds is the longest that an upgrade is taken to have waited, when its end is not known.
 	waitSeconds = 15 * 60
 )
@@ -81,7 +81,7 @@ func unixLabel(value string) instant {
 	return instant(seconds)
 }
 
-func (r *helmRevision) succeed(previous record) {
+func (r *helmRevision) carryOver(previous record) {
 	if before := previous.(*helmRevision); before.uid == r.uid && (before.created == r.created || r.created == 0) {
 		r.created = before.created
 		r.began = cmp.Or(r.began, before.began)
@@ -131,7 +131,7 @@ func (v *view) helmHistory(release ref) []*helmRevision {
 	return history
 }
 
-// rolledBack reports whether the latest revision is Helm's own answer to the failure of the one before.
+// rolledBack reports whether the latest revision is Helm's automatic rollback of the one before.
 func (v *view) rolledBack(release ref, history []*helmRevision) bool {
 	if len(history) < 2 {
 		return false
@@ -141,30 +141,30 @@ func (v *view) rolledBack(release ref, history []*helmRevision) bool {
 		return false
 	}
 	timed := failed.failedAt != 0 && latest.created != 0
-	if timed && latest.created-failed.failedAt > atOnceSeconds {
+	if timed && latest.created-failed.failedAt > automaticSeconds {
 		return false
 	}
 	if latest.began != "" {
 		return latest.began == helmPendingRollback
 	}
-	// Seen only after the fact, a rollback and a quick second upgrade differ only in their ReplicaSets.
-	undone := v.undoneBy(release, failed)
+	// If it was never seen pending, only the ReplicaSets tell a rollback from a quick second upgrade.
+	undone := v.findRollback(release, failed)
 	if undone.kept {
 		return false
 	}
 	return timed || undone.set.is != nil && latest.created-failed.created <= waitSeconds
 }
 
-// undoing is what became of the ReplicaSets made since a failed revision began.
-type undoing struct {
+// rollbackEvidence is what became of the ReplicaSets made since a failed revision began.
+type rollbackEvidence struct {
 	// kept is set if one of them is the one wanted now.
 	kept bool
 	// set is one that was given up for the restored one.
 	set, restored found[*replicaSet]
 }
 
-func (v *view) undoneBy(release ref, failed *helmRevision) undoing {
-	var u undoing
+func (v *view) findRollback(release ref, failed *helmRevision) rollbackEvidence {
+	var u rollbackEvidence
 	for _, d := range list[*deployment](v, topic{indexReleased, release}) {
 		sets := v.replicaSetsOf(d.ref)
 		wanted := d.is.wantedSet(sets)
@@ -212,7 +212,7 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 	}
 	workloads := v.releasedBy(at)
 	r.Ignored = r.Ignored || workloads.allIgnored()
-	// Deployments that have never been read may be among them.
+	// The release may have Deployments that were never read.
 	v.doubt(r, kindDeployment)
 	for _, w := range workloads {
 		v.doubt(r, w.kind)
@@ -244,10 +244,10 @@ func lastGood(history []*helmRevision) *helmRevision {
 func (v *view) explainRollback(at ref, history []*helmRevision, r *model.Resource) {
 	failed, restored := history[1], cmp.Or(lastGood(history[2:]), history[0])
 	var failedImage, restoredImage, why string
-	if u := v.undoneBy(at, failed); u.set.is != nil {
+	if u := v.findRollback(at, failed); u.set.is != nil {
 		failedImage = imageName(u.set.is.images, u.restored.is.images)
 		restoredImage = imageName(u.restored.is.images, u.set.is.images)
-		why = v.whatBefell(u.set)
+		why = v.failureFromEvents(u.set)
 	}
 	r.LastWrite = failed.attribution()
 	r.Rollout.Wanted, r.Rollout.RolledBack = failed.version(failedImage), true
@@ -260,8 +260,8 @@ func (v *view) explainRollback(at ref, history []*helmRevision, r *model.Resourc
 	}
 }
 
-// whatBefell reads from Events why a ReplicaSet's pods, gone by now, did not come up.
-func (v *view) whatBefell(set found[*replicaSet]) string {
+// failureFromEvents reads from Events why a ReplicaSet's pods, gone by now, did not come up.
+func (v *view) failureFromEvents(set found[*replicaSet]) string {
 	if d := v.refusalEvent(set.ref, set.is.uid, nil); d.problem != nil {
 		return d.problem.Message
 	}
@@ -299,14 +299,14 @@ func (v *view) explainFailure(at ref, history []*helmRevision, r *model.Resource
 		return
 	}
 	r.Rollout.Wanted = latest.version(unsettled.rollout.Wanted.Label)
-	r.DependsOn = v.ids(unsettled.blames)
+	r.DependsOn = v.ids(unsettled.causes)
 	if cause := unsettled.problem; cause != nil {
 		problem.Message += fmt.Sprintf("; in %s %s, %s", unsettled.kind, unsettled.name, cause.Message)
 		problem.Fix = cause.Fix
 	}
 }
 
-// explainPending lets the workloads speak for a release that has reached them. One that has not can stall.
+// explainPending leaves the verdict to the workloads once the release has changed them. Until then it can stall.
 func (v *view) explainPending(at ref, history []*helmRevision, r *model.Resource) {
 	latest, workloads := history[0], v.releasedBy(at)
 	switch {

@@ -47,7 +47,7 @@ func readIngress(in *networkingv1.Ingress) record {
 		r.class = *in.Spec.IngressClassName
 	}
 	add := func(backend *networkingv1.IngressBackend) {
-		// The AWS controller names an action, and no Service, with this port.
+		// With this port name, the backend is an action of the AWS controller and not a Service.
 		if backend == nil || backend.Service == nil || backend.Service.Port.Name == "use-annotation" {
 			return
 		}
@@ -97,7 +97,7 @@ func judgeIngress(v *view, at ref) *model.Resource {
 
 const codeNoAddress = "NoAddress"
 
-// concernsAddress picks the warnings of load-balancer and ingress controllers from those of others.
+// concernsAddress reports whether a warning is from a load-balancer or ingress controller.
 func concernsAddress(reason string) bool {
 	return strings.Contains(reason, "LoadBalancer") || slices.Contains([]string{
 		"FailedBuildModel", "FailedDeployModel", "FailedApplyingAppGwConfig", "AllocationFailed", "Sync", "Translate",

@@ -65,9 +65,9 @@ func (v *view) refresh(k key) {
 	delete(v.store.stale, k)
 	inner := &view{Options: v.Options, store: v.store, labelMaps: v.labelMaps}
 	if v.store.memos[k].update(inner) {
-		v.store.wake(k)
+		v.store.invalidate(k)
 	}
-	v.store.follow(k, reading{memo: k, topics: inner.read})
+	v.store.recordReads(k, reading{memo: k, topics: inner.read})
 }
 
 // refreshMemos brings every answer up to date. One that changes may make others stale.
@@ -83,14 +83,14 @@ func (v *view) refreshMemos() {
 	v.store.stale = map[key]bool{} // an emptied map is as slow to walk as at its largest
 }
 
-// dropUnreadMemos also drops the answers that only those read.
+// dropUnreadMemos drops the answers that nothing reads, and then those that only they read.
 func (s *store) dropUnreadMemos() {
 	for i := 0; i < len(s.unread); i++ {
 		k := s.unread[i]
 		if m := s.memos[k]; m != nil && len(s.readers.rows(k)) == 0 {
 			m.release(s)
 			delete(s.memos, k)
-			s.follow(k, reading{})
+			s.recordReads(k, reading{})
 		}
 	}
 	s.unread = nil

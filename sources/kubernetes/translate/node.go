@@ -12,11 +12,11 @@ import (
 const (
 	kindNode   = "Node"
 	indexNodes = "nodes"
-	// indexCensus has no members. Its readers hear when the cluster gets its first pod or loses its last.
-	indexCensus = "census"
+	// indexPodCounts has no members. Its readers hear when the cluster gets its first pod or loses its last.
+	indexPodCounts = "census"
 )
 
-// node has no heartbeat time, so a heartbeat changes nothing.
+// node is the record of a Node. It leaves out the heartbeat time, so a heartbeat changes nothing.
 type node struct {
 	pool    string
 	created instant
@@ -48,7 +48,7 @@ func readNode(n *corev1.Node) record {
 			continue
 		}
 		if r.ready = c.Status == corev1.ConditionTrue; !r.ready {
-			r.reason = steady(cmp.Or(c.Message, c.Reason))
+			r.reason = stableText(cmp.Or(c.Message, c.Reason))
 		}
 	}
 	return r
@@ -82,18 +82,18 @@ func (v *view) nodeOf(p *pod) *node {
 
 func clusterRef() ref { return ref{kind: "Cluster"} }
 
-// podCensus counts the pods that need a node. A DaemonSet's need none: they follow the nodes.
-type podCensus struct{ placed, unplaced int }
+// podCounts counts the pods that need a node. A DaemonSet's need none: they follow the nodes.
+type podCounts struct{ placed, unplaced int }
 
 // replace reports whether either count reached or left zero.
-func (c *podCensus) replace(previous, next record) bool {
+func (c *podCounts) replace(previous, next record) bool {
 	before := *c
 	c.add(previous, -1)
 	c.add(next, 1)
 	return (before.placed == 0) != (c.placed == 0) || (before.unplaced == 0) != (c.unplaced == 0)
 }
 
-func (c *podCensus) add(r record, n int) {
+func (c *podCounts) add(r record, n int) {
 	p, ok := r.(*pod)
 	switch {
 	case !ok || p.finished || p.owner().kind == kindDaemonSet:
@@ -182,7 +182,7 @@ func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
 	return all, pools
 }
 
-// anyNodeReady is a question, so that those who ask it do not hear of every node.
+// anyNodeReady asks whether any node is Ready. As a question, it spares its readers each node's updates.
 type anyNodeReady struct{}
 
 func (anyNodeReady) Answer(v *view) bool {
@@ -190,9 +190,10 @@ func (anyNodeReady) Answer(v *view) bool {
 	return all.ready > 0
 }
 
-// hasPodsToRun does not count placed pods with no Node in sight: they prove only that the input lacks the Nodes.
+// hasPodsToRun reports whether any pod needs a node. Scheduled pods count only if some Node is known:
+// otherwise they show only that the input lacks the Nodes.
 func (v *view) hasPodsToRun() bool {
-	v.note(topic{index: indexCensus})
-	census := v.store.pods
-	return census.unplaced > 0 || census.placed > 0 && v.populated(topic{index: indexNodes})
+	v.note(topic{index: indexPodCounts})
+	counts := v.store.pods
+	return counts.unplaced > 0 || counts.placed > 0 && v.populated(topic{index: indexNodes})
 }

@@ -95,7 +95,7 @@ func cleanPod(p *corev1.Pod) {
 				state.Terminated.Message = startError(state.Terminated)
 			}
 			if state.Waiting != nil {
-				state.Waiting.Message = steady(state.Waiting.Message)
+				state.Waiting.Message = stableText(state.Waiting.Message)
 			}
 		}
 	}
@@ -118,8 +118,8 @@ func isReady(p *corev1.Pod) bool {
 	return len(statuses) > 0 && !slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 }
 
-// turnedUnready tells from the Ready condition's age: on a pod that was never
-// ready, it dates from before any container ran.
+// turnedUnready reports whether an unready pod was once ready. If it never was,
+// its Ready condition dates from before any container ran.
 func turnedUnready(p *corev1.Pod) bool {
 	const firstReportSeconds = 5
 	since := instantOf(podCondition(p, corev1.PodReady).LastTransitionTime)
@@ -137,7 +137,8 @@ func turnedUnready(p *corev1.Pod) bool {
 	return false
 }
 
-// unreadySince passes over the Ready condition of a pod that is ready between crashes, which dates only the last.
+// unreadySince returns when the pod stopped being ready. It is zero for a pod that is
+// ready between crashes, since its Ready condition dates only the last crash.
 func unreadySince(p *corev1.Pod) instant {
 	since := instantOf(podCondition(p, corev1.PodReady).LastTransitionTime)
 	for _, s := range p.Status.ContainerStatuses {
@@ -170,8 +171,8 @@ func stageOf(p *corev1.Pod) uint8 {
 	return uint8(min(stage, stageRunning-1))
 }
 
-// succeed knows from the last record what a pod with no timestamps cannot show.
-func (p *pod) succeed(previous record) {
+// carryOver remembers that the pod was ready, which a status with no timestamps cannot show.
+func (p *pod) carryOver(previous record) {
 	before := previous.(*pod)
 	same := before.created == p.created && before.family == p.family && before.node == p.node && before.active()
 	if same && p.unready() && p.stage >= stageRunning && (before.ready || before.wasReady) {

@@ -63,7 +63,7 @@ func gateTrouble(p *corev1.Pod) *trouble {
 	for _, gate := range p.Spec.ReadinessGates {
 		if c := podCondition(p, gate.ConditionType); c.Status != corev1.ConditionTrue {
 			return &trouble{
-				code: "ReadinessGatesNotReady", detail: steady(c.Message),
+				code: "ReadinessGatesNotReady", detail: stableText(c.Message),
 				what: fmt.Sprintf("the readiness gate %s does not pass", gate.ConditionType),
 			}
 		}
@@ -100,7 +100,7 @@ func (c container) trouble() *trouble {
 	if state.Waiting == nil {
 		return c.crash()
 	}
-	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, image: c.spec.Image, detail: steady(state.Waiting.Message)}
+	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, image: c.spec.Image, detail: stableText(state.Waiting.Message)}
 	switch state.Waiting.Reason {
 	case "ErrImagePull", codeImagePull, "InvalidImageName", "ErrImageNeverPull":
 		t.code, t.definite, t.detail = codeImagePull, true, pullFailure(t.detail)
@@ -144,8 +144,8 @@ func (c container) crash() *trouble {
 	return t
 }
 
-// restarts counts the one that is due too, if the pod is ready between its
-// crashes: the restart itself will look like a recovery.
+// restarts returns the restart count. If the pod is ready between crashes it adds
+// the restart that is due, because once that happens the pod will look healthy.
 func (c container) restarts() int32 {
 	if c.status.State.Running == nil && turnedUnready(c.pod) {
 		return c.status.RestartCount + 1
@@ -170,7 +170,7 @@ func startError(t *corev1.ContainerStateTerminated) string {
 	if t.Reason != "StartError" && t.Reason != "ContainerCannotRun" {
 		return ""
 	}
-	return steady(t.Message)
+	return stableText(t.Message)
 }
 
 var (
@@ -184,7 +184,7 @@ func pullFailure(message string) string { return pullWrapping.ReplaceAllString(m
 
 // schedulingReason drops the counts of nodes, which move as a cluster scales.
 func schedulingReason(message string) string {
-	message, _, _ = strings.Cut(steady(message), " preemption:")
+	message, _, _ = strings.Cut(stableText(message), " preemption:")
 	message, _, _ = strings.Cut(message, " no new claims to deallocate")
 	return strings.TrimRight(nodeCounts.ReplaceAllString(message, "$1$2"), "., ")
 }

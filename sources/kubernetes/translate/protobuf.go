@@ -26,9 +26,9 @@ func NewTrimmer() *Trimmer {
 		allowed := k.allowed()
 		allowed.add("metadata", "resourceVersion")
 		name, object := k.APIVersion+" "+k.Name, allowed.trimmerOf(k.reader.goType())
-		objects[name], lists[name+"List"] = object, only{1: whole, 2: object}.trim
+		objects[name], lists[name+"List"] = object, keptFields{1: whole, 2: object}.trim
 	}
-	return &Trimmer{list: envelope(lists), event: only{1: whole, 2: only{1: envelope(objects)}.trim}.trim}
+	return &Trimmer{list: envelope(lists), event: keptFields{1: whole, 2: keptFields{1: envelope(objects)}.trim}.trim}
 }
 
 // List trims the body of a listing's page.
@@ -39,10 +39,10 @@ func (t *Trimmer) Event(message []byte) ([]byte, error) { return t.event(message
 
 func whole(message []byte) ([]byte, error) { return message, nil }
 
-// only holds the fields to keep, by number.
-type only map[protowire.Number]trim
+// keptFields holds the fields to keep, by number.
+type keptFields map[protowire.Number]trim
 
-func (o only) trim(message []byte) ([]byte, error) {
+func (o keptFields) trim(message []byte) ([]byte, error) {
 	kept := message[:0]
 	for rest := message; len(rest) > 0; {
 		number, wireType, length := protowire.ConsumeField(rest)
@@ -60,7 +60,7 @@ func (o only) trim(message []byte) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			// Nothing grows, so this never overtakes what is still to be read.
+			// No field grows, so this never overwrites bytes that are still to be read.
 			kept = protowire.AppendBytes(protowire.AppendTag(kept, number, wireType), value)
 		}
 	}
@@ -80,12 +80,12 @@ func payload(message []byte) []byte {
 // envelope trims by the type that Kubernetes names before each object, as a runtime.Unknown.
 func envelope(byType map[string]trim) trim {
 	const magic = "k8s\x00"
-	byHeader := map[string]only{}
+	byHeader := map[string]keptFields{}
 	for name, object := range byType {
 		apiVersion, kind, _ := strings.Cut(name, " ")
 		header := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), apiVersion)
 		header = protowire.AppendString(protowire.AppendTag(header, 2, protowire.BytesType), kind)
-		byHeader[string(header)] = only{1: whole, 2: object, 3: whole, 4: whole}
+		byHeader[string(header)] = keptFields{1: whole, 2: object, 3: whole, 4: whole}
 	}
 	return func(message []byte) ([]byte, error) {
 		unknown, enveloped := bytes.CutPrefix(message, []byte(magic))
@@ -106,7 +106,7 @@ func (a allowList) trimmerOf(t reflect.Type) trim {
 	if t.Kind() != reflect.Struct || len(a) == 0 {
 		return whole
 	}
-	fields := only{}
+	fields := keptFields{}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		_, rest, _ := strings.Cut(field.Tag.Get("protobuf"), ",")

@@ -34,8 +34,8 @@ func (v *view) refusal(owner ref, message string) diagnosis {
 		problem.Fix = v.describe(ref{"ResourceQuota", owner.namespace, quota[1]})
 	} else if webhook := failedWebhook.FindStringSubmatch(message); webhook != nil {
 		problem.Code, problem.Failing = "WebhookUnreachable", model.Evidence{Kind: "webhook", Name: webhook[1]}
-		if d.blames = v.servicesOfWebhook(webhook[1], message); len(d.blames) > 0 {
-			problem.Fix = v.describe(d.blames[0])
+		if d.causes = v.servicesOfWebhook(webhook[1], message); len(d.causes) > 0 {
+			problem.Fix = v.describe(d.causes[0])
 		}
 	} else if strings.Contains(message, "denied the request") {
 		problem.Code = "WebhookDenied"

@@ -35,7 +35,7 @@ func (v *view) failedReleaseOf(w *workloadSpec) (ref, bool) {
 		return at, false
 	}
 	latest := history[0]
-	if done := latest.lastTouched(); done != 0 && latest.status != helmPendingRollback && w.write.at > done+atOnceSeconds {
+	if done := latest.lastTouched(); done != 0 && latest.status != helmPendingRollback && w.write.at > done+automaticSeconds {
 		return at, false
 	}
 	return at, latest.status == helmFailed || v.rolledBack(at, history)
@@ -64,7 +64,7 @@ func (ws released) unsettled() *backer {
 
 // changedBy reports whether a workload changed while the revision was under way. A later change is someone else's.
 func (ws released) changedBy(r *helmRevision) bool {
-	during := func(t instant) bool { return t >= r.created && (r.failedAt == 0 || t <= r.failedAt+atOnceSeconds) }
+	during := func(t instant) bool { return t >= r.created && (r.failedAt == 0 || t <= r.failedAt+automaticSeconds) }
 	return r.created != 0 && slices.ContainsFunc(ws, func(w backer) bool {
 		return during(w.spec.created) || during(w.asked) || slices.ContainsFunc(w.spec.writes, during)
 	})

@@ -56,7 +56,7 @@ func readReplicaSet(rs *appsv1.ReplicaSet) record {
 	}
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {
-			r.refusal = steady(cmp.Or(c.Message, c.Reason))
+			r.refusal = stableText(cmp.Or(c.Message, c.Reason))
 		}
 	}
 	return r
@@ -86,7 +86,7 @@ func readyIn(set *replicaSet, ps pods) int {
 	return ps.count((*pod).serving)
 }
 
-// doubtReplicaSets keeps only a verdict that holds even if they have changed since they were last read.
+// doubtReplicaSets is for when ReplicaSets cannot be read. Only a complete rollout or a definite fault still stands.
 func (a *assessment) doubtReplicaSets() {
 	if !a.rollout.Complete && !a.definite() {
 		a.unknown = cannotRead(kindReplicaSet)
@@ -132,7 +132,7 @@ func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wan
 	if a.rollout.Complete {
 		return a
 	}
-	if a.problem == nil && w.soaking(a.rollout.Ready, set.is.available) {
+	if a.problem == nil && w.waitsForMinReady(a.rollout.Ready, set.is.available) {
 		a.deliberate = awaitingMinReady
 	}
 

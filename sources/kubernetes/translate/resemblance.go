@@ -12,16 +12,16 @@ import (
 
 const digits = "0123456789"
 
-// misspelt reports whether two words differ by a slip, and not by a number as shard-1 and shard-2 do.
+// misspelt reports whether two words differ by a typo, and not by a number as shard-1 and shard-2 do.
 func misspelt(a, b string) bool {
 	if strings.TrimRight(a, digits) == strings.TrimRight(b, digits) {
 		return false
 	}
-	return strings.EqualFold(a, b) || levenshtein.ComputeDistance(a, b) <= min(slips(a), slips(b))
+	return strings.EqualFold(a, b) || levenshtein.ComputeDistance(a, b) <= min(allowedTypos(a), allowedTypos(b))
 }
 
-// slips is how many letters of a word may be wrong.
-func slips(word string) int { return min(len(word)/3, 2) }
+// allowedTypos is how many letters of a word may be wrong.
+func allowedTypos(word string) int { return min(len(word)/3, 2) }
 
 // extends reports whether one name is the other with a word added, as api-server is to api.
 func extends(a, b string) bool {
@@ -109,7 +109,7 @@ func (x labelIndex) remove(l label) {
 	}
 }
 
-// resembling returns them in order.
+// resembling returns the labels that resemble l, sorted.
 func (x labelIndex) resembling(l label) []label {
 	found := slices.Concat(x.withTerm(byValue+l.value), x.withTerm(l.text(byShortening, l.value)), x.speltLike(l))
 	for _, value := range append(shortenings(l.value), l.value) {
@@ -131,14 +131,14 @@ func (x labelIndex) withTerm(text string) []label {
 	return labels
 }
 
-// speltLike walks the terms letter by letter, as a trie, and leaves a prefix once it has too many slips.
+// speltLike walks the terms letter by letter, as a trie, and leaves a prefix once it has too many typos.
 func (x labelIndex) speltLike(l label) []label {
 	var found []label
 	// distances holds the edit distance from the prefix to each prefix of the value.
 	var walk func(prefix string, distances []int)
 	ownWord := l.text(byLetters, strings.TrimRight(l.value, digits))
 	walk = func(prefix string, distances []int) {
-		if distances[len(l.value)] <= slips(l.value) {
+		if distances[len(l.value)] <= allowedTypos(l.value) {
 			found = append(found, x.withTerm(prefix)...)
 		}
 		for _, letter := range x.lettersAfter(prefix) {
@@ -148,7 +148,7 @@ func (x labelIndex) speltLike(l label) []label {
 			} else if prefix == ownWord {
 				continue // These differ only by a number, and there may be thousands.
 			}
-			if slices.Min(next) <= slips(l.value) {
+			if slices.Min(next) <= allowedTypos(l.value) {
 				walk(prefix+string([]byte{letter}), next)
 			}
 		}

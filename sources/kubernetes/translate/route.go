@@ -6,7 +6,7 @@ const indexWebhooks = "webhooks"
 type need int
 
 const (
-	// needOptional routes carry on without it.
+	// needOptional routes work without the Service.
 	needOptional need = iota
 	// needTraffic routes fail their own requests, but the Service may be scaled to zero.
 	needTraffic
@@ -56,10 +56,10 @@ func (r *router) topics(ref) []topic {
 // usage is all the routes to one Service.
 type usage struct {
 	names []string
-	// neediest is the first route with the greatest need, and owner the object that has it.
-	neediest route
-	owner    ref
-	write    write
+	// strongest is the first route with the greatest need, and owner the object that has it.
+	strongest route
+	owner     ref
+	write     write
 }
 
 func (v *view) usageOf(service ref) usage {
@@ -70,8 +70,8 @@ func (v *view) usageOf(service ref) usage {
 			if route.service != service {
 				continue
 			}
-			if len(u.names) == 0 || route.need > u.neediest.need {
-				u.neediest, u.owner, u.write = route, r.ref, r.is.routed().write
+			if len(u.names) == 0 || route.need > u.strongest.need {
+				u.strongest, u.owner, u.write = route, r.ref, r.is.routed().write
 			}
 			if !named[route.name] {
 				named[route.name] = true

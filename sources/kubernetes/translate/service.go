@@ -99,7 +99,7 @@ func judgeService(v *view, at ref) *model.Resource {
 		return judgeMissingService(v, at, use)
 	}
 	r := v.resource(at, s.meta)
-	if use.neediest.need == needAlways {
+	if use.strongest.need == needAlways {
 		r.Deliberate = ""
 	}
 	if s.balanced {
@@ -178,7 +178,7 @@ func (s *service) worstPort(v *view, at ref, pool *model.Pool) (servicePort, tal
 
 // judgeMissingService makes an empty pool of a Service that is routed to and does not exist.
 func judgeMissingService(v *view, at ref, use usage) *model.Resource {
-	if use.neediest.need == needOptional {
+	if use.strongest.need == needOptional {
 		return nil
 	}
 	if v.withheld(kindService) {
@@ -192,14 +192,14 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 	}
 	problem := &model.Problem{
 		Class: model.Definite, Code: "ServiceNotFound",
-		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.neediest.name),
+		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.strongest.name),
 		Fix:     v.kubectl("", "delete", strings.ToLower(use.owner.kind), use.owner.name),
 	}
 	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Problem: problem}
-	if use.neediest.need == needTraffic {
+	if use.strongest.need == needTraffic {
 		problem.Class, problem.Fix = model.Stalled, v.kubectl(at.namespace, "edit", "ingress", use.owner.name)
 	}
-	if use.neediest.need == needAlways {
+	if use.strongest.need == needAlways {
 		r.Deliberate = ""
 		problem.Message += fmt.Sprintf(" and fails closed; restore the Service, or remove %s %s", use.owner.kind, use.owner.name)
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// indexStems files a workload under the stem of its name, and indexShortenings under each name that its own extends.
+	// indexStems files a workload under the [stem] of its name, and indexShortenings under each of its [shortenings].
 	indexStems       = "stems"
 	indexShortenings = "shortenings"
 )
@@ -48,7 +48,7 @@ func (e *emptyService) namesakesOf(name string) []candidate {
 	return slices.Collect(maps.Keys(askSummary(e.view, named, everyCandidate{})))
 }
 
-// podCandidates all have a label of the selector, and fail on another.
+// podCandidates returns pods that have some of the selector's labels, but not all.
 func (e *emptyService) podCandidates() []candidate {
 	selector := e.service.selector
 	if selector.size() < 2 {
@@ -92,24 +92,24 @@ func (e *emptyService) candidatesByLabel(index string) []candidate {
 	return candidates
 }
 
-// firstCandidates finds, of those that a selector selects, the first by name of each standing.
+// firstCandidates finds the candidates that a selector selects, and keeps the first by name for each [tieBreak].
 type firstCandidates struct {
 	selector labelSet
-	// key is that of the label that they fail on, where it matters whether they have it.
+	// key is the label that they fail on. It is set only if it matters whether they have that key.
 	key string
 	// skipOtherApplications leaves out those that have the key and a Service of their own.
 	skipOtherApplications bool
 }
 
-// standing is what ranks the candidates that are equally like what a Service asks for.
-type standing struct{ stopped, taken, hasKey bool }
+// tieBreak ranks candidates that resemble the selector equally.
+type tieBreak struct{ stopped, taken, hasKey bool }
 
-func (f firstCandidates) Classify(v *view, r found[labelled]) (standing, candidate, bool) {
+func (f firstCandidates) Classify(v *view, r found[labelled]) (tieBreak, candidate, bool) {
 	c, ok := candidateOf(r)
 	if !ok || !f.selector.selects(c.labels) {
-		return standing{}, c, false
+		return tieBreak{}, c, false
 	}
-	s := standing{stopped: c.stopped, taken: v.selectedByAService(c.namespace, c.labels)}
+	s := tieBreak{stopped: c.stopped, taken: v.selectedByAService(c.namespace, c.labels)}
 	_, s.hasKey = c.labels.lookup(f.key)
 	return s, c, !f.skipOtherApplications || !s.taken || !s.hasKey
 }
@@ -128,7 +128,8 @@ func (everyCandidate) Classify(_ *view, r found[labelled]) (candidate, struct{},
 	return c, struct{}{}, ok
 }
 
-// selectedByAService follows the selectors that begin with some of the labels, and looks at no other.
+// selectedByAService reports whether any Service selects these labels. It walks the
+// selectors as a trie, so its cost does not grow with the number of Services.
 func (v *view) selectedByAService(namespace string, labels labelSet) bool {
 	var completes func(begun, rest string) bool
 	completes = func(begun, rest string) bool {

@@ -46,14 +46,14 @@ func (e *emptyService) explain() {
 	if e.service.ownedByOperator && len(e.use.names)+len(e.backers)+len(active) == 0 {
 		pool.Demand = model.OnceFilled
 	}
-	if len(e.backers) > 0 && e.use.neediest.need != needAlways &&
+	if len(e.backers) > 0 && e.use.strongest.need != needAlways &&
 		!slices.ContainsFunc(e.backers, func(b backer) bool { return !b.spec.ignored }) {
 		e.resource.Ignored = true
 	}
 
 	switch {
 	case len(e.backers) == 0 && e.belongsToJob() && (len(active) > 0 || !e.missesItsNamesake()):
-		e.meant("its pods run to completion", nil)
+		e.markDeliberate("its pods run to completion", nil)
 	case len(active) == 0 && len(e.backers) > 0 && !slices.ContainsFunc(e.backers, func(b backer) bool { return b.idle == noIntent }):
 		e.explainIdle(e.backers[0])
 	case e.withheld(kindPod):
@@ -73,7 +73,7 @@ func (e *emptyService) withoutJobs(ps pods) pods {
 }
 
 // withoutStuck leaves out the pods that had long been failing to start when the
-// others stopped being ready. They neither replace those nor explain them.
+// others stopped being ready. Such pods are neither replacements nor the cause.
 func (e *emptyService) withoutStuck(active pods) pods {
 	const longestStartSeconds = 10 * 60
 	var lost instant
@@ -134,7 +134,7 @@ func (e *emptyService) findBackers() {
 	slices.SortFunc(e.backers, func(a, b backer) int { return compareRefs(a.ref, b.ref) })
 }
 
-// unusedPartOf says why the pods that the Service selects of a workload are not meant to exist.
+// unusedPartOf says why a workload is meant to have none of the pods that the Service selects.
 func (e *emptyService) unusedPartOf(w workload) intent {
 	if w.common().deleting {
 		return beingDeleted
@@ -169,10 +169,10 @@ func (e *emptyService) belongsToJob() bool {
 	return e.service.ownedByJob
 }
 
-// meant marks the emptiness as deliberate, unless a fail-closed webhook needs the Service.
-func (e *emptyService) meant(why string, b *backer) {
+// markDeliberate marks the emptiness as deliberate, unless a fail-closed webhook needs the Service.
+func (e *emptyService) markDeliberate(why string, b *backer) {
 	r := e.resource
-	if e.use.neediest.need != needAlways {
+	if e.use.strongest.need != needAlways {
 		r.Pool.Demand = model.Unused
 		if r.Endpoint == nil || r.Endpoint.Usable {
 			r.Deliberate = cmp.Or(r.Deliberate, why)
@@ -182,7 +182,7 @@ func (e *emptyService) meant(why string, b *backer) {
 	e.doubt(r, e.use.owner.kind)
 	r.Pool.Problem = &model.Problem{
 		Class: model.Definite, Code: "WebhookWithoutBackend",
-		Message: fmt.Sprintf("%s, yet %s fails closed without it", why, e.use.neediest.name),
+		Message: fmt.Sprintf("%s, yet %s fails closed without it", why, e.use.strongest.name),
 		Fix:     e.describe(e.use.owner),
 	}
 	if b != nil && b.idle == scaledToZero {
@@ -192,13 +192,13 @@ func (e *emptyService) meant(why string, b *backer) {
 
 func (e *emptyService) explainIdle(b backer) {
 	if b.idle != noNodeToRunOn {
-		e.meant(fmt.Sprintf("%s %s is %s", b.kind, b.name, b.idle), &b)
+		e.markDeliberate(fmt.Sprintf("%s %s is %s", b.kind, b.name, b.idle), &b)
 		return
 	}
 	// A DaemonSet for nodes of a sort that the cluster lacks is ordinary; a cluster with no nodes is not.
 	why := fmt.Sprintf("DaemonSet %s has no node to run on", b.name)
-	if e.use.neediest.need == needOptional && (e.withheld(kindNode) || ask(e.view, anyNodeReady{}) || !e.hasPodsToRun()) {
-		e.meant(why, &b)
+	if e.use.strongest.need == needOptional && (e.withheld(kindNode) || ask(e.view, anyNodeReady{}) || !e.hasPodsToRun()) {
+		e.markDeliberate(why, &b)
 		return
 	}
 	e.resource.Pool.Starting = true
@@ -213,16 +213,16 @@ func (e *emptyService) explainNoMatch() {
 		Message: fmt.Sprintf("no pod or workload has the labels %s", e.service.selector),
 		Fix:     pool.Refill,
 	}
-	if e.use.neediest.need == needAlways {
+	if e.use.strongest.need == needAlways {
 		pool.Problem.Message += fmt.Sprintf(", and %s fails closed; restore its workload, or remove %s %s",
-			e.use.neediest.name, e.use.owner.kind, e.use.owner.name)
+			e.use.strongest.name, e.use.owner.kind, e.use.owner.name)
 	}
 	// An operator replaces the pods that it owns, though no workload says so.
 	pool.Starting = e.pods.count(func(p *pod) bool {
 		return p.deleting && !slices.Contains([]string{"", kindReplicaSet, kindStatefulSet, kindDaemonSet}, p.owner().kind)
 	}) > 0
 
-	if e.use.neediest.need == needAlways && !pool.Starting {
+	if e.use.strongest.need == needAlways && !pool.Starting {
 		// The rollouts that it blocks wait for this verdict.
 		pool.Problem.Class = model.Definite
 	}
@@ -233,13 +233,13 @@ func (e *emptyService) explainNoMatch() {
 	}
 	if miss != nil && miss.idle != noIntent && !miss.hasKey {
 		// The label may be one that pods get only once they run.
-		e.meant(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
+		e.markDeliberate(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
 		return
 	}
 	if miss != nil {
 		pool.Problem = miss.problem(e)
 		e.resource.LastWrite = later(e.service.write, miss.write).attribution()
-		if miss.telling && pool.Demand == model.Needed {
+		if miss.conclusive && pool.Demand == model.Needed {
 			if miss.running {
 				pool.Problem.Class = model.Definite
 			}
@@ -247,11 +247,11 @@ func (e *emptyService) explainNoMatch() {
 		}
 		pool.Starting = pool.Starting || ask(e.view, isStarting(miss.ref))
 	}
-	if pool.Demand == model.Needed && e.use.neediest.need == needOptional && !e.service.balanced {
+	if pool.Demand == model.Needed && e.use.strongest.need == needOptional && !e.service.balanced {
 		pool.Demand = model.Unclear
 	}
 	e.doubt(e.resource, e.use.owner.kind)
-	if e.use.neediest.need != needAlways {
+	if e.use.strongest.need != needAlways {
 		for _, kind := range []string{kindDeployment, kindStatefulSet, kindDaemonSet} {
 			e.doubt(e.resource, kind)
 		}
@@ -310,8 +310,8 @@ func (e *emptyService) explainUnready(active pods) {
 	pool.Progress.Step = active.step(0)
 
 	d := e.diagnose(append(e.pods.where((*pod).terminating), active...))
-	// Dead nodes stay a cause when a firmer one, such as a webhook that they took down, gives the words.
-	blames := slices.Clone(d.blames)
+	// Dead nodes stay a cause even if the message comes from a firmer one, such as a webhook that they took down.
+	causes := slices.Clone(d.causes)
 	for _, b := range e.backers {
 		if b.idle != noIntent {
 			continue
@@ -319,13 +319,13 @@ func (e *emptyService) explainUnready(active pods) {
 		pool.Starting = pool.Starting || b.awaited
 		pool.Progress.Goal += b.rollout.Wanted.ID + " "
 		d = d.or(b.diagnosis)
-		// A webhook that refuses its own pods is the root, not they.
-		if !slices.Contains(b.blames, e.at) {
-			blames = append(blames, b.ref)
+		// If this Service's webhook refuses its own pods, the Service is the root cause and not the workload.
+		if !slices.Contains(b.causes, e.at) {
+			causes = append(causes, b.ref)
 		}
 	}
 	pool.Problem = d.problem
-	e.resource.DependsOn = e.ids(slices.DeleteFunc(append(blames, d.blames...), func(at ref) bool { return at == e.at }))
+	e.resource.DependsOn = e.ids(slices.DeleteFunc(append(causes, d.causes...), func(at ref) bool { return at == e.at }))
 	e.attributeToBackers()
 }
 

@@ -10,49 +10,49 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// namesakeLikeness is what a shared name counts for. A slip of spelling counts for one.
+// namesakeLikeness is the score for having the Service's name. A misspelt label scores one.
 const namesakeLikeness = 2
 
 // nearMiss is a workload, or a pod with none, that has all the labels of a selector but one.
 type nearMiss struct {
 	candidate
-	outline
+	missState
 	// key is the label that fails; hasKey says whether it is there with another value.
 	key    string
 	hasKey bool
 	// otherKey has the value that the selector wants under key, if any does.
 	otherKey string
-	// likeness is set when a name or a spelling shows that this is what the Service is for.
+	// likeness scores how well a name or a spelling shows that the Service is meant for it.
 	likeness int
-	// telling is unset when the Service may just as well be for a role that no pod has now.
-	telling bool
+	// conclusive is set when the selector is surely wrong, and not just for a role that no pod has now.
+	conclusive bool
 	// taken is set when nothing shows a likeness, and another Service selects it.
 	taken bool
 }
 
-// outline is the little that a Service needs to know of its near miss.
-type outline struct {
+// missState is what a Service needs to know of its near miss.
+type missState struct {
 	write   write
 	idle    intent
 	running bool
 }
 
-// outlineOf is a question, since many Services may have one workload as their nearest miss.
-type outlineOf ref
+// missStateOf is a question, since many Services may have one workload as their nearest miss.
+type missStateOf ref
 
-func (q outlineOf) Answer(v *view) outline {
+func (q missStateOf) Answer(v *view) missState {
 	w, ok := get[workload](v, ref(q))
 	if !ok {
-		return outline{}
+		return missState{}
 	}
 	a := w.assess(v, ref(q))
-	return outline{
+	return missState{
 		write: w.common().write, idle: a.idle,
 		running: a.rollout.Ready > 0 || len(a.rollout.Older) > 0,
 	}
 }
 
-// isStarting is no part of the outline, since it changes with every pod that comes or goes.
+// isStarting asks whether a workload is coming up. It is kept apart from the missState, since it changes often.
 type isStarting ref
 
 func (q isStarting) Answer(v *view) bool {
@@ -79,9 +79,9 @@ func (e *emptyService) nearestMiss() *nearMiss {
 	if miss.kind == kindPod {
 		miss.running = true
 	} else {
-		miss.outline = ask(e.view, outlineOf(miss.ref))
+		miss.missState = ask(e.view, missStateOf(miss.ref))
 	}
-	miss.telling = miss.idle == noIntent && (miss.likeness > 0 || !e.isRole(miss))
+	miss.conclusive = miss.idle == noIntent && (miss.likeness > 0 || !e.isRole(miss))
 	return miss
 }
 
@@ -106,7 +106,7 @@ func (e *emptyService) isRole(miss *nearMiss) bool {
 		podsInRole{selector: miss.labels, key: miss.key})) > 0
 }
 
-// podsInRole has a class if a pod that the selector selects has a label with the key, and a Service.
+// podsInRole finds whether any selected pod has a label with the key, and is selected by a Service.
 type podsInRole struct {
 	distinct
 	selector labelSet
@@ -174,12 +174,12 @@ func namesTheApplication(key string) bool {
 	return slices.Contains([]string{"app", "k8s-app", "name", "component", "service"}, key[strings.LastIndex(key, "/")+1:])
 }
 
-// kindEndings only say what kind of object has the name.
+// kindEndings are the suffixes that only say what kind of object has the name.
 func kindEndings() []string {
 	return []string{"-service", "-svc", "-deployment", "-deploy", "-statefulset", "-daemonset"}
 }
 
-// stem drops such an ending.
+// stem returns a name without its kind's suffix.
 func stem(name string) string {
 	for _, ending := range kindEndings() {
 		if rest, ok := strings.CutSuffix(name, ending); ok {
@@ -226,7 +226,7 @@ func (m *nearMiss) problem(e *emptyService) *model.Problem {
 		}
 	}
 	keepsALabel := len(patch) > removed || removed < len(selector.asMap())
-	if labels, err := json.Marshal(patch); err == nil && keepsALabel && m.telling {
+	if labels, err := json.Marshal(patch); err == nil && keepsALabel && m.conclusive {
 		problem.Fix = e.kubectl(e.at.namespace, "patch", "service", e.at.name, "--type=merge",
 			"-p", `{"spec":{"selector":`+string(labels)+`}}`)
 	}

@@ -57,7 +57,7 @@ func ordinalOf(podName string) int {
 	return ordinal
 }
 
-// ordinals takes the pods that are among the replicas, and keeps apart those below the partition, and the last.
+// ordinals selects the pods that are among the replicas. The last pod, and those below the partition, get groups of their own.
 type ordinals struct{ first, partition, replicas int }
 
 func (o ordinals) group(_ *view, p found[*pod]) (group uint8, chosen bool) {
@@ -103,7 +103,7 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 	r.Ready = updated.count((*pod).serving)
 	r.Complete = r.Ready >= r.Desired
 	r.Step = append(updated, held...).step(r.Ready + held.count((*pod).serving))
-	r.Finished = s.current == s.update && len(outdated) == 0 && s.cameUp(all)
+	r.Finished = s.current == s.update && len(outdated) == 0 && s.wasFullyReady(all)
 	var older []revision
 	if !r.Complete {
 		older = servingRevisions(all.where(func(p *pod) bool { return !s.isUpdated(p) }))
@@ -130,14 +130,14 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 		if !r.Complete {
 			a.unknown = cannotRead(kindPod)
 		}
-	case a.problem == nil && !r.Complete && s.soaking(s.ready, s.available):
+	case a.problem == nil && !r.Complete && s.waitsForMinReady(s.ready, s.available):
 		a.deliberate = awaitingMinReady
 	}
 	return a
 }
 
-// wanted names the rollout. Lowering the partition starts a new one, and so
-// does going back to a revision that once served, while pods of the abandoned one remain.
+// wanted returns the revision asked for. Its id changes when the partition is lowered,
+// and on a return to the current revision while pods of the abandoned one remain.
 func (s *statefulSet) wanted(outdated pods) revision {
 	id := cmp.Or(s.update, s.template.images.String())
 	if s.partition > 0 {
@@ -149,25 +149,25 @@ func (s *statefulSet) wanted(outdated pods) revision {
 	return revision{id: id, name: "revision " + s.update, images: s.template.images}
 }
 
-// cameUp reports whether the pods show that every replica has been ready.
-// In order, the last is made only after the others are.
-func (s *statefulSet) cameUp(all pods) bool {
+// wasFullyReady reports whether the pods show that every replica has been ready.
+// Under OrderedReady, the last pod is made only after the others are ready.
+func (s *statefulSet) wasFullyReady(all pods) bool {
 	proven := all.where(func(p *pod) bool { return p.ready || p.wasReady })
 	return proven.size() >= s.replicas || s.ordered && slices.ContainsFunc(proven, func(p cohort) bool {
 		return s.position(p.name) == s.replicas-1
 	})
 }
 
-// blocked explains a rollout that waits for an outdated pod: in order, the
-// controller replaces no pod while one is unready, not even that one.
+// blocked explains a rollout that waits for an outdated pod. Under OrderedReady,
+// the controller replaces no pod while one is unready, not even that one.
 func (s *statefulSet) blocked(v *view, outdated pods) diagnosis {
 	stuck := outdated.where((*pod).unready)
 	if len(stuck) == 0 {
 		return diagnosis{}
 	}
-	p := slices.MinFunc(stuck, compareSuspects).found
+	p := slices.MinFunc(stuck, compareByEvidence).found
 	d := v.diagnosePod(p)
-	if s.ordered && len(d.blames) == 0 {
+	if s.ordered && len(d.causes) == 0 {
 		which := "abandoned"
 		if p.is.labels().value(revisionHashLabel) == s.current {
 			which = "earlier"

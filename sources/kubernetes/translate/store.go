@@ -38,13 +38,13 @@ type record interface {
 	topics(at ref) []topic
 }
 
-// successor is a record that remembers something of the one it replaces.
-type successor interface {
-	succeed(previous record)
+// carrier is a record that copies something from the one it replaces.
+type carrier interface {
+	carryOver(previous record)
 }
 
-// key stands for a topic, in an eighth of the room. It is a hash with a random
-// seed: in the largest cluster, two are the same about once in a billion starts.
+// key is a topic's hash, which takes an eighth of the memory. The seed is random:
+// in the largest cluster, two keys collide about once in a billion starts.
 type key uint64
 
 type entry struct {
@@ -83,7 +83,7 @@ type store struct {
 	withheld map[string]bool
 	// snapshot is nil unless the objects come from saved files.
 	snapshot *snapshot
-	pods     podCensus
+	pods     podCounts
 
 	readings table[reading]
 	// reads has each reading's row, by its subject's topic or its memo.
@@ -145,8 +145,8 @@ func (s *store) set(at ref, next record) bool {
 	e := s.entries.rows[place]
 	e.listing = s.listing[at.kind]
 	previous := e.record
-	if heir, ok := next.(successor); ok && previous != nil {
-		heir.succeed(previous)
+	if c, ok := next.(carrier); ok && previous != nil {
+		c.carryOver(previous)
 	}
 	if reflect.DeepEqual(previous, next) {
 		return false
@@ -159,7 +159,7 @@ func (s *store) set(at ref, next record) bool {
 	}
 	s.touch(topic{indexSelf, at})
 	if s.pods.replace(previous, next) {
-		s.touch(topic{index: indexCensus})
+		s.touch(topic{index: indexPodCounts})
 	}
 	return true
 }
@@ -188,12 +188,13 @@ func (s *store) refile(place row, previous record) {
 	}
 }
 
-// touchMember tells of a member that came, changed or went. It is alone if it is the first to come or the last to go.
+// touchMember invalidates a topic's readers for a member that came, changed or went.
+// alone is set if it is the topic's first member, or was its last.
 func (s *store) touchMember(t topic, place row, alone bool) {
 	k := s.touch(t)
 	s.touchSpans(k, place)
 	if alone {
-		s.wake(presence(k))
+		s.invalidate(presence(k))
 		s.updateVocabulary(t, s.size(t) > 0)
 	}
 }
@@ -203,18 +204,18 @@ func (s *store) touch(t topic) key {
 		s.dirty[t.ref] = true
 	}
 	k := s.key(t)
-	s.wake(k)
+	s.invalidate(k)
 	return k
 }
 
-// wake has a key's readers worked out again.
-func (s *store) wake(k key) {
+// invalidate marks everything that read a key to be worked out again.
+func (s *store) invalidate(k key) {
 	for _, place := range s.readers.rows(k) {
-		s.outdate(s.readings.rows[place])
+		s.markStale(s.readings.rows[place])
 	}
 }
 
-func (s *store) outdate(r *reading) {
+func (s *store) markStale(r *reading) {
 	if r.memo != 0 {
 		s.stale[r.memo] = true
 	} else {
@@ -224,8 +225,8 @@ func (s *store) outdate(r *reading) {
 
 func (s *store) mentioned(subject ref) bool { return s.size(topic{indexMentions, subject}) > 0 }
 
-// follow makes the reading's topics the only ones whose changes outdate it. It sorts them.
-func (s *store) follow(self key, next reading) {
+// recordReads records the topics that a resource or memo read, in place of those it read before. It sorts them.
+func (s *store) recordReads(self key, next reading) {
 	slices.Sort(next.topics)
 	topics := slices.Compact(next.topics)
 	place, known := s.reads[self]
@@ -256,7 +257,7 @@ func (s *store) follow(self key, next reading) {
 // touchAll has every resource judged again.
 func (s *store) touchAll() {
 	for _, place := range s.reads {
-		s.outdate(s.readings.rows[place])
+		s.markStale(s.readings.rows[place])
 	}
 }
 

@@ -14,7 +14,7 @@ type summary[R record, K comparable, V any] interface {
 	Combine(a, b V) V
 }
 
-// distinct is part of a summary that has only classes.
+// distinct is embedded in a summary that has classes but no values.
 type distinct struct{}
 
 func (distinct) Combine(_, _ struct{}) struct{} { return struct{}{} }
@@ -84,13 +84,13 @@ func (s *store) rowsIn(p span) []row {
 	return rows[from:to]
 }
 
-// touchSpans tells the readers of the spans that hold a row. While there are any, the widest has one.
+// touchSpans invalidates the readers of each span that holds a row. If the widest span has no reader, none has.
 func (s *store) touchSpans(topic key, place row) {
 	if len(s.readers.rows(s.spanKey(span{topic: topic, bits: rowBits}))) == 0 {
 		return
 	}
 	for bits := uint32(splitBits); bits <= rowBits; bits += splitBits {
-		s.wake(s.spanKey(span{topic, place >> bits << bits, bits}))
+		s.invalidate(s.spanKey(span{topic, place >> bits << bits, bits}))
 	}
 }
 
@@ -102,7 +102,7 @@ type partial[R record, K comparable, V any, S summary[R, K, V]] struct {
 
 func (p partial[R, K, V, S]) Answer(v *view) map[K]V {
 	members := v.store.rowsIn(p.span)
-	// Each span hears of all its members, and so of the first in a part that was empty.
+	// Read the whole span, so as to hear when a part that was empty gets a member.
 	v.read = append(v.read, v.store.spanKey(p.span))
 	if len(members) <= scanLimit {
 		return scan(v, members, p.summary)

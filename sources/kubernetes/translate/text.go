@@ -20,9 +20,9 @@ var (
 	retryAdvice = regexp.MustCompile(`Retriable: \w+, RetryAfter: \w+, `)
 )
 
-// steady takes out of a provider's message what differs from one attempt to
-// the next, and the parts of URLs that may hold a token.
-func steady(message string) string {
+// stableText returns a provider's message without what differs from one attempt to
+// the next, and without the parts of URLs that may hold a token.
+func stableText(message string) string {
 	if message == "" {
 		return ""
 	}

@@ -220,6 +220,6 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 	} else if !t.store.mentioned(subject) {
 		v.read = nil
 	}
-	t.store.follow(t.store.self(subject), reading{subject: subject, topics: v.read})
+	t.store.recordReads(t.store.self(subject), reading{subject: subject, topics: v.read})
 	return resource
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// view is a judge's only way to the records. It notes what was read.
+// view is how a judge reads the records. It notes each topic that was read.
 type view struct {
 	Options
 	store *store
@@ -25,8 +25,8 @@ type found[R record] struct {
 
 func (v *view) withheld(kind string) bool { return v.store.withheld[kind] }
 
-// hidden kinds are withheld, and change so often that what was last known of them says nothing.
-// Of any other withheld kind it is still shown, and a verdict that rests on it must be Unknown.
+// hidden reports whether a kind's old records must not be used: it is withheld, and changes often.
+// Other withheld kinds keep their records, but a verdict that rests on them must call [view.doubt].
 func (v *view) hidden(kind string) bool {
 	return (kind == kindPod || kind == kindEndpointSlice) && v.withheld(kind)
 }
@@ -83,7 +83,7 @@ func list[R record](v *view, t topic) []found[R] {
 }
 
 // labelTopic returns the smallest of an index's topics for the labels of a selector.
-// Whatever the selector matches is in all of them, so reading one is enough.
+// Whatever the selector matches is in every one of those topics, so reading one is enough.
 func (v *view) labelTopic(index, namespace string, selector labelSet) topic {
 	return slices.MinFunc(selector.topics(index, namespace), func(a, b topic) int {
 		return cmp.Compare(v.store.size(a), v.store.size(b))

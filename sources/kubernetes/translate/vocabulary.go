@@ -15,7 +15,7 @@ type labelled interface {
 	podLabels() labelSet
 }
 
-// labelledIn is the topic of all that an index of labels has in a namespace.
+// labelledIn is the topic of all of a namespace's pods, or all its workloads, according to the index.
 func labelledIn(index, namespace string) topic {
 	return topic{indexLabelled, ref{kind: index, namespace: namespace}}
 }

@@ -35,7 +35,7 @@ type workloadSpec struct {
 	replicas int
 	// release is the Helm release that installed it, if any.
 	release ref
-	// writes is kept only in a release. It is when each field manager last wrote to the spec.
+	// writes is when each field manager last wrote to the spec. It is kept only if there is a release.
 	writes []instant
 	// minReadySeconds is how long a ready pod holds up the rollout by design.
 	minReadySeconds int32
@@ -116,24 +116,24 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	}
 	rollout := a.rollout
 	r.Rollout = &rollout
-	var blames []ref
+	var causes []ref
 	if !rollout.Complete {
-		rollout.Problem, blames = a.problem, a.blames
+		rollout.Problem, causes = a.problem, a.causes
 		if v.partial() {
 			w.shortfall(v, at).doubtRollout(r)
 		}
 	}
-	// The restored version breaking later is another fault than the release's.
+	// If the restored version breaks later, the release is not the cause.
 	brokeLater := rollout.Finished && !rollout.Complete
 	if release, failed := v.failedReleaseOf(w.common()); failed && !brokeLater {
-		blames = append(blames, release)
+		causes = append(causes, release)
 	}
-	r.DependsOn = v.ids(blames)
+	r.DependsOn = v.ids(causes)
 	return r
 }
 
-// soaking reports whether a rollout is only waiting out a minReadySeconds long enough to look like a stall.
-func (w *workloadSpec) soaking(ready, available int) bool {
+// waitsForMinReady reports whether a rollout is only waiting out a minReadySeconds long enough to look like a stall.
+func (w *workloadSpec) waitsForMinReady(ready, available int) bool {
 	const noticeable = 60
 	return w.minReadySeconds > noticeable && available < ready
 }

@@ -8,17 +8,17 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// filler writes the commands that put members in a load balancer's pool. It
-// holds no node, since the engine keeps it.
-type filler struct {
+// poolCommands builds the commands that put members in a load balancer's pool. It must
+// not point at a node: the engine keeps it, and would keep the node alive too.
+type poolCommands struct {
 	addRegional, addGlobal, update model.Fix
 	// group is the key of the balancer's resource group, and network the one that its pools use, if known.
 	group, network string
 }
 
-func newFiller(n *node, network string) filler {
+func newPoolCommands(n *node, network string) poolCommands {
 	balancer, pool := n.ID.parent().name(), n.ID.name()
-	return filler{
+	return poolCommands{
 		addRegional: n.azCommand("network lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
 		addGlobal:   n.azCommand("network cross-region-lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
 		update:      n.azCommand("network lb address-pool update", "--lb-name", balancer, "-n", pool),
@@ -27,8 +27,8 @@ func newFiller(n *node, network string) filler {
 	}
 }
 
-// networkOf gives a bare name where az would look for it.
-func (f filler) networkOf(address model.Part) string {
+// networkOf returns an address's network: by name if it is in the balancer's resource group, and else by id.
+func (f poolCommands) networkOf(address model.Part) string {
 	network := cmp.Or(address.Detail, f.network, "VNET_ID")
 	if id, ok := ParseID(network); ok && id.groupKey(id.group()) == f.group {
 		return id.name()
@@ -40,14 +40,14 @@ func addressName(address model.Part) string {
 	return strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + address.Name)
 }
 
-func (f filler) add(part model.Part) model.Fix {
+func (f poolCommands) add(part model.Part) model.Fix {
 	if member, ok := ParseID(part.Name); ok {
 		return f.addGlobal.With("-n", member.Root().name(), "--frontend-ip-address", part.Name)
 	}
 	return f.addRegional.With("-n", addressName(part), "--ip-address", part.Name, "--vnet", f.networkOf(part))
 }
 
-func (f filler) addEach(parts []model.Part) string {
+func (f poolCommands) addEach(parts []model.Part) string {
 	commands := make([]model.Fix, len(parts))
 	for i, part := range parts {
 		commands[i] = f.add(part)
@@ -56,7 +56,7 @@ func (f filler) addEach(parts []model.Part) string {
 }
 
 // setAll is one command that replaces the members, so it is only for an empty pool.
-func (f filler) setAll(parts []model.Part) string {
+func (f poolCommands) setAll(parts []model.Part) string {
 	if len(parts) < 2 {
 		return f.addEach(parts)
 	}
