@@ -7,9 +7,10 @@
 // each incident. There a failure holds back that incident only, unless it is a
 // rate limit or needs an operator.
 //
-// A delivery for people passes through a row of stages: read pipeline.round, in
-// lane.go, first. Routes, silences and storms apply when a delivery is sent, not when it is
-// queued. Silences affect people only, and whoever was told of a fault is told of its end.
+// A delivery for people passes through a row of stages: see pipeline.round in
+// lane.go. Routes, silences and storms apply when a delivery is sent, not when
+// it is queued. Silences affect people only, and whoever was told of a fault is
+// told of its end.
 //
 // A delivery leaves the outbox once it is sent, or when its payload can never
 // be. A crash between a request and its record repeats that one request. While
@@ -32,35 +33,22 @@ import (
 
 // Store is what the dispatcher needs of the store.
 type Store interface {
-	outbox
-	incidents
-	silences
-	summaries
-}
-
-type outbox interface {
 	Deliveries(ctx context.Context, to model.Destination, after int64, limit int) ([]model.Delivery, error)
 	Delivered(ctx context.Context, d model.Delivery) error
 	Receipt(ctx context.Context, destination, incident string) (model.Receipt, error)
 	SaveReceipt(ctx context.Context, destination, incident string, receipt model.Receipt) error
 	Told(ctx context.Context, destination string) ([]model.Told, error)
-}
 
-type incidents interface {
 	Alert(ctx context.Context, incident string) (model.Alert, error)
 	Members(ctx context.Context, incident string) ([]model.Finding, error)
 	OpenAlerts(ctx context.Context, limit int) ([]model.Alert, error)
 	EndedAlerts(ctx context.Context, after time.Time, limit int) ([]model.Alert, error)
 	Earlier(ctx context.Context, finding string, position int64) ([]model.Transition, error)
-}
 
-type silences interface {
 	Silences(ctx context.Context, expiringAfter time.Time) ([]model.Silence, error)
 	AddSilence(ctx context.Context, s model.Silence) (model.Silence, error)
 	AdvanceSilences(ctx context.Context) (next time.Time, err error)
-}
 
-type summaries interface {
 	Storms(ctx context.Context, destination string) ([]model.Storm, error)
 	SaveStorm(ctx context.Context, destination string, s model.Storm) error
 	LastRun(ctx context.Context, job string) (time.Time, error)
@@ -132,7 +120,7 @@ func newLane(o Options, to Destination, router *router) *lane {
 	log := o.Logger.With("destination", to.Name)
 	delays := backoff.ExponentialBackOff{InitialInterval: o.MinBackoff, MaxInterval: o.MaxBackoff, Multiplier: 2, RandomizationFactor: 0.2}
 	delays.Reset()
-	requests := &requester{to: to, log: log, onAttempt: o.OnAttempt, outage: delays, holds: holds{delays, map[string]hold{}}}
+	requests := &requester{to: to, log: log, onAttempt: o.OnAttempt, outage: delays, holds: holds{delays, map[string]*hold{}}}
 	return &lane{to: to, store: o.Store, router: router, requests: requests, log: log, wake: make(chan struct{}, 1)}
 }
 

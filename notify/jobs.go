@@ -63,16 +63,12 @@ func (s *scheduler) run(ctx context.Context, name string, do job) time.Duration 
 	return time.Until(s.due[name])
 }
 
-// saveRun records that a job is done. Until then a restart would run it again.
-func (s *scheduler) saveRun(key string, now time.Time) error {
-	if !s.queue.retry(s.queue.finishing, func(ctx context.Context) error { return s.queue.store.SaveRun(ctx, key, now) }) {
+// complete makes a job's request, if it has one, and stores the time under key. Until then a restart would run the job again.
+func (s *scheduler) complete(ctx context.Context, name, key string, now time.Time, send func(context.Context) error) error {
+	if send != nil && !s.requests.do(ctx, name, send).final() {
 		return errNotSent
 	}
-	return nil
-}
-
-func (s *scheduler) send(ctx context.Context, name string, send func(context.Context) error) error {
-	if !s.requests.do(ctx, name, send).final() {
+	if !s.queue.retry(s.queue.finishing, func(ctx context.Context) error { return s.queue.store.SaveRun(ctx, key, now) }) {
 		return errNotSent
 	}
 	return nil
@@ -84,7 +80,7 @@ func (s *scheduler) resend(ctx context.Context, name string, now time.Time) (tim
 	if err != nil || len(open) == 0 {
 		return next, err
 	}
-	return next, s.send(ctx, name, func(ctx context.Context) error {
+	outcome := s.requests.do(ctx, name, func(ctx context.Context) error {
 		var refused error
 		for batch := range slices.Chunk(open, refreshBatch) {
 			// Go on past a batch that can never be sent, or the alerts in later ones would expire.
@@ -96,6 +92,10 @@ func (s *scheduler) resend(ctx context.Context, name string, now time.Time) (tim
 		}
 		return refused
 	})
+	if !outcome.final() {
+		return next, errNotSent
+	}
+	return next, nil
 }
 
 // digest sends one digest, however many were missed while watcherd was down.
@@ -107,7 +107,7 @@ func (s *scheduler) digest(ctx context.Context, name string, now time.Time) (tim
 	}
 	if last.IsZero() {
 		// The first digest will cover the time from now.
-		return next, s.saveRun(key, now)
+		return next, s.complete(ctx, name, key, now, nil)
 	}
 	if due := s.to.Digest.Next(last); due.IsZero() {
 		return now.Add(time.Hour), nil
@@ -118,10 +118,7 @@ func (s *scheduler) digest(ctx context.Context, name string, now time.Time) (tim
 	if err != nil {
 		return next, err
 	}
-	if err := s.send(ctx, name, func(ctx context.Context) error { return s.to.Summaries.SendDigest(ctx, digest) }); err != nil {
-		return next, err
-	}
-	return next, s.saveRun(key, now)
+	return next, s.complete(ctx, name, key, now, func(ctx context.Context) error { return s.to.Summaries.SendDigest(ctx, digest) })
 }
 
 // remind sends one message that lists all the unanswered criticals.
@@ -135,8 +132,5 @@ func (s *scheduler) remind(ctx context.Context, name string, now time.Time) (tim
 	if err != nil || len(alerts) == 0 {
 		return now.Add(min(after, reminderCheck)), err
 	}
-	if err := s.send(ctx, name, func(ctx context.Context) error { return s.to.Summaries.SendReminder(ctx, alerts) }); err != nil {
-		return now, err
-	}
-	return now.Add(after), s.saveRun(key, now)
+	return now.Add(after), s.complete(ctx, name, key, now, func(ctx context.Context) error { return s.to.Summaries.SendReminder(ctx, alerts) })
 }

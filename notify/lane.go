@@ -63,6 +63,7 @@ func (l *lane) run(ctx, finishing context.Context) {
 type pipeline struct {
 	log       *slog.Logger
 	queue     *queue
+	holds     holds
 	reader    *reader
 	triage    *triage
 	gatherer  *gatherer
@@ -73,13 +74,13 @@ type pipeline struct {
 }
 
 func (l *lane) newPipeline(q *queue) *pipeline {
-	p := &pipeline{log: l.log, queue: q}
+	p := &pipeline{log: l.log, queue: q, holds: l.requests.holds}
 	p.storms = &stormSet{queue: q, calm: l.to.Gathering.Calm, started: time.Now()}
 	p.reader = &reader{to: l.to, store: l.store, router: l.router, storms: p.storms}
 	p.gatherer = &gatherer{Gathering: l.to.Gathering, gathered: map[string]bool{}}
 	p.alerts = &alertWriter{sender: l.to.Alerts, reader: p.reader, storms: p.storms, queue: q, requests: l.requests, log: l.log}
 	p.summaries = &stormWriter{sender: l.to.Summaries, storms: p.storms, queue: q, requests: l.requests}
-	p.triage = &triage{to: l.to, reader: p.reader, gatherer: p.gatherer, storms: p.storms, holds: l.requests.holds, replies: map[string]replyGap{}}
+	p.triage = &triage{to: l.to, reader: p.reader, gatherer: p.gatherer, storms: p.storms, holds: p.holds, replies: map[string]replyGap{}}
 	p.jobs = &scheduler{to: l.to, lists: lister{p.reader}, queue: q, requests: l.requests, log: l.log, due: map[string]time.Time{}}
 	return p
 }
@@ -128,7 +129,7 @@ func (p *pipeline) announce(ctx context.Context, announcements []announcement) t
 		p.alerts.releaseWorse(announcements)
 		for _, a := range announcements {
 			wait = min(wait, p.alerts.deliver(ctx, a.delivery))
-			if !p.alerts.requests.holds.failing(a.delivery.Subject) {
+			if !p.holds.failing(a.delivery.Subject) {
 				p.gatherer.posted = append(p.gatherer.posted, time.Now())
 				p.triage.widenGap(a.alert)
 			}

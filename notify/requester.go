@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -127,7 +128,7 @@ func (r *requester) doAll(ctx context.Context, subject string,
 type holds struct {
 	// backoff is copied for each subject.
 	backoff  backoff.ExponentialBackOff
-	subjects map[string]hold
+	subjects map[string]*hold
 }
 
 type hold struct {
@@ -135,34 +136,31 @@ type hold struct {
 	backoff backoff.ExponentialBackOff
 }
 
+// failing reports whether a subject's last turn failed.
+func (h holds) failing(subject string) bool { return h.subjects[subject] != nil }
+
 // remaining is how long a subject must still wait.
 func (h holds) remaining(subject string) time.Duration {
+	if !h.failing(subject) {
+		return 0
+	}
 	return max(time.Until(h.subjects[subject].until), 0)
-}
-
-// failing reports whether a subject's last turn failed.
-func (h holds) failing(subject string) bool {
-	_, held := h.subjects[subject]
-	return held
 }
 
 // record ends a subject's hold if its turn succeeded, and else makes it longer.
 func (h holds) record(subject string, succeeded bool) {
-	held, failing := h.subjects[subject]
 	if succeeded {
 		delete(h.subjects, subject)
 		return
 	}
-	if !failing {
-		held.backoff = h.backoff
-	}
+	held := cmp.Or(h.subjects[subject], &hold{backoff: h.backoff})
 	held.until = time.Now().Add(held.backoff.NextBackOff())
 	h.subjects[subject] = held
 }
 
 // release lets a subject try again now, and keeps its backoff.
 func (h holds) release(subject string) {
-	if held, failing := h.subjects[subject]; failing {
-		h.subjects[subject] = hold{backoff: held.backoff}
+	if h.failing(subject) {
+		h.subjects[subject].until = time.Time{}
 	}
 }

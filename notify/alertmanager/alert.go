@@ -23,7 +23,7 @@ type alert struct {
 	GeneratorURL string            `json:"generatorURL,omitempty"`
 }
 
-// ending keeps the end from coming before the start, which Alertmanager refuses.
+// ending sets the end, and moves the start back if need be: Alertmanager refuses an end before the start.
 func (a alert) ending(end time.Time) alert {
 	if a.EndsAt = end; end.Before(a.StartsAt) {
 		a.StartsAt = end

@@ -23,7 +23,7 @@ import (
 	"github.com/watcherd/watcherd/notify/internal/post"
 )
 
-// lifetime is how many resends an alert outlives, so that a restart of watcherd resolves nothing.
+// lifetime is how long an alert lasts, in resend intervals. It is long, so that a restart of watcherd resolves nothing.
 const lifetime = 10
 
 // Options configure a [Sender].
@@ -32,7 +32,7 @@ type Options struct {
 	URL string
 	// Token is sent as a bearer token.
 	Token string
-	// CAFile holds the authorities to trust, in PEM.
+	// CAFile holds authorities to trust beside the system's, in PEM.
 	CAFile string
 	// Resend is the time between resends. Default 1 min. A longer one is slower to
 	// refill an Alertmanager that restarted; a shorter one lets alerts expire sooner while watcherd is down.
@@ -71,7 +71,7 @@ type receipt struct {
 	Open *alert `json:"open,omitempty"`
 }
 
-// openIn takes a receipt that cannot be read for one of nothing.
+// openIn returns the open alert in a receipt. It is nil if there is none, or the receipt cannot be read.
 func openIn(stored model.Receipt) *alert {
 	var r receipt
 	if json.Unmarshal(stored, &r) != nil || r.Open == nil || len(r.Open.Labels) == 0 {

@@ -2,16 +2,19 @@ package nats
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"time"
 
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/watcherd/watcherd/util/cafile"
 )
 
-// connect starts a connection, unless there is one. The client reconnects by itself, but
-// gives up when the server ends a connection with an error, as for a message over a limit that it had not announced.
+// connect starts a connection, unless there is one. The client usually reconnects by itself.
+// It does not if the server closed the connection with an error, as it does for some oversized messages.
 func (s *Sender) connect() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,7 +104,8 @@ func (o Options) credentials() ([]natsgo.Option, error) {
 		options = append(options, natsgo.UserInfo(o.User, o.Password))
 	}
 	if o.CAFile != "" {
-		options = append(options, natsgo.RootCAs(o.CAFile))
+		// The file is read again for each connection, so that it can be replaced.
+		options = append(options, natsgo.ClientTLSConfig(nil, func() (*x509.CertPool, error) { return cafile.Load(o.CAFile) }))
 	}
 	if o.CertFile != "" {
 		options = append(options, natsgo.ClientCert(o.CertFile, o.KeyFile))

@@ -14,9 +14,9 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Probe says whether a stream would take the messages. It publishes none, so the
-// right to publish goes untried. Give it a sender made without CreateStream,
-// which would create one, and say with mayCreate whether the daemon's has it.
+// Probe says whether a stream would take the messages. It publishes none, so it does
+// not test the permission to publish. Make the sender without CreateStream, or it
+// will create a stream; pass the configured value as mayCreate instead.
 func (s *Sender) Probe(ctx context.Context, mayCreate bool) []model.Check {
 	connection := model.Check{What: "connection"}
 	if err := s.awaitConnection(ctx); errors.Is(err, natsgo.ErrAuthorization) {
@@ -75,7 +75,7 @@ func (s *Sender) probeStream(ctx context.Context, mayCreate bool) model.Check {
 	return check.Passed("stream " + name + " takes " + subjects)
 }
 
-// probeCreation holds the stream that would be created to the account's limits.
+// probeCreation checks the stream that would be created against the account's limits.
 func (s *Sender) probeCreation(ctx context.Context, check model.Check) model.Check {
 	limits, size := s.accountLimits(ctx), s.options.MaxBytes
 	switch {
@@ -95,7 +95,7 @@ type streamLimits struct {
 
 func (l streamLimits) suggestedSize() int64 { return min(l.largest, 1<<30) }
 
-// accountLimits finds none if the user may not ask, which publishing does not need.
+// accountLimits returns no limits if the user may not read them. Publishing does not need that permission.
 func (s *Sender) accountLimits(ctx context.Context) streamLimits {
 	limits := streamLimits{largest: math.MaxInt64}
 	account, err := s.js().AccountInfo(ctx)

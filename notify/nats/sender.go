@@ -51,7 +51,7 @@ type Options struct {
 	NKeySeedFile    string
 	Token           string
 	User, Password  string
-	// CAFile holds the authorities to trust, in PEM. It turns TLS on.
+	// CAFile holds authorities to trust beside the system's, in PEM. It turns TLS on.
 	CAFile string
 	// CertFile and KeyFile hold a client certificate and its key, in PEM. They turn TLS on.
 	CertFile, KeyFile string
@@ -76,7 +76,6 @@ type Sender struct {
 func New(o Options) (*Sender, error) {
 	o.SubjectPrefix = cmp.Or(o.SubjectPrefix, "watcherd.findings")
 	o.DuplicateWindow = cmp.Or(o.DuplicateWindow, 24*time.Hour)
-	o.Installation = cmp.Or(o.Installation, "default")
 	if err := o.check(); err != nil {
 		return nil, fmt.Errorf("nats: %w", err)
 	}

@@ -46,8 +46,8 @@ func (s *Sender) createStream(ctx context.Context) error {
 	return fmt.Errorf("create stream %s: %w", name, err)
 }
 
-// exceedsStream tells a message that can never fit from a stream that is full
-// for now. The server refuses both with the same error.
+// exceedsStream reports whether a message is too large ever to fit. The server
+// gives the same error for that as for a stream that is only full for now.
 func (s *Sender) exceedsStream(ctx context.Context, message *natsgo.Msg) bool {
 	name, err := s.js().StreamNameBySubject(ctx, message.Subject)
 	if err != nil {
@@ -61,8 +61,8 @@ func (s *Sender) exceedsStream(ctx context.Context, message *natsgo.Msg) bool {
 	return limit > 0 && int64(message.Size()+recordOverhead) > limit
 }
 
-// streamIsMissing explains a failed publish. A plain subscriber on the subject
-// makes a missing stream look like a slow one, so a timeout is looked into.
+// streamIsMissing reports whether a publish failed for lack of a stream. If the subject
+// has a plain subscriber, that shows only as a timeout, so after one it asks the server.
 func (s *Sender) streamIsMissing(ctx context.Context, t model.Transition, err error) bool {
 	if !errors.Is(err, context.DeadlineExceeded) || s.denied.Load() != nil {
 		return errors.Is(err, jetstream.ErrNoStreamResponse)

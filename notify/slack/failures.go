@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	slackgo "github.com/slack-go/slack"
 
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // errGatewayTimeout is a proxy that gave up on a request which Slack may have taken.
@@ -30,11 +30,7 @@ func classify(err error) error {
 		}
 		return refused(answer.Err)
 	}
-	// A webhook's URL is its secret.
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	return fmt.Errorf("slack: %w", err)
+	return fmt.Errorf("slack: %w", redact.RequestError(err))
 }
 
 func isCode(text string) bool {
@@ -72,7 +68,7 @@ func (r refusal) Error() string {
 	return "slack: " + r.code + ": " + r.advice
 }
 
-// refused classifies a code. One that is not known is retried, so that nothing is lost to it.
+// refused classifies an error code. An unknown one is retried, so that no message is lost.
 func refused(code string) error {
 	outcome, advice := notify.Retry, adviceFor(code)
 	switch {

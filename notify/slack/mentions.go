@@ -37,8 +37,8 @@ func isEmail(text string) bool {
 	return err == nil && address.Address == text && len(text) <= 254
 }
 
-// author prefers whoever started the pipeline to the identity that it ran as.
-// A look-up that fails costs the mention, never the alert.
+// author finds whom to mention: the person who started the pipeline, or else the identity
+// that it ran as. If a look-up fails, the alert goes out without the mention.
 func (s *Sender) author(ctx context.Context, c *model.Attribution, known mention) mention {
 	if c == nil {
 		return mention{}

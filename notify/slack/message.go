@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack/slackutilsx"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 const (
@@ -34,8 +35,8 @@ func (m message) digest() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// look is how one destination's messages are written.
-type look struct {
+// renderer writes one destination's messages.
+type renderer struct {
 	// plain leaves out the blocks.
 	plain            bool
 	threads, buttons bool
@@ -46,7 +47,7 @@ type look struct {
 // parses nothing in rich text, so outside text can neither ping nor format, and
 // a command keeps its every character. Markdown has no escape for a backtick.
 type draft struct {
-	look
+	renderer
 	parts []slackgo.RichTextElement
 	// line is the paragraph being written.
 	line      []slackgo.RichTextSectionElement
@@ -91,7 +92,7 @@ func (d *draft) date(t time.Time) {
 }
 
 func isLink(url string) bool {
-	return len(url) <= maxURL && isWebURL(url) && url == model.Printable(url) && !strings.Contains(url, " ")
+	return len(url) <= maxURL && httpurl.Valid(url) && url == model.Printable(url) && !strings.Contains(url, " ")
 }
 
 // link takes a URL that passed isLink.
@@ -111,7 +112,7 @@ func (d *draft) mention(id string) {
 	}
 }
 
-// onCall mentions whom the routes call.
+// onCall mentions the people and groups that the routes name.
 func (d *draft) onCall(ids []string) {
 	ids = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(ids))), func(id string) bool { return !IsID(id) })
 	if len(ids) > 0 {
@@ -122,7 +123,7 @@ func (d *draft) onCall(ids []string) {
 	}
 }
 
-// button is left out unless somebody listens for it.
+// button adds nothing unless Socket Mode is on.
 func (d *draft) button(action, label, value string) {
 	if d.buttons {
 		d.actions = append(d.actions, slackgo.NewButtonBlockElement(action, value, slackgo.NewTextBlockObject(slackgo.PlainTextType, label, false, false)))
@@ -159,16 +160,16 @@ func (d *draft) finish() message {
 	return message{Text: escape(headline), Blocks: blocks}
 }
 
-func disarm(text string) string {
+func escapeMarkup(text string) string {
 	return slackutilsx.EscapeMessage(strings.ReplaceAll(text, "`", "ˋ"))
 }
 
-// escape disarms top-level text, which an edit may parse as Markdown. Where
-// that is too long it leaves out whole lines, since half a command can do harm.
+// escape makes top-level text safe, since an edit may parse it as Markdown. If the
+// text is too long it drops whole lines, since half a command can do harm.
 func escape(text string) string { return escapeWithin(text, maxText) }
 
 func escapeWithin(text string, room int) string {
-	if text = disarm(text); len(text) <= room {
+	if text = escapeMarkup(text); len(text) <= room {
 		return text
 	}
 	text = text[:room]

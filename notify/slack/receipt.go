@@ -17,8 +17,8 @@ type receipt struct {
 	TS         string `json:"ts,omitempty"`
 	// Shown is a digest of the message as it stands.
 	Shown string `json:"shown,omitempty"`
-	// Record is what people were last notified of. An edit notifies nobody, so it
-	// is apart from Shown: that is how an owed reply survives a restart.
+	// Record is what people were last notified of. An edit notifies nobody and changes
+	// only Shown, so a reply that is still due is found again after a restart.
 	news.Record
 	// Lead is the finding that heads the message, and Summary its summary.
 	Lead    string  `json:"lead,omitempty"`
@@ -50,8 +50,8 @@ func encode(r *receipt, err error) (model.Receipt, error) {
 	return encoded, errors.Join(err, encodeErr)
 }
 
-// noteLead returns the alert to show. Findings that have gone to another
-// incident leave the message with its own headline, and not another team's.
+// noteLead records which finding heads the message, and returns the alert to show. If that
+// finding has moved to another incident, the message keeps its headline and reads as merged.
 func (r *receipt) noteLead(a model.Alert) model.Alert {
 	if r.Lead != "" && news.Departed(a, func(f model.Finding) bool { return f.ID == r.Lead }) {
 		return news.AsMerged(a, model.Finding{ID: r.Lead, Summary: r.Summary, Demo: a.Root.Demo})
@@ -60,7 +60,7 @@ func (r *receipt) noteLead(a model.Alert) model.Alert {
 	return a
 }
 
-// noteRecurrence keeps the time of health before a recurrence out of "resolved after".
+// noteRecurrence records when the alert came back, so that "resolved after" counts from then.
 func (r *receipt) noteRecurrence(n news.News) {
 	if n.Kind != news.Recurred {
 		return

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/watcherd/watcherd/model"
@@ -26,8 +25,8 @@ const (
 
 // alert is an alert's whole message. It does not depend on the clock, so it
 // changes only when the alert does.
-func (l look) alert(a model.Alert, r receipt, kind news.Kind) message {
-	d := &draft{look: l}
+func (l renderer) alert(a model.Alert, r receipt, kind news.Kind) message {
+	d := &draft{renderer: l}
 	d.headline(a, r, kind, a.Root)
 	phase := news.PhaseOf(a)
 	if phase == news.Merged {
@@ -46,7 +45,7 @@ func (l look) alert(a model.Alert, r receipt, kind news.Kind) message {
 	if phase == news.Firing {
 		d.change(a.Root, r.Author.ID)
 	} else {
-		// Nobody need be called to what is over.
+		// A resolved alert mentions nobody.
 		d.change(a.Root, "")
 	}
 	d.others(a)
@@ -57,15 +56,11 @@ func (l look) alert(a model.Alert, r receipt, kind news.Kind) message {
 		} else {
 			d.fix(a.Root)
 		}
-		d.onCall(mentionsOf(a))
+		d.onCall(news.Mentions(a, news.Findings(a)...))
 		d.handling(a)
 	}
 	d.footer(a)
 	return d.finish()
-}
-
-func mentionsOf(a model.Alert) []string {
-	return news.Mentions(a, news.Findings(a)...)
 }
 
 func (d *draft) cause(c model.Cause) {
@@ -111,7 +106,7 @@ func (d *draft) change(f model.Finding, author string) {
 	}
 }
 
-// others names the root or the shared cause, and lists what is still broken, or once all is resolved, what was.
+// others names the root or the shared cause, and lists the other findings: the open ones, or all once it has resolved.
 func (d *draft) others(a model.Alert) {
 	label, count := "Also breaks:", a.OpenSymptoms
 	switch {
@@ -128,19 +123,17 @@ func (d *draft) others(a model.Alert) {
 }
 
 func (d *draft) fix(f model.Finding) {
-	fix := f.Fix
-	lines := strings.Split(strings.TrimSpace(fix), "\n")
+	lines := strings.Split(strings.TrimSpace(f.Fix), "\n")
 	for i, line := range lines {
 		lines[i] = model.Printable(line)
 	}
-	if fix = strings.Join(lines, "\n"); fix == "" {
+	fix := strings.Join(lines, "\n")
+	if fix == "" {
 		return
 	}
 	d.newLine("Fix:")
-	first, _ := utf8.DecodeRuneInString(fix)
 	switch {
-	case unicode.IsUpper(first):
-		// A sentence: no command begins with a capital.
+	case model.ParseFix(fix).Sentence != "":
 		d.text(" " + model.Clip(fix, maxFix))
 	case utf8.RuneCountInString(fix) > maxFix:
 		// Half a command can do harm.
@@ -150,7 +143,7 @@ func (d *draft) fix(f model.Finding) {
 	}
 }
 
-// handling says who has the alert in hand, and offers to whoever reads it what is left to do.
+// handling says who acknowledged or silenced the alert, and offers buttons for what has not been done.
 func (d *draft) handling(a model.Alert) {
 	if taken := a.Acknowledgement; taken != nil {
 		d.newLine("Acknowledged")
@@ -197,8 +190,8 @@ func fit(text string, limit int) string {
 	return model.Clip(strings.TrimSpace(model.Printable(text)), limit)
 }
 
-// roughly gives at most two units.
-func roughly(d time.Duration) string {
+// shortDuration words a duration in at most two units.
+func shortDuration(d time.Duration) string {
 	two := func(large time.Duration, largeUnit string, small time.Duration, smallUnit string) string {
 		if small == 0 {
 			return fmt.Sprintf("%d %s", large, largeUnit)

@@ -11,8 +11,8 @@ import (
 )
 
 // reply is one piece of news. It leads with the finding that the news is about, and names the others that share it.
-func (l look) reply(a model.Alert, r receipt, n news.News) message {
-	d := &draft{look: l}
+func (l renderer) reply(a model.Alert, r receipt, n news.News) message {
+	d := &draft{renderer: l}
 	subject := subjectOf(a, n)
 	others := slices.DeleteFunc(slices.Clone(n.About), func(f model.Finding) bool { return f.ID == subject.ID })
 	aboutSubject := len(others) < len(n.About)
@@ -58,14 +58,14 @@ func (l look) reply(a model.Alert, r receipt, n news.News) message {
 }
 
 // namedInReply is how many findings a reply has room to name.
-func (l look) namedInReply() int {
+func (l renderer) namedInReply() int {
 	if l.plain {
 		return shownSymptoms
 	}
 	return 25
 }
 
-// subjectOf leaves an alert that a symptom has made worse with its own headline.
+// subjectOf returns the finding that heads a reply. If a symptom made the alert worse, that is still the root.
 func subjectOf(a model.Alert, n news.News) model.Finding {
 	if n.Kind < news.Worse || n.Kind > news.Cause || n.Kind == news.Worse && n.About[0].CausedBy == a.Root.ID && n.About[0].Replaces == "" {
 		return a.Root
@@ -92,7 +92,7 @@ func (d *draft) headline(a model.Alert, r receipt, kind news.Kind, subject model
 		emoji, status = "grey_question", "No longer watched"
 		subject.Summary = strings.TrimPrefix(subject.Summary, "no longer watched: ")
 	case phase == news.Resolved:
-		emoji, status = "white_check_mark", "Resolved after "+roughly(r.lasted(a.Incident))
+		emoji, status = "white_check_mark", "Resolved after "+shortDuration(r.lasted(a.Incident))
 	case severity == model.Critical:
 		emoji, status = "red_circle", "Critical"
 	case severity == model.Warning:
@@ -154,8 +154,8 @@ func arePeers(f, other model.Finding) bool {
 	return other.CausedBy == "" && other.Shared != model.Evidence{} && other.Shared == f.Shared
 }
 
-// related lists up to room of the findings beside a lead, and counts the rest with the unlisted.
-// Only what the lead causes is worded as its symptom.
+// related lists up to room of the other findings, grouped by how they relate to the lead.
+// It ends with a count of the rest, to which it adds unlisted.
 func (d *draft) related(lead model.Finding, others []model.Finding, unlisted, room int, symptomsLabel string) {
 	groups := []struct {
 		label    string
@@ -184,7 +184,7 @@ func (d *draft) related(lead model.Finding, others []model.Finding, unlisted, ro
 	}
 }
 
-// elsewhere keeps the end of a destination's own findings from being taken for the end of the incident.
+// elsewhere says so if the incident goes on after this destination's findings have ended.
 func (d *draft) elsewhere(a model.Alert) {
 	if news.PhaseOf(a) == news.Resolved && a.Elsewhere > 0 {
 		d.newLine("")

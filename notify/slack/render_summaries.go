@@ -9,6 +9,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/notify/internal/news"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 const (
@@ -34,7 +35,7 @@ func lineOf(a model.Alert) line {
 	l := line{label: string(a.Incident.Severity), summary: cmp.Or(a.Root.Summary, "incident "+a.Incident.ID), finding: a.Root.ID, context: news.Context(a)}
 	switch {
 	case news.PhaseOf(a) == news.Resolved:
-		l.label, l.context = "after "+roughly(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt)), ""
+		l.label, l.context = "after "+shortDuration(a.Incident.ResolvedAt.Sub(a.Incident.OpenedAt)), ""
 	case a.Silence != nil:
 		l.note = "silenced"
 	case a.Acknowledgement != nil:
@@ -101,13 +102,6 @@ func where[T model.Alert | model.StormMember](items []T, keep func(T) bool) []T 
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 func demoMark(demo bool) string {
 	if demo {
 		return "[Demo] "
@@ -115,8 +109,8 @@ func demoMark(demo bool) string {
 	return ""
 }
 
-func (l look) storm(s model.Storm) message {
-	d := &draft{look: l}
+func (l renderer) storm(s model.Storm) message {
+	d := &draft{renderer: l}
 	open := where(s.Members, model.StormMember.Open)
 	critical := len(where(open, func(m model.StormMember) bool { return m.Severity == model.Critical }))
 	left := len(where(s.Members, func(m model.StormMember) bool { return m.Left }))
@@ -144,7 +138,7 @@ func (l look) storm(s model.Storm) message {
 	default:
 		d.emoji("white_check_mark")
 	}
-	d.bold(demoMark(s.Demo) + count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
+	d.bold(demoMark(s.Demo) + english.Count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
 	list(d, "Open:", open, memberLine)
 	if known := len(where(open, func(m model.StormMember) bool { return m.Threaded })); known > 0 {
 		d.newLine("")
@@ -160,7 +154,7 @@ func (l look) storm(s model.Storm) message {
 		d.text("Too many to name here; watcherd findings lists them · since ")
 	}
 	d.date(s.Began)
-	d.onCall(calledFor(open))
+	d.onCall(memberMentions(open))
 	d.pageLink()
 	if slices.ContainsFunc(open, func(m model.StormMember) bool { return !m.Acknowledged }) {
 		d.button(acknowledgeStorm, "Acknowledge all", s.ID)
@@ -169,25 +163,25 @@ func (l look) storm(s model.Storm) message {
 }
 
 // stormPage names as many members as fit, and says how many that is.
-func (l look) stormPage(s model.Storm, members []model.StormMember) (message, int) {
-	d := &draft{look: l}
-	d.bold(demoMark(s.Demo) + "Of the " + count(len(s.Members), "alert") + " at once:")
+func (l renderer) stormPage(s model.Storm, members []model.StormMember) (message, int) {
+	d := &draft{renderer: l}
+	d.bold(demoMark(s.Demo) + "Of the " + english.Count(len(s.Members), "alert") + " at once:")
 	room, named := maxPage, 0
 	if l.plain {
 		room = maxPlainPage
 	}
-	for ; named < min(len(members), maxPageLines) && len(disarm(d.plainText.String())) < room; named++ {
+	for ; named < min(len(members), maxPageLines) && len(escapeMarkup(d.plainText.String())) < room; named++ {
 		line := memberLine(members[named])
 		if members[named].Open() {
 			line.detail = members[named].Detail
 		}
 		d.item(line)
 	}
-	d.onCall(calledFor(members[:named]))
+	d.onCall(memberMentions(members[:named]))
 	return d.finish(), named
 }
 
-func calledFor(members []model.StormMember) (ids []string) {
+func memberMentions(members []model.StormMember) (ids []string) {
 	for _, m := range members {
 		ids = append(ids, strings.Fields(m.Mentions)...)
 	}
@@ -197,19 +191,19 @@ func calledFor(members []model.StormMember) (ids []string) {
 func isAlert(a model.Alert) bool { return a.Incident.Severity != model.Info }
 func isInfo(a model.Alert) bool  { return !isAlert(a) }
 
-// silencedLast returns the alerts, so that silenced ones do not take the few lines that there are.
+// silencedLast drops the info alerts and puts silenced ones last, since a list shows only its first lines.
 func silencedLast(open []model.Alert) []model.Alert {
 	return slices.Concat(
 		where(open, func(a model.Alert) bool { return isAlert(a) && a.Silence == nil }),
 		where(open, func(a model.Alert) bool { return isAlert(a) && a.Silence != nil }))
 }
 
-// atLeast does not pass off a list that was cut as the whole.
+// atLeast words a count, with "at least" if the list may have been cut.
 func atLeast(n int, noun string) string {
 	if n >= model.MaxLimit {
-		return "at least " + count(n, noun)
+		return "at least " + english.Count(n, noun)
 	}
-	return count(n, noun)
+	return english.Count(n, noun)
 }
 
 func openCount(open []model.Alert) string {
@@ -219,8 +213,8 @@ func openCount(open []model.Alert) string {
 	return "no open alert"
 }
 
-func (l look) digest(digest model.Digest) message {
-	d := &draft{look: l}
+func (l renderer) digest(digest model.Digest) message {
+	d := &draft{renderer: l}
 	ended := where(digest.Resolved, func(a model.Alert) bool { return a.Alerted })
 	unwatched := len(where(ended, news.Unwatched))
 	counts, endedLabel := fmt.Sprintf("%s, %d resolved", openCount(digest.Open), len(ended)-unwatched), "Resolved:"
@@ -238,14 +232,14 @@ func (l look) digest(digest model.Digest) message {
 	return d.finish()
 }
 
-func (l look) reminder(unanswered []model.Alert) message {
-	d := &draft{look: l}
+func (l renderer) reminder(unanswered []model.Alert) message {
+	d := &draft{renderer: l}
 	d.emoji("alarm_clock")
 	d.bold("Reminder: nobody has acknowledged " + atLeast(len(unanswered), "critical alert"))
 	list(d, "Still firing:", unanswered, lineOf)
 	var called []string
 	for _, a := range unanswered {
-		called = append(called, mentionsOf(a)...)
+		called = append(called, news.Mentions(a, news.Findings(a)...)...)
 	}
 	d.onCall(called)
 	d.pageLink()
@@ -257,16 +251,16 @@ func (l look) reminder(unanswered []model.Alert) message {
 	return d.finish()
 }
 
-func (l look) status(open []model.Alert, silences int) message {
-	d := &draft{look: l}
-	d.bold(fmt.Sprintf("watcherd has %s, %s and %s", openCount(open), count(len(where(open, isInfo)), "info finding"), count(silences, "active silence")))
+func (l renderer) status(open []model.Alert, silences int) message {
+	d := &draft{renderer: l}
+	d.bold(fmt.Sprintf("watcherd has %s, %s and %s", openCount(open), english.Count(len(where(open, isInfo)), "info finding"), english.Count(silences, "active silence")))
 	list(d, "Open:", silencedLast(open), lineOf)
 	d.pageLink()
 	return d.finish()
 }
 
-func (l look) note(text string) message {
-	d := &draft{look: l}
+func (l renderer) note(text string) message {
+	d := &draft{renderer: l}
 	d.text(text)
 	return d.finish()
 }

@@ -18,7 +18,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -29,6 +28,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/notify/internal/news"
+	"github.com/watcherd/watcherd/util/httpurl"
 )
 
 // Options configure a [Sender]. Give Token and Channel, or WebhookURL.
@@ -63,7 +63,7 @@ type Options struct {
 // Sender is a [notify.AlertSender] and a [notify.Summarizer].
 type Sender struct {
 	options Options
-	// http and posts have no time limit of their own, since [Sender.publish] chooses one.
+	// api has a time limit. http and posts have none, since [Sender.publish] sets one for each post.
 	http       *http.Client
 	api, posts *slackgo.Client
 	started    time.Time
@@ -99,9 +99,9 @@ func New(o Options) (*Sender, error) {
 		return nil, errors.New("slack: give either a token or a webhook URL")
 	case o.Token != "" && o.Channel == "":
 		return nil, errors.New("slack: a token needs a channel")
-	case o.WebhookURL != "" && !isWebURL(o.WebhookURL):
+	case o.WebhookURL != "" && !httpurl.Valid(o.WebhookURL):
 		return nil, errors.New("slack: the webhook URL is not an http or https URL")
-	case !isWebURL(o.APIURL):
+	case !httpurl.Valid(o.APIURL):
 		return nil, errors.New("slack: the API URL is not an http or https URL")
 	}
 	client := &http.Client{
@@ -127,7 +127,7 @@ func (s *Sender) SendAlert(ctx context.Context, a model.Alert, last model.Receip
 	if isOver(a, r) {
 		return nil, nil
 	}
-	a, n := s.note(a, &r)
+	a, n := s.update(a, &r)
 	if news.PhaseOf(a) == news.Firing {
 		r.Author = s.author(ctx, a.Root.Change, r.Author)
 	}
@@ -137,19 +137,19 @@ func (s *Sender) SendAlert(ctx context.Context, a model.Alert, last model.Receip
 	}
 	next, err := step(ctx, a, r, n)
 	if next == nil && err == nil && last != nil && !reflect.DeepEqual(r.Record, readReceipt(last).Record) {
-		// No request recorded it, and what is news later depends on it.
+		// The record changed without a request. Save it, since it decides what is news later.
 		next = &r
 	}
 	return encode(next, err)
 }
 
-// isOver reports whether a channel has heard the last of an incident that is now only others'.
+// isOver reports whether a channel was told of the end of its part of an incident, and has no part in it now.
 func isOver(a model.Alert, r receipt) bool {
 	return a.Unrouted && r.Told != "" && r.Told != news.Firing
 }
 
-// note brings a receipt up to date with all that is no news, and returns the alert to show and its news.
-func (s *Sender) note(a model.Alert, r *receipt) (model.Alert, news.News) {
+// update records in a receipt the changes that are not news. It returns the alert to show, and the news.
+func (s *Sender) update(a model.Alert, r *receipt) (model.Alert, news.News) {
 	a = r.noteLead(a)
 	n := r.Update(a, s.started, s.options.Now())
 	r.noteRecurrence(n)
@@ -162,7 +162,7 @@ func (s *Sender) Preview(a model.Alert, last model.Receipt) news.News {
 	if isOver(a, r) {
 		return news.News{}
 	}
-	_, n := s.note(a, &r)
+	_, n := s.update(a, &r)
 	// Where there is no thread, the whole channel sees every message.
 	inChannel := s.options.WebhookURL != "" && n.Kind != news.None || r.Unthreaded && n.Kind != news.None && n.Kind != news.Moved
 	n.Broadcast = n.Broadcast || inChannel
@@ -172,7 +172,7 @@ func (s *Sender) Preview(a model.Alert, last model.Receipt) news.News {
 // MarkSent returns the receipt as it would be once that news was sent. It is for the dispatcher only.
 func (s *Sender) MarkSent(a model.Alert, last model.Receipt) model.Receipt {
 	r := readReceipt(last)
-	a, n := s.note(a, &r)
+	a, n := s.update(a, &r)
 	r.MarkSent(a, n, s.options.Now())
 	if marked, err := encode(&r, nil); err == nil {
 		return marked
@@ -180,22 +180,17 @@ func (s *Sender) MarkSent(a model.Alert, last model.Receipt) model.Receipt {
 	return last
 }
 
-func (s *Sender) look(r receipt) look {
-	return look{plain: r.Plain, threads: s.options.Token != "" && !r.Unthreaded, buttons: s.options.AppToken != "", externalURL: s.options.ExternalURL}
+func (s *Sender) renderer(r receipt) renderer {
+	return renderer{plain: r.Plain, threads: s.options.Token != "" && !r.Unthreaded, buttons: s.options.AppToken != "", externalURL: s.options.ExternalURL}
 }
 
-// fallBack turns a refusal of the blocks into another try without them.
+// fallBack has a message retried as plain text if Slack refused its blocks.
 func fallBack(r receipt, err error) (*receipt, error) {
 	if notify.OutcomeOf(err) == notify.BadPayload && !r.Plain {
 		r.Plain = true
 		return &r, &notify.Failure{Outcome: notify.Retry, Err: err}
 	}
 	return nil, err
-}
-
-func isWebURL(text string) bool {
-	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
 }
 
 // boundedTransport caps answers, which slack-go would read whole.

@@ -54,7 +54,7 @@ func (s *Sender) Listen(ctx context.Context, store Store, changed func()) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { l.connect(ctx) })
-	running.Go(func() { l.act(ctx) })
+	running.Go(func() { l.handlePresses(ctx) })
 	for {
 		select {
 		case event := <-l.client.Events:
@@ -70,13 +70,13 @@ type listener struct {
 	store   Store
 	changed func()
 	client  *socketmode.Client
-	// presses are carried out apart, so that a slow one keeps no envelope waiting.
+	// presses are handled in another goroutine, so that a slow one delays no confirmation to Slack.
 	presses chan slackgo.InteractionCallback
 	// connected is nil until the first attempt has ended.
 	connected *bool
 }
 
-// connect goes on where the client gives up, which is when the token is refused.
+// connect restarts the client, which gives up when the token is refused.
 func (l *listener) connect(ctx context.Context) {
 	for {
 		err := l.client.RunContext(ctx)
@@ -131,9 +131,9 @@ func (l *listener) confirm(ctx context.Context, response socketmode.Response) {
 
 // answer is seen only by whoever asked.
 func (l *listener) answer(ctx context.Context, command slackgo.SlashCommand) message {
-	look := l.look(receipt{})
+	render := l.renderer(receipt{})
 	if text := strings.TrimSpace(command.Text); text != "" && !strings.EqualFold(text, "status") {
-		return look.note(fit(command.Command, maxName) + " status lists the open alerts.")
+		return render.note(fit(command.Command, maxName) + " status lists the open alerts.")
 	}
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
@@ -142,17 +142,17 @@ func (l *listener) answer(ctx context.Context, command slackgo.SlashCommand) mes
 	silences, silencesErr := l.store.Silences(ctx, now)
 	if err := cmp.Or(err, silencesErr); err != nil {
 		l.options.Logger.Error("cannot read the status for Slack", "error", err)
-		return look.note("watcherd cannot read its store just now.")
+		return render.note("watcherd cannot read its store just now.")
 	}
-	return look.status(open, len(slices.DeleteFunc(silences, func(s model.Silence) bool { return !s.Active(now) })))
+	return render.status(open, len(slices.DeleteFunc(silences, func(s model.Silence) bool { return !s.Active(now) })))
 }
 
-func (l *listener) act(ctx context.Context) {
+func (l *listener) handlePresses(ctx context.Context) {
 	for {
 		select {
 		case press := <-l.presses:
 			for _, action := range press.ActionCallback.BlockActions {
-				l.carryOut(ctx, press, action)
+				l.handlePress(ctx, press, action)
 			}
 		case <-ctx.Done():
 			return
@@ -160,8 +160,8 @@ func (l *listener) act(ctx context.Context) {
 	}
 }
 
-// carryOut tells whoever pressed what came of it, unless the message's own edit will.
-func (l *listener) carryOut(ctx context.Context, press slackgo.InteractionCallback, action *slackgo.BlockAction) {
+// handlePress applies a press. It tells the user the result, unless the edited message will show it.
+func (l *listener) handlePress(ctx context.Context, press slackgo.InteractionCallback, action *slackgo.BlockAction) {
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
 	who := fit(cmp.Or(press.User.Name, press.User.ID), 40)
@@ -208,7 +208,7 @@ func (l *listener) apply(ctx context.Context, action *slackgo.BlockAction, who s
 	return fmt.Errorf("%w: watcherd has no such button", model.ErrInvalid)
 }
 
-// acknowledgeAll passes over those that have ended meanwhile.
+// acknowledgeAll skips those that have ended meanwhile.
 func (l *listener) acknowledgeAll(ctx context.Context, incidents []string, who string) error {
 	for _, incident := range incidents {
 		_, err := l.store.Acknowledge(ctx, incident, who)

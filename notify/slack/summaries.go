@@ -12,7 +12,7 @@ import (
 // ShowStorm implements [notify.Summarizer].
 func (s *Sender) ShowStorm(ctx context.Context, storm model.Storm) (model.Receipt, error) {
 	r := readReceipt(storm.Receipt)
-	top := s.look(r).storm(storm)
+	top := s.renderer(r).storm(storm)
 	switch {
 	case s.options.WebhookURL != "" && r.Told == "":
 		if _, _, err := s.send(ctx, storm.ID, "", top); err != nil {
@@ -33,11 +33,11 @@ func (s *Sender) ShowStorm(ctx context.Context, storm model.Storm) (model.Receip
 // TellStorm implements [notify.Summarizer].
 func (s *Sender) TellStorm(ctx context.Context, storm model.Storm, members []model.StormMember) (int, model.Receipt, error) {
 	r := readReceipt(storm.Receipt)
-	look := s.look(r)
-	if !look.threads && len(storm.Members) > mostUnthreaded {
+	render := s.renderer(r)
+	if !render.threads && len(storm.Members) > mostUnthreaded {
 		return s.tellHugeStorm(ctx, storm, members, r)
 	}
-	page, named := look.stormPage(storm, members)
+	page, named := render.stormPage(storm, members)
 	err := s.reply(ctx, storm.ID, r, page, false)
 	if err == nil {
 		return named, nil, nil
@@ -46,15 +46,15 @@ func (s *Sender) TellStorm(ctx context.Context, storm model.Storm, members []mod
 	return 0, changed, err
 }
 
-// tellHugeStorm is for a channel without threads, where naming each member would be the flood that
-// the summary is there to prevent. It repeats the summary once others have joined, and when all have ended.
+// tellHugeStorm is for a channel without threads, which a list of every member would flood.
+// It posts the summary again when members have joined, and when all have ended.
 func (s *Sender) tellHugeStorm(ctx context.Context, storm model.Storm, members []model.StormMember, r receipt) (int, model.Receipt, error) {
 	grown := len(storm.Members) > r.Members && slices.ContainsFunc(members, func(m model.StormMember) bool { return m.Late })
 	over := !slices.ContainsFunc(storm.Members, model.StormMember.Open)
 	if !grown && (!over || r.Told == news.Resolved) {
 		return len(members), nil, nil
 	}
-	if err := s.reply(ctx, storm.ID, r, s.look(r).storm(storm), false); err != nil {
+	if err := s.reply(ctx, storm.ID, r, s.renderer(r).storm(storm), false); err != nil {
 		changed, err := encode(fallBack(r, err))
 		return 0, changed, err
 	}
@@ -67,19 +67,19 @@ func (s *Sender) tellHugeStorm(ctx context.Context, storm model.Storm, members [
 
 // SendDigest implements [notify.Summarizer].
 func (s *Sender) SendDigest(ctx context.Context, d model.Digest) error {
-	return s.announce(ctx, "digest", func(l look) message { return l.digest(d) })
+	return s.announce(ctx, "digest", func(l renderer) message { return l.digest(d) })
 }
 
 // SendReminder implements [notify.Summarizer].
 func (s *Sender) SendReminder(ctx context.Context, unanswered []model.Alert) error {
-	return s.announce(ctx, "reminder", func(l look) message { return l.reminder(unanswered) })
+	return s.announce(ctx, "reminder", func(l renderer) message { return l.reminder(unanswered) })
 }
 
 // announce posts a message that is never edited. It has no receipt, so the
 // sender itself remembers that the next try is to be plain.
-func (s *Sender) announce(ctx context.Context, subject string, render func(look) message) error {
+func (s *Sender) announce(ctx context.Context, subject string, render func(renderer) message) error {
 	r := receipt{Plain: s.announcePlainly.Load()}
-	_, _, err := s.send(ctx, subject, s.options.Channel, render(s.look(r)))
+	_, _, err := s.send(ctx, subject, s.options.Channel, render(s.renderer(r)))
 	plain, err := fallBack(r, err)
 	if outcome := notify.OutcomeOf(err); plain != nil || outcome == notify.Sent || outcome == notify.BadPayload {
 		s.announcePlainly.Store(plain != nil)

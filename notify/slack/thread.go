@@ -15,7 +15,7 @@ import (
 // stepThread makes the next request that an alert's thread needs: the post,
 // then the edit, then the reply. It returns a nil receipt if there is none.
 func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt, n news.News) (*receipt, error) {
-	top, merged := s.look(r).alert(a, r, news.None), news.PhaseOf(a) == news.Merged
+	top, merged := s.renderer(r).alert(a, r, news.None), news.PhaseOf(a) == news.Merged
 	switch {
 	case r.TS == "" && (merged || a.Silence != nil):
 		return nil, nil
@@ -33,7 +33,7 @@ func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt, n new
 		}
 		return next, err
 	case n.Kind != news.None && n.Kind != news.Moved:
-		if err := s.reply(ctx, a.Incident.ID, r, s.look(r).reply(a, r, n), n.Broadcast); err != nil {
+		if err := s.reply(ctx, a.Incident.ID, r, s.renderer(r).reply(a, r, n), n.Broadcast); err != nil {
 			return s.afterFailedReply(r, err)
 		}
 		r.MarkSent(a, n, s.options.Now())
@@ -100,7 +100,7 @@ func (s *Sender) threadIsGone(r receipt, err error) bool {
 		"restricted_action_thread_locked":
 		return true
 	case "channel_not_found", "not_in_channel", "is_archived", "is_inactive":
-		// Nobody will mend a channel that is no longer the configured one.
+		// If the configured channel has changed, nobody will repair the old one.
 		return r.Configured != s.options.Channel
 	}
 	return false

@@ -13,12 +13,12 @@ import (
 
 const (
 	answerTimeout = 10 * time.Second
-	// slowAnswerTimeout is for a post that may be a second copy, since giving up on it would make a third.
+	// slowAnswerTimeout is for a repeated post. It is long, because another timeout could lead to a third copy.
 	slowAnswerTimeout = 50 * time.Second
 	mostCopies        = 2
-	// copyPause is the wait for a further try. Slack may have taken none, and an alert must not be lost.
+	// copyPause is the wait before a try beyond mostCopies. Slack may have posted none, so the alert is not dropped.
 	copyPause = 10 * time.Minute
-	// copyMemory is how long the tries of a message that is no longer owed are kept.
+	// copyMemory is how long a subject's count is kept after its last try.
 	copyMemory = time.Hour
 )
 
@@ -52,11 +52,11 @@ func (u *unanswered) set(subject string, t tries) {
 	}
 }
 
-// publish makes a request that notifies people, unless it could be one copy too many.
+// publish makes a request that notifies people. It refuses if earlier tries may already have posted the message twice.
 func (s *Sender) publish(ctx context.Context, subject string, post func(context.Context) error) error {
 	t, timeout := s.unanswered.get(subject), answerTimeout
 	if t.count > 0 {
-		// A Slack that answers nothing is down, and not slow. The message waits for it, and is then sent once more.
+		// If Slack answers nothing at all it is down, not slow. Wait for it, and then allow one more try.
 		if err := s.checkAnswers(ctx, t); err != nil {
 			s.unanswered.set(subject, tries{count: 1, last: s.options.Now(), down: true})
 			return err
@@ -89,7 +89,7 @@ func (s *Sender) checkAnswers(ctx context.Context, t tries) (err error) {
 			err = classify(err)
 		}
 	} else if t.count >= mostCopies || t.down {
-		// All that a webhook can be asked is to refuse an empty message, so that is left until it is needed.
+		// A webhook can be tested only by posting an empty message, so do that as late as possible.
 		err = s.postWebhook(ctx, message{})
 	}
 	if err == nil || codeOf(err) != "" {

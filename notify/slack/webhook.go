@@ -7,23 +7,22 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/notify/internal/news"
+	"github.com/watcherd/watcherd/util/retryafter"
 )
 
-// stepWebhook posts the whole alert if there is news, or only what adds to it, and else returns a nil receipt.
+// stepWebhook posts an alert's news: the whole alert, or only the finding that is new. With no news it returns a nil receipt.
 func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt, n news.News) (*receipt, error) {
 	if n.Kind == news.None {
 		return nil, nil
 	}
-	m := s.look(r).alert(a, r, n.Kind)
+	m := s.renderer(r).alert(a, r, n.Kind)
 	if n.Minor() || n.Kind == news.Replaced || n.Kind == news.Worse && n.About[0].ID != a.Root.ID {
-		m = s.look(r).reply(a, r, n)
+		m = s.renderer(r).reply(a, r, n)
 	}
 	if _, _, err := s.send(ctx, a.Incident.ID, "", m); err != nil {
 		return fallBack(r, err)
@@ -32,7 +31,7 @@ func (s *Sender) stepWebhook(ctx context.Context, a model.Alert, r receipt, n ne
 	return &r, nil
 }
 
-// postWebhook is not slack-go's, which drops the error's code and puts the secret URL in its errors.
+// postWebhook does not use slack-go, which drops the error code and puts the secret URL in its errors.
 func (s *Sender) postWebhook(ctx context.Context, m message) error {
 	body, err := json.Marshal(struct {
 		message
@@ -59,8 +58,8 @@ func (s *Sender) postWebhook(ctx context.Context, m message) error {
 	case status/100 == 2:
 		return nil
 	case status == http.StatusTooManyRequests:
-		seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-		return rateLimited(time.Duration(seconds) * time.Second)
+		after, _ := retryafter.Parse(response.Header, s.options.Now())
+		return rateLimited(after)
 	case status/100 == 4 && isCode(code) && !strings.Contains(s.options.WebhookURL, code):
 		return refused(code)
 	default:

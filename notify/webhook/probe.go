@@ -8,7 +8,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Probe says whether the receiver can be reached. Whether it accepts the signature only a delivery would show.
+// Probe says whether the receiver can be reached. Only a real delivery would show whether it accepts the signature.
 func (s *Sender) Probe(ctx context.Context) []model.Check {
 	check := model.Check{What: "receiver"}
 	status, err := s.client.Reach(ctx)

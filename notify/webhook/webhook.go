@@ -28,7 +28,7 @@ type Options struct {
 	URL string
 	// Secret keys the signature: base64 after "whsec_", or else the text itself. Left out, nothing is signed.
 	Secret string
-	// CAFile holds the authorities to trust, in PEM.
+	// CAFile holds authorities to trust beside the system's, in PEM.
 	CAFile string
 	// Installation goes in each event's source. Default "default".
 	Installation string

@@ -18,7 +18,7 @@ const (
 	Merged Phase = "merged"
 )
 
-// PhaseOf never takes a fault that turned into another for resolved.
+// PhaseOf returns an alert's phase. A fault that turned into another is merged, not resolved.
 func PhaseOf(a model.Alert) Phase {
 	switch {
 	case a.Incident.MergedInto != "":

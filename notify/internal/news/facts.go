@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// relapse is how long a fact must have been untrue for each return to be news.
-	relapse = time.Hour
-	// memory is how long a fact that is no longer true is remembered.
-	memory = 24 * time.Hour
+	// quietPeriod is how long a fact that keeps returning must be untrue before its return is news.
+	quietPeriod = time.Hour
+	// retention is how long a fact that is no longer true is remembered.
+	retention = 24 * time.Hour
 )
 
 // fact is one thing that is true of a finding, and is news if people do not know it.
@@ -78,10 +78,10 @@ func (r *Record) isNew(f fact, now time.Time) bool {
 	case k.Until.IsZero(), f.kind == Cause:
 		return false
 	}
-	return k.Times < 2 || now.Sub(k.Until) >= relapse
+	return k.Times < 2 || now.Sub(k.Until) >= quietPeriod
 }
 
-// unknown returns the facts that people are owed. Those of a silenced finding wait for the silence's end.
+// unknown returns the facts that people have yet to be told. Those of a silenced finding wait for the silence's end.
 func (r *Record) unknown(a model.Alert, now time.Time) []fact {
 	return slices.DeleteFunc(factsOf(a), func(f fact) bool { return !r.isNew(f, now) || model.Silencing(a.Silences, *f.finding) != nil })
 }
@@ -105,7 +105,7 @@ func (r *Record) track(a model.Alert, now time.Time) {
 		case present[key]:
 		case k.Until.IsZero():
 			r.Facts[key] = known{Times: k.Times, Until: now.UTC().Truncate(time.Second)}
-		case now.Sub(k.Until) > memory:
+		case now.Sub(k.Until) > retention:
 			delete(r.Facts, key)
 		}
 	}

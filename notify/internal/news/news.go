@@ -35,7 +35,7 @@ const (
 	Moved
 )
 
-// News is what people are owed.
+// News is what people must be notified of.
 type News struct {
 	Kind Kind
 	// About are the findings to name, first the one that gives the news its kind.
@@ -44,7 +44,7 @@ type News struct {
 	Broadcast bool
 }
 
-// Adds reports whether the news only adds to an alert that people know to be this bad.
+// Minor reports whether the news only adds to an alert that people know to be this bad.
 func (n News) Minor() bool { return n.Kind >= NewRoot && n.Kind <= Cause }
 
 // Record is what people were last notified of. It is stored, so its JSON must stay readable by later versions.
@@ -62,8 +62,8 @@ type Record struct {
 	Explained []time.Time `json:"explained,omitempty"`
 }
 
-// Note takes in the changes that are no news, and returns the rest. A record
-// without facts is taken to know the findings that had fired by started.
+// Update records the changes that are not news, and returns the news. If an earlier version
+// made the record, people are assumed to know the findings that fired before started.
 func (r *Record) Update(a model.Alert, started, now time.Time) News {
 	if r.Told != Firing || PhaseOf(a) != Firing {
 		return r.changeOfPhase(a)
@@ -75,20 +75,20 @@ func (r *Record) Update(a model.Alert, started, now time.Time) News {
 		}))
 	}
 	r.track(a, now)
-	r.Explained = slices.DeleteFunc(r.Explained, func(t time.Time) bool { return now.Sub(t) > memory })
+	r.Explained = slices.DeleteFunc(r.Explained, func(t time.Time) bool { return now.Sub(t) > retention })
 	if a.Silence != nil {
 		if r.Muted, r.MutedBy = true, a.Silence.ID; a.Incident.Severity.Rank() < r.Severity.Rank() {
 			r.Severity = a.Incident.Severity
 		}
 		return News{}
 	}
-	// A finding may flap in and out of a silence that still holds.
+	// An alert can leave a silence that is still active, if a finding flaps. That is not the silence's end.
 	ended := !slices.ContainsFunc(a.Silences, func(s model.Silence) bool { return s.ID == r.MutedBy })
 	outlasted := ended && r.Muted && a.Acknowledgement == nil && a.Incident.Severity != model.Info
 	switch n := r.badNews(a, now); {
 	case outlasted && !n.Broadcast:
-		// News that only the thread would see must not take its place.
-		return News{Kind: Unsilenced, About: audible(a), Broadcast: true}
+		// The whole channel must see that the silence ended, even if there is other news for the thread.
+		return News{Kind: Unsilenced, About: unsilenced(a), Broadcast: true}
 	case n.Kind != None:
 		return n
 	case ended:
@@ -101,16 +101,16 @@ func (r *Record) Update(a model.Alert, started, now time.Time) News {
 func (r *Record) changeOfPhase(a model.Alert) News {
 	switch phase := PhaseOf(a); {
 	case a.Silence != nil:
-		// Bad news stays owed. An incident that has ended is never silenced.
+		// The news waits for the silence to end. Only an open incident can be silenced.
 		return News{}
 	case r.Told == "":
-		return News{Kind: First, About: audible(a), Broadcast: true}
+		return News{Kind: First, About: unsilenced(a), Broadcast: true}
 	case r.Told == Firing && phase == Resolved:
 		return News{Kind: Ended}
 	case r.Told == Firing && phase == Merged:
 		return News{Kind: Moved}
 	case phase == Firing && a.Incident.Severity != model.Info:
-		return News{Kind: Recurred, About: audible(a), Broadcast: true}
+		return News{Kind: Recurred, About: unsilenced(a), Broadcast: true}
 	}
 	return News{}
 }
@@ -145,10 +145,11 @@ func (r *Record) badNews(a model.Alert, now time.Time) (n News) {
 	return n
 }
 
-// Worsened reports whether a finding replaces one under which something still served.
+// Worsened reports whether a finding replaced a milder fault, during which something still served.
 func Worsened(f model.Finding) bool { return f.Replaces != "" && f.Detector == "failed-rollout" }
 
-// lateRoot returns a root that explains older findings, and not one that only outlasted or replaced the last root.
+// lateRoot returns the root if it fired after findings that it explains. It is nil for
+// a root that only outlasted or replaced the previous one.
 func lateRoot(a model.Alert) *model.Finding {
 	root := cmp.Or(a.Origin, &a.Root)
 	older := func(f model.Finding) bool { return Alerts(f) && f.FiredAt.Before(root.FiredAt) }
@@ -158,17 +159,17 @@ func lateRoot(a model.Alert) *model.Finding {
 	return root
 }
 
-// audible returns the findings that alert and are not silenced.
-func audible(a model.Alert) []model.Finding {
+// unsilenced returns the findings that alert and are not silenced.
+func unsilenced(a model.Alert) []model.Finding {
 	return slices.DeleteFunc(Findings(a), func(f model.Finding) bool {
 		return !Alerts(f) || model.Silencing(a.Silences, f) != nil
 	})
 }
 
-// Tell records that people have been notified of the alert as it is.
+// MarkSent records that people have been notified of the alert as it is.
 func (r *Record) MarkSent(a model.Alert, n News, now time.Time) {
 	if r.Told != Firing || PhaseOf(a) != Firing || r.Facts == nil {
-		// Whoever is told of an end knows of no fault.
+		// After an end, every fact is new again.
 		r.Facts = map[string]known{}
 	}
 	r.learn(r.unknown(a, now))

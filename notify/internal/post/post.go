@@ -8,17 +8,17 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"os"
-	"strconv"
 	"time"
 
 	"github.com/watcherd/watcherd/notify"
+	"github.com/watcherd/watcherd/util/cafile"
+	"github.com/watcherd/watcherd/util/httpurl"
+	"github.com/watcherd/watcherd/util/redact"
+	"github.com/watcherd/watcherd/util/retryafter"
 )
 
 const (
@@ -32,21 +32,17 @@ type Client struct {
 	http *http.Client
 }
 
-// New checks the URL. caFile, if given, holds the only authorities to trust.
+// New checks the URL. caFile, if given, holds authorities to trust beside the system's.
 func New(address, caFile string) (*Client, error) {
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !httpurl.Valid(address) {
 		return nil, errors.New("the URL is not an http or https URL")
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second}
-	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, err
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", caFile)
-		}
+	roots, err := cafile.Load(caFile)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: 90 * time.Second, TLSClientConfig: &tls.Config{RootCAs: roots},
 	}
 	return &Client{url: address, http: &http.Client{
 		Timeout: timeout, Transport: transport,
@@ -56,49 +52,52 @@ func New(address, caFile string) (*Client, error) {
 
 // Post returns nil for any 2xx answer.
 func (c *Client) Post(ctx context.Context, header http.Header, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	status, answer, err := c.do(ctx, http.MethodPost, header, body)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return &notify.Failure{Outcome: notify.NeedsOperator, Err: err}
+	} else if err != nil {
+		return err
+	}
+	return classify(status, answer)
+}
+
+// Reach returns the status that the URL gives to OPTIONS, which no receiver takes for a delivery.
+func (c *Client) Reach(ctx context.Context) (status int, err error) {
+	status, _, err = c.do(ctx, http.MethodOptions, http.Header{}, nil)
+	return status, err
+}
+
+func (c *Client) do(ctx context.Context, method string, header http.Header, body []byte) (int, http.Header, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url, bytes.NewReader(body))
 	if err != nil {
-		return errors.New("the URL is not valid")
+		return 0, nil, errors.New("the URL is not valid")
 	}
 	request.Header = header
 	request.Header.Set("User-Agent", "watcherd")
 	response, err := c.http.Do(request)
 	if err != nil {
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err
-		}
-		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return &notify.Failure{Outcome: notify.NeedsOperator, Err: err}
-		}
-		return err
+		return 0, nil, redact.RequestError(err)
 	}
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, largestAnswer))
-	return classify(response)
+	return response.StatusCode, response.Header, nil
 }
 
-func classify(response *http.Response) error {
-	status := response.StatusCode
+func classify(status int, header http.Header) error {
 	err := fmt.Errorf("HTTP %d %s", status, http.StatusText(status))
 	switch {
 	case status/100 == 2:
 		return nil
 	case status == http.StatusTooManyRequests:
-		return &notify.Failure{Outcome: notify.RetryAfter, After: retryAfter(response.Header.Get("Retry-After")), Err: err}
+		after, given := retryafter.Parse(header, time.Now())
+		if !given {
+			after = 5 * time.Second
+		}
+		return &notify.Failure{Outcome: notify.RetryAfter, After: after, Err: err}
 	case status >= 500, status == http.StatusRequestTimeout:
 		return err
 	case status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge, status == http.StatusUnprocessableEntity:
 		return &notify.Failure{Outcome: notify.BadPayload, Err: err}
 	}
 	return &notify.Failure{Outcome: notify.NeedsOperator, Err: fmt.Errorf("%w: check the URL and the credentials", err)}
-}
-
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseInt(header, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if moment, err := http.ParseTime(header); err == nil {
-		return time.Until(moment)
-	}
-	return 5 * time.Second
 }
