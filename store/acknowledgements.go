@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,14 +11,14 @@ import (
 )
 
 const (
-	// longestName bounds who acknowledges.
+	// longestName bounds the name of whoever acknowledges.
 	longestName = 200
 	// mostClaims bounds an incident's acknowledgements. Its findings keep the older ones.
 	mostClaims = 20
 )
 
-// Acknowledge records who has taken on whatever of an open incident nobody has.
-// If that is nothing, it returns the acknowledgement that stands. The error is
+// Acknowledge records who has taken on an open incident. It covers the findings that are not
+// yet acknowledged. If there are none, it returns the existing acknowledgement. The error is
 // [model.ErrNotFound], or [model.ErrInvalid] for an incident that has ended or a missing name.
 func (s *Store) Acknowledge(ctx context.Context, incident, by string) (model.Acknowledgement, error) {
 	taken := model.Acknowledgement{By: model.Clip(strings.TrimSpace(model.Printable(by)), longestName), Time: stored(s.now())}
@@ -83,7 +81,7 @@ func claimsOf(t *txn, incident string) (model.Alert, error) {
 	return alerts[0], completeClaims(t, &alerts[0])
 }
 
-// completeClaims gives its resources to a claim from before they were recorded.
+// completeClaims fills in the resources of a claim that an earlier version stored without them.
 func completeClaims(t *txn, alert *model.Alert) error {
 	if len(alert.Claims) == 0 || alert.Claims[0].Coverage.Resources != nil {
 		return nil
@@ -95,17 +93,13 @@ func completeClaims(t *txn, alert *model.Alert) error {
 }
 
 func saveClaims(t *txn, incident string, claims []model.Claim) error {
-	body, err := json.Marshal(claims)
-	if err != nil {
-		return err
-	}
-	_, err = t.exec(`UPDATE incidents SET claims = $3 WHERE installation = $1 AND id = $2`, incident, string(body))
+	_, err := t.exec(`UPDATE incidents SET claims = $3 WHERE installation = $1 AND id = $2`, incident, asJSON(&claims))
 	return err
 }
 
 // recordedAcknowledgements returns those that were made on a finding, or stood when it resolved.
 func recordedAcknowledgements(t *txn, finding string) ([]model.Acknowledgement, error) {
-	return oneBody[[]model.Acknowledgement](t, `SELECT coalesce(acknowledgements, 'null') FROM findings WHERE installation = $1 AND id = $2`, finding)
+	return oneBody[[]model.Acknowledgement](t, `SELECT acknowledgements FROM findings WHERE installation = $1 AND id = $2`, finding)
 }
 
 func withAcknowledgement(all []model.Acknowledgement, one model.Acknowledgement) []model.Acknowledgement {
@@ -122,11 +116,8 @@ func addAcknowledgement(t *txn, finding string, taken model.Acknowledgement) err
 	if err != nil {
 		return err
 	}
-	body, err := json.Marshal(withAcknowledgement(all, taken))
-	if err != nil {
-		return err
-	}
-	_, err = t.exec(`UPDATE findings SET acknowledgements = $3 WHERE installation = $1 AND id = $2`, finding, string(body))
+	all = withAcknowledgement(all, taken)
+	_, err = t.exec(`UPDATE findings SET acknowledgements = $3 WHERE installation = $1 AND id = $2`, finding, asJSON(&all))
 	return err
 }
 
@@ -149,7 +140,7 @@ func standingAcknowledgement(t *txn, f model.Finding) (*model.Acknowledgement, e
 	return alert.Acknowledging(f), nil
 }
 
-// acknowledgementsOf adds to the recorded ones that which covers a finding that joined later.
+// acknowledgementsOf returns a finding's recorded acknowledgements, and any that was made before it joined and covers it.
 func acknowledgementsOf(t *txn, f model.Finding) ([]model.Acknowledgement, error) {
 	all, err := recordedAcknowledgements(t, f.ID)
 	if err != nil || f.State != model.Firing {
@@ -162,15 +153,13 @@ func acknowledgementsOf(t *txn, f model.Finding) ([]model.Acknowledgement, error
 	return all, err
 }
 
-// keepAcknowledgement is called before a finding is saved as resolved. If it
-// joined under an acknowledgement, that is recorded now, since its incident may go on to others.
+// keepAcknowledgement is called before a finding is saved as resolved. If an acknowledgement of
+// its incident covers it, that is copied to the finding, since the incident's may change later.
 func keepAcknowledgement(t *txn, f model.Finding) error {
-	var one int
-	err := t.row(`SELECT 1 FROM findings f JOIN incidents i ON i.installation = f.installation AND i.id = f.incident
-		WHERE f.installation = $1 AND f.id = $2 AND f.resolved_at IS NULL AND f.acknowledgements IS NULL AND i.claims IS NOT NULL`, f.ID).Scan(&one)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err != nil {
+	var claimed int
+	err := t.row(`SELECT count(*) FROM findings f JOIN incidents i ON i.installation = f.installation AND i.id = f.incident
+		WHERE f.installation = $1 AND f.id = $2 AND f.resolved_at IS NULL AND f.acknowledgements IS NULL AND i.claims IS NOT NULL`, f.ID).Scan(&claimed)
+	if err != nil || claimed == 0 {
 		return err
 	}
 	standing, err := standingAcknowledgement(t, f)
@@ -180,8 +169,8 @@ func keepAcknowledgement(t *txn, f model.Finding) error {
 	return addAcknowledgement(t, f.ID, *standing)
 }
 
-// limitClaims is called before an incident is saved. Whoever answered for an
-// incident did not answer for its return, nor for another that is merged into it.
+// limitClaims is called before an incident is saved. It keeps an acknowledgement
+// from covering a recurrence, or the findings of an incident that is merged in.
 func (c *commit) limitClaims(i model.Incident) error {
 	if i.MergedInto != "" {
 		return c.uncoverMerged(i.MergedInto)
@@ -189,7 +178,7 @@ func (c *commit) limitClaims(i model.Incident) error {
 	if !i.ResolvedAt.IsZero() {
 		return nil
 	}
-	// As an update this is prepared once, where a query would be parsed for each incident.
+	// This update changes nothing, and only counts rows. It is prepared once; a query would be parsed for each incident.
 	recurred, err := c.exec(`UPDATE incidents SET resolved_at = resolved_at
 		WHERE installation = $1 AND id = $2 AND resolved_at IS NOT NULL AND claims IS NOT NULL`, i.ID)
 	if err != nil || recurred == 0 {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -39,12 +38,8 @@ func (s *Store) EndedAlerts(ctx context.Context, after time.Time, limit int) ([]
 }
 
 // Members returns all of an incident's findings, oldest first.
-func (s *Store) Members(ctx context.Context, incident string) (members []model.Finding, err error) {
-	err = s.readOwner(ctx, "read incident", "incidents", incident, func(t *txn) error {
-		members, err = membersOf(t, clean(incident))
-		return err
-	})
-	return members, err
+func (s *Store) Members(ctx context.Context, incident string) ([]model.Finding, error) {
+	return readOwned(ctx, s, "read incident", "incidents", incident, func(t *txn) ([]model.Finding, error) { return membersOf(t, incident) })
 }
 
 func membersOf(t *txn, incident string) ([]model.Finding, error) {
@@ -53,7 +48,7 @@ func membersOf(t *txn, incident string) ([]model.Finding, error) {
 
 func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts []model.Alert, err error) {
 	err = s.read(ctx, "read alerts", func(t *txn) error {
-		if alerts, err = collect(t, scanAlert, selectAlerts+t.scope()+` AND `+where, args...); err != nil {
+		if alerts, err = collect(t, scanAlert, selectAlerts+scope(t.wide)+` AND `+where, args...); err != nil {
 			return err
 		}
 		silences := map[string][]model.Silence{}
@@ -74,20 +69,11 @@ func (s *Store) alerts(ctx context.Context, where string, args ...any) (alerts [
 }
 
 func scanAlert(rows *sql.Rows, alert *model.Alert) error {
-	var claims, body []byte
-	if err := rows.Scan(&alert.Root.Installation, &alert.Alerted, &claims, &body); err != nil {
-		return err
-	}
-	if claims != nil {
-		if err := json.Unmarshal(claims, &alert.Claims); err != nil {
-			return err
-		}
-	}
-	return json.Unmarshal(body, &alert.Incident)
+	return rows.Scan(&alert.Root.Installation, &alert.Alerted, asJSON(&alert.Claims), asJSON(&alert.Incident))
 }
 
 func fillAlert(t *txn, alert *model.Alert, silences []model.Silence) (err error) {
-	// An incident without its root is still worth telling.
+	// An incident without its root is still returned.
 	if alert.Root, err = findingByID(t, alert.Incident.Root); err != nil && !errors.Is(err, model.ErrNotFound) {
 		return err
 	}
@@ -134,41 +120,28 @@ func readSymptoms(t *txn, alert *model.Alert) error {
 }
 
 // Receipt returns what a destination was last told about an incident, or nil.
-func (s *Store) Receipt(ctx context.Context, destination, incident string) (model.Receipt, error) {
-	var receipt []byte
-	err := s.read(ctx, "read receipt", func(t *txn) error {
-		return t.row(`SELECT body FROM receipts WHERE installation = $1 AND incident = $2 AND destination = $3`,
-			incident, destination).Scan(&receipt)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
+func (s *Store) Receipt(ctx context.Context, destination, incident string) (receipt model.Receipt, err error) {
+	err = s.readOne(ctx, "read receipt", []any{(*[]byte)(&receipt)},
+		`SELECT body FROM receipts WHERE installation = $1 AND incident = $2 AND destination = $3`, incident, destination)
 	return receipt, err
 }
 
 // SaveReceipt replaces a receipt. It is kept for as long as its incident.
 func (s *Store) SaveReceipt(ctx context.Context, destination, incident string, receipt model.Receipt) error {
-	return s.write(ctx, "save receipt", func(t *txn) error {
-		_, err := t.exec(`
-			INSERT INTO receipts (installation, incident, destination, body, told_at) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (installation, incident, destination) DO UPDATE SET body = excluded.body`,
-			incident, destination, string(receipt), s.now().UnixMicro())
-		return err
-	})
+	return s.writeOne(ctx, "save receipt", `
+		INSERT INTO receipts (installation, incident, destination, body, told_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (installation, incident, destination) DO UPDATE SET body = excluded.body`,
+		incident, destination, string(receipt), s.now().UnixMicro())
 }
 
 // Told returns the open incidents that a destination has a receipt for.
-func (s *Store) Told(ctx context.Context, destination string) (told []model.Told, err error) {
-	err = s.read(ctx, "list receipts", func(t *txn) error {
-		told, err = collect(t, func(rows *sql.Rows, item *model.Told) error {
-			var first, raised int64
-			err := rows.Scan(&item.Incident, &first, &raised, (*[]byte)(&item.Receipt))
-			item.Since = time.UnixMicro(max(first, raised)).UTC()
-			return err
-		}, `SELECT i.id, r.told_at, i.raised_at, r.body FROM incidents i
-			JOIN receipts r ON r.installation = i.installation AND r.incident = i.id AND r.destination = $2
-			WHERE i.installation = $1 AND i.resolved_at IS NULL ORDER BY i.id`, destination)
+func (s *Store) Told(ctx context.Context, destination string) ([]model.Told, error) {
+	return list(ctx, s, "list receipts", func(rows *sql.Rows, item *model.Told) error {
+		var first, raised int64
+		err := rows.Scan(&item.Incident, &first, &raised, (*[]byte)(&item.Receipt))
+		item.Since = time.UnixMicro(max(first, raised)).UTC()
 		return err
-	})
-	return told, err
+	}, `SELECT i.id, r.told_at, i.raised_at, r.body FROM incidents i
+		JOIN receipts r ON r.installation = i.installation AND r.incident = i.id AND r.destination = $2
+		WHERE i.installation = $1 AND i.resolved_at IS NULL ORDER BY i.id`, destination)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// checkedDeliveries is as many as the dispatcher reads at once. One that cannot be read holds back them all.
+// checkedDeliveries is the dispatcher's page size. One unreadable delivery blocks its whole page.
 const checkedDeliveries = 100
 
 // Check cheaply finds what an idle daemon would not notice: an outbox that cannot

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -17,11 +16,10 @@ func (s *Store) Commit(ctx context.Context, b model.Batch) error {
 		return nil
 	}
 	return s.write(ctx, "commit", func(t *txn) error {
-		first, err := t.reserve(len(b.Transitions) + len(b.Incidents) + len(b.Rejects))
+		c, err := s.newCommit(t, len(b.Transitions)+len(b.Incidents)+len(b.Rejects))
 		if err != nil {
 			return err
 		}
-		c := &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first, uncovered: map[string]bool{}}
 		for _, step := range []func() error{
 			each(b.Findings, c.saveFinding),
 			each(b.Withdrawn, c.withdraw),
@@ -50,7 +48,7 @@ func each[T any](items []T, save func(T) error) func() error {
 	}
 }
 
-// commit is one batch on its way in.
+// commit writes one batch.
 type commit struct {
 	*txn
 	destinations []model.Destination
@@ -61,16 +59,19 @@ type commit struct {
 	uncovered map[string]bool
 }
 
+// newCommit reserves count numbers for the rows that will need one.
+func (s *Store) newCommit(t *txn, count int) (*commit, error) {
+	first, err := t.reserve(count)
+	return &commit{txn: t, destinations: s.destinations, now: s.now().UnixMicro(), next: first, uncovered: map[string]bool{}}, err
+}
+
 func (c *commit) number() int64 {
 	c.next++
 	return c.next - 1
 }
 
 func (c *commit) saveFinding(f model.Finding) error {
-	body, err := json.Marshal(c.signed(f))
-	if err != nil {
-		return err
-	}
+	f.Installation = c.installation
 	actor := ""
 	if f.Change != nil {
 		actor = f.Change.Actor
@@ -83,7 +84,7 @@ func (c *commit) saveFinding(f model.Finding) error {
 	}
 	resolvedAt := nullTime(f.ResolvedAt)
 	resolvedAt.Valid = resolvedAt.Valid && f.State == model.Resolved
-	_, err = c.exec(`
+	_, err := c.exec(`
 		INSERT INTO findings (installation, id, since, incident, caused_by, detector, state, severity,
 			resolved_at, resource, actor, words, body, fired_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
@@ -93,7 +94,7 @@ func (c *commit) saveFinding(f model.Finding) error {
 			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body,
 			fired_at = excluded.fired_at`,
 		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
-		resolvedAt, key(fold(f.Resource)), key(fold(actor)), fold(words), string(body), nullTime(f.FiredAt))
+		resolvedAt, key(fold(f.Resource)), key(fold(actor)), fold(words), asJSON(&f), nullTime(f.FiredAt))
 	return err
 }
 
@@ -103,15 +104,11 @@ func (c *commit) withdraw(id string) error {
 }
 
 func (c *commit) saveTransition(t model.Transition) error {
-	t.Finding = c.signed(t.Finding)
-	body, err := json.Marshal(t)
-	if err != nil {
-		return err
-	}
+	t.Finding.Installation = c.installation
 	seq := c.number()
 	added, err := c.exec(`
 		INSERT INTO history (installation, id, seq, finding, body) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (installation, id) DO NOTHING`, t.ID, seq, t.Finding.ID, string(body))
+		ON CONFLICT (installation, id) DO NOTHING`, t.ID, seq, t.Finding.ID, asJSON(&t))
 	if err != nil || added == 0 {
 		return err
 	}
@@ -119,15 +116,11 @@ func (c *commit) saveTransition(t model.Transition) error {
 }
 
 func (c *commit) saveIncident(i model.Incident) error {
-	body, err := json.Marshal(i)
-	if err != nil {
-		return err
-	}
 	if err := c.limitClaims(i); err != nil {
 		return err
 	}
 	const raised = `excluded.resolved_at IS NULL AND (incidents.resolved_at IS NOT NULL OR excluded.severity > incidents.peak)`
-	_, err = c.exec(`
+	_, err := c.exec(`
 		INSERT INTO incidents (installation, id, root, alerted, resolved_at, body, severity, peak, opened_at, raised_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $8, $9)
 		ON CONFLICT (installation, id) DO UPDATE SET
@@ -135,14 +128,14 @@ func (c *commit) saveIncident(i model.Incident) error {
 			peak = CASE WHEN `+raised+` THEN excluded.peak ELSE incidents.peak END,
 			raised_at = CASE WHEN `+raised+` THEN excluded.raised_at ELSE incidents.raised_at END,
 			severity = excluded.severity, resolved_at = excluded.resolved_at, body = excluded.body`,
-		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), string(body), i.Severity.Rank(), i.OpenedAt.UnixMicro(), c.now)
+		i.ID, i.Root, i.Severity.Rank() > model.Info.Rank(), nullTime(i.ResolvedAt), asJSON(&i), i.Severity.Rank(), i.OpenedAt.UnixMicro(), c.now)
 	if err != nil {
 		return err
 	}
 	return c.enqueue(model.People, i.ID, c.number())
 }
 
-// enqueue leaves a subject that already waits in its place in the queue.
+// enqueue adds a delivery for each destination of an audience. A subject that is already queued keeps its place.
 func (c *commit) enqueue(audience model.Audience, subject string, seq int64) error {
 	for _, d := range c.destinations {
 		if d.Audience != audience {
@@ -161,15 +154,11 @@ func (c *commit) enqueue(audience model.Audience, subject string, seq int64) err
 }
 
 func (c *commit) saveChange(change model.Change) error {
-	body, err := json.Marshal(change)
-	if err != nil {
-		return err
-	}
-	_, err = c.exec(`
+	_, err := c.exec(`
 		INSERT INTO changes (installation, id, owner, resource, happened_at, body) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (installation, id) DO UPDATE SET
 			owner = excluded.owner, happened_at = excluded.happened_at, body = excluded.body`,
-		key(change.Key()), key(fold(change.Owner)), key(fold(change.Resource)), change.Time.UnixMicro(), string(body))
+		key(change.Key()), key(fold(change.Owner)), key(fold(change.Resource)), change.Time.UnixMicro(), asJSON(&change))
 	return err
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -10,8 +9,8 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Uncover takes findings out of an incident's own silences and its acknowledgements, and has
-// people told. For each of those, leftOut is given the coverage, and whether that is a silence's.
+// Uncover takes findings out of an incident's acknowledgements and of the silences that name it,
+// and queues the incident for people. leftOut is called with each coverage, and returns the findings to take out.
 func (s *Store) Uncover(ctx context.Context, incident string, leftOut func(c model.Coverage, silence bool) []model.Finding) error {
 	return s.writeAcross(ctx, "uncover findings", func(t *txn) error {
 		if err := uncover(t, incident, leftOut, s.now().UnixMicro()); err != nil {
@@ -21,7 +20,7 @@ func (s *Store) Uncover(ctx context.Context, incident string, leftOut func(c mod
 	})
 }
 
-// uncoverMerged uncovers all that have joined an incident, among them the findings of one that was merged into it.
+// uncoverMerged takes out of each of an incident's coverages the open findings that it did not know, such as those just merged in.
 func (c *commit) uncoverMerged(into string) error {
 	if c.uncovered[into] {
 		return nil
@@ -60,11 +59,7 @@ func uncover(t *txn, incident string, leftOut func(model.Coverage, bool) []model
 				continue
 			}
 			silence.Coverage[incident] = without(coverage, leftOut(coverage, true))
-			body, err := json.Marshal(silence)
-			if err != nil {
-				return err
-			}
-			if _, err := owner.exec(`UPDATE silences SET body = $3 WHERE installation = $1 AND id = $2`, silence.ID, string(body)); err != nil {
+			if _, err := owner.exec(`UPDATE silences SET body = $3 WHERE installation = $1 AND id = $2`, silence.ID, asJSON(&silence)); err != nil {
 				return err
 			}
 		}
@@ -82,9 +77,9 @@ func without(c model.Coverage, findings []model.Finding) model.Coverage {
 	return c
 }
 
-// cover records the present state of the incident that a silence names. A
-// pattern names none, and covers all that it matches like any other matcher.
-func cover(t *txn, silence *model.Silence) error {
+// recordCoverage notes in a silence the present findings of the incident that it names.
+// A pattern names no single incident, so it gets no coverage.
+func recordCoverage(t *txn, silence *model.Silence) error {
 	incident := strings.ToLower(silence.Matchers.Incident)
 	owner, err := t.locate("incidents", incident)
 	if err != nil {
@@ -95,11 +90,4 @@ func cover(t *txn, silence *model.Silence) error {
 		silence.Coverage = map[string]model.Coverage{incident: model.CoverageOf(members)}
 	}
 	return err
-}
-
-// everywhere is the same transaction, with every installation in view.
-func (t *txn) everywhere() *txn {
-	wide := *t
-	wide.wide = t.shared
-	return &wide
 }

@@ -20,24 +20,24 @@ import (
 // no page gave is [model.ErrBadCursor], and an unknown installation [model.ErrInvalid].
 func (s *Store) Findings(ctx context.Context, q model.Query) (model.Page, error) {
 	limit := pageSize(q.Limit)
-	var found []placed
+	var found []pageRow
 	err := s.read(ctx, "list findings", func(t *txn) error {
 		names, err := t.inView(q.Installation)
 		if err != nil {
 			return err
 		}
-		// Each installation's index gives its newest, and the newest of those stay.
+		// Read a page from each installation's index, and keep the newest rows of them all.
 		for _, name := range names {
 			query, args, err := findingsQuery(t.as(name), q)
 			if err != nil {
 				return err
 			}
-			more, err := collect(t.as(name), func(rows *sql.Rows, p *placed) error { return rows.Scan(&p.since, &p.id, &p.body) }, query, args...)
+			more, err := collect(t.as(name), func(rows *sql.Rows, p *pageRow) error { return rows.Scan(&p.since, &p.id, &p.body) }, query, args...)
 			if err != nil {
 				return err
 			}
 			found = append(found, more...)
-			slices.SortFunc(found, func(a, b placed) int { return cmp.Or(cmp.Compare(b.since, a.since), cmp.Compare(b.id, a.id)) })
+			slices.SortFunc(found, func(a, b pageRow) int { return cmp.Or(cmp.Compare(b.since, a.since), cmp.Compare(b.id, a.id)) })
 			if len(found) > limit {
 				found, q.Since = found[:limit+1], time.UnixMicro(found[limit].since)
 			}
@@ -59,8 +59,8 @@ func (s *Store) Findings(ctx context.Context, q model.Query) (model.Page, error)
 	return page, nil
 }
 
-// placed is a finding with its place in the order of pages.
-type placed struct {
+// pageRow is a finding with the columns that pages are sorted by.
+type pageRow struct {
 	since int64
 	id    string
 	body  []byte
@@ -77,7 +77,7 @@ func encodeCursor(since int64, id string) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(strconv.FormatInt(since, 10) + " " + id + "."))
 }
 
-// decodeCursor knows a cursor that was cut short by its missing full stop.
+// decodeCursor refuses a cursor that lacks the final full stop, since it was cut short.
 func decodeCursor(cursor string) (since int64, id string, err error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil {
@@ -93,23 +93,22 @@ func decodeCursor(cursor string) (since int64, id string, err error) {
 
 // Finding returns one finding with its history, its acknowledgements and the findings that it
 // causes, or [model.ErrNotFound].
-func (s *Store) Finding(ctx context.Context, id string) (detail model.FindingDetail, err error) {
-	err = s.readOwner(ctx, "read finding", "findings", id, func(t *txn) error {
+func (s *Store) Finding(ctx context.Context, id string) (model.FindingDetail, error) {
+	return readOwned(ctx, s, "read finding", "findings", id, func(t *txn) (detail model.FindingDetail, err error) {
 		if detail.Finding, err = findingByID(t, clean(id)); err != nil {
-			return err
+			return detail, err
 		}
 		detail.History, err = bodies[model.Transition](t,
 			`SELECT body FROM history WHERE installation = $1 AND finding = $2 ORDER BY seq DESC LIMIT $3`, id, model.MaxLimit)
 		if err != nil {
-			return err
+			return detail, err
 		}
 		slices.Reverse(detail.History)
 		if detail.Acknowledgements, err = acknowledgementsOf(t, detail.Finding); err != nil {
-			return err
+			return detail, err
 		}
 		detail.Causes, err = bodies[model.Finding](t,
 			`SELECT body FROM findings WHERE installation = $1 AND caused_by = $2 ORDER BY since, id LIMIT $3`, id, model.MaxLimit)
-		return err
+		return detail, err
 	})
-	return detail, err
 }

@@ -12,7 +12,7 @@ import (
 const (
 	// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
 	maxSearchText = 10000
-	// mostToSort is how many findings under a prefix are quicker to sort than to meet while reading all by time.
+	// mostToSort is the most findings under a prefix that are read by resource and then sorted. With more, reading by time is quicker.
 	mostToSort = 10000
 )
 

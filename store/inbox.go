@@ -48,19 +48,12 @@ func (s *Store) PostReport(ctx context.Context, report json.RawMessage) error {
 }
 
 // Reports returns up to limit waiting reports, oldest first. Each stays until [Store.ForgetReport].
-func (s *Store) Reports(ctx context.Context, limit int) (reports []Report, err error) {
-	err = s.read(ctx, "list reports", func(t *txn) error {
-		reports, err = collect(t, func(rows *sql.Rows, r *Report) error { return rows.Scan(&r.ID, (*[]byte)(&r.Body)) },
-			`SELECT seq, body FROM inbox WHERE installation = $1 ORDER BY seq LIMIT $2`, pageSize(limit))
-		return err
-	})
-	return reports, err
+func (s *Store) Reports(ctx context.Context, limit int) ([]Report, error) {
+	return list(ctx, s, "list reports", func(rows *sql.Rows, r *Report) error { return rows.Scan(&r.ID, (*[]byte)(&r.Body)) },
+		`SELECT seq, body FROM inbox WHERE installation = $1 ORDER BY seq LIMIT $2`, pageSize(limit))
 }
 
 // ForgetReport takes a report out of the inbox, if it is there. No id is used twice.
 func (s *Store) ForgetReport(ctx context.Context, id int64) error {
-	return s.write(ctx, "forget report", func(t *txn) error {
-		_, err := t.exec(`DELETE FROM inbox WHERE installation = $1 AND seq = $2`, id)
-		return err
-	})
+	return s.writeOne(ctx, "forget report", `DELETE FROM inbox WHERE installation = $1 AND seq = $2`, id)
 }

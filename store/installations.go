@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,25 +27,21 @@ func (s *Store) Everywhere() *Store {
 	return &view
 }
 
-// enrol makes the installation known to the others. A follower may have another
+// register makes the installation known to the others. A follower may have another
 // configuration than the leader, so only a leader replaces the destinations.
-func (s *Store) enrol(t *txn, leads bool) error {
-	destinations, err := json.Marshal(s.destinations)
-	if err != nil {
-		return err
-	}
-	_, err = t.exec(`
+func (s *Store) register(t *txn, leads bool) error {
+	_, err := t.exec(`
 		INSERT INTO installations (installation, destinations) VALUES ($1, $2)
-		ON CONFLICT (installation) DO UPDATE SET destinations = excluded.destinations WHERE $3`, string(destinations), leads)
+		ON CONFLICT (installation) DO UPDATE SET destinations = excluded.destinations WHERE $3`, asJSON(&s.destinations), leads)
 	return err
 }
 
-// join enrols without waiting for a turn, which a busy leader could make long.
-func (s *Store) join(ctx context.Context) error {
+// registerAtStart does not take the installation's lock, which a busy leader could hold for long.
+func (s *Store) registerAtStart(ctx context.Context) error {
 	if !s.Shared() {
 		return nil
 	}
-	return s.transact(ctx, s.db.writer, nil, "enrol", func(t *txn) error { return s.enrol(t, false) })
+	return s.transact(ctx, s.db.writer, nil, "enrol", func(t *txn) error { return s.register(t, false) })
 }
 
 func (s *Store) destinationsOf(t *txn) ([]model.Destination, error) {
@@ -64,8 +59,8 @@ func (t *txn) as(installation string) *txn {
 }
 
 // scope is the condition for the rows in view. It names each installation, so that the indexes, which all begin with it, apply.
-func (t *txn) scope() string {
-	if !t.wide {
+func scope(wide bool) string {
+	if !wide {
 		return `installation = $1`
 	}
 	return `installation = ANY (array_append(ARRAY(SELECT installation FROM installations WHERE installation <> $1), $1))`
@@ -93,32 +88,32 @@ func (t *txn) inView(only string) (names []string, err error) {
 	return nil, fmt.Errorf("%w: no installation is called %q; there are %s", model.ErrInvalid, model.Clip(only, 64), strings.Join(names, ", "))
 }
 
-// locate returns the transaction as the installation in view that has a record, or else unchanged.
+// locate returns the transaction for the installation that owns a row. If none in view does, it returns t.
 func (t *txn) locate(table, id string) (*txn, error) {
 	if !t.wide {
 		return t, nil
 	}
 	var owner string
-	err := t.row(`SELECT installation FROM `+table+` WHERE `+t.scope()+` AND id = $2 ORDER BY installation <> $1, installation LIMIT 1`, id).Scan(&owner)
+	err := t.row(`SELECT installation FROM `+table+` WHERE `+scope(t.wide)+` AND id = $2 ORDER BY installation <> $1, installation LIMIT 1`, id).Scan(&owner)
 	if errors.Is(err, sql.ErrNoRows) {
 		return t, nil
 	}
 	return t.as(owner), err
 }
 
-// readOwner is [Store.read] as the installation that has a record.
-func (s *Store) readOwner(ctx context.Context, what, table, id string, work func(*txn) error) error {
-	return s.read(ctx, what, func(t *txn) error {
-		t, err := t.locate(table, id)
-		if err != nil {
-			return err
+// readOwned is [Store.read] for the installation that owns a row.
+func readOwned[T any](ctx context.Context, s *Store, what, table, id string, work func(*txn) (T, error)) (result T, err error) {
+	err = s.read(ctx, what, func(t *txn) error {
+		if t, err = t.locate(table, id); err == nil {
+			result, err = work(t)
 		}
-		return work(t)
+		return err
 	})
+	return result, err
 }
 
 // writeAcross is [Store.write] for work that may touch another installation's
-// incidents, or the silences that hold for all. Whoever else changes those holds the counter too.
+// incidents, or the silences that hold for all. It locks the counter, as all who change those do.
 func (s *Store) writeAcross(ctx context.Context, what string, work func(*txn) error) error {
 	return s.write(ctx, what, func(t *txn) error {
 		if t.shared {
@@ -128,10 +123,4 @@ func (s *Store) writeAcross(ctx context.Context, what string, work func(*txn) er
 		}
 		return work(t)
 	})
-}
-
-// signed returns a finding that names its installation.
-func (c *commit) signed(f model.Finding) model.Finding {
-	f.Installation = c.installation
-	return f
 }

@@ -12,7 +12,7 @@ import (
 // ErrNotLeader says that another replica holds the lease, or has held it since.
 var ErrNotLeader = errors.New("this replica is not the leader")
 
-// term is one spell of leadership.
+// term is one period of leadership.
 type term struct {
 	// token is random, so that not even a restored database gives it out again.
 	token string
@@ -30,13 +30,13 @@ func (s *Store) Lead(ctx context.Context, holder string, ttl time.Duration) (*St
 	if ttl <= 0 {
 		return nil, errors.New("take lease: its length must be positive")
 	}
-	// Followers ask often, and should not queue among the leader's writes to hear no.
+	// Check with a read first: followers ask often, and should not queue behind the leader's writes.
 	if err := s.read(ctx, "take lease", s.checkVacant); err != nil {
 		return nil, err
 	}
 	view := *s
 	view.view, view.term = true, &term{token: rand.Text(), ttl: ttl}
-	// Writers take turns, so the last leader has no write under way.
+	// Writes are serialized, so the last leader has none under way.
 	err := s.write(ctx, "take lease", func(t *txn) error {
 		taken, err := t.exec(`
 			INSERT INTO leases (installation, holder, token, expires_at) VALUES ($1, $2, $3, `+s.db.clock()+` + $4)
@@ -45,7 +45,7 @@ func (s *Store) Lead(ctx context.Context, holder string, ttl time.Duration) (*St
 		if err := leading(taken, err); err != nil {
 			return err
 		}
-		return s.enrol(t, true)
+		return s.register(t, true)
 	})
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (s *Store) Renew(ctx context.Context) error {
 	if s.term == nil {
 		return fmt.Errorf("renew lease: %w", ErrNotLeader)
 	}
-	// It does not wait its turn, so that a long commit cannot cost the lease.
+	// It skips the installation's lock, so that a long commit cannot make the lease expire.
 	return s.transact(ctx, s.db.renewer(), nil, "renew lease", func(t *txn) error {
 		return leading(t.exec(`UPDATE leases SET expires_at = `+s.db.clock()+` + $3 WHERE installation = $1 AND token = $2`,
 			s.term.token, s.term.ttl.Microseconds()))
@@ -91,10 +91,7 @@ func (s *Store) Resign(ctx context.Context) error {
 	if s.term == nil {
 		return nil
 	}
-	err := s.write(ctx, "resign", func(t *txn) error {
-		_, err := t.exec(`DELETE FROM leases WHERE installation = $1`)
-		return err
-	})
+	err := s.writeOne(ctx, "resign", `DELETE FROM leases WHERE installation = $1`)
 	if errors.Is(err, ErrNotLeader) {
 		return nil
 	}

@@ -11,28 +11,21 @@ import (
 
 // Deliveries returns up to limit of what waits for a destination, in order,
 // beginning after the given [model.Delivery.Position].
-func (s *Store) Deliveries(ctx context.Context, to model.Destination, after int64, limit int) (waiting []model.Delivery, err error) {
+func (s *Store) Deliveries(ctx context.Context, to model.Destination, after int64, limit int) ([]model.Delivery, error) {
 	scan := func(rows *sql.Rows, d *model.Delivery) error {
-		var queued int64
 		var transition []byte
-		if err := rows.Scan(&d.Subject, &d.Position, &d.Revision, &queued, &transition); err != nil {
+		d.Destination = to
+		err := rows.Scan(&d.Subject, &d.Position, &d.Revision, (*timeColumn)(&d.Queued), &transition)
+		if err != nil || to.Audience == model.People {
 			return err
-		}
-		d.Destination, d.Queued = to, time.UnixMicro(queued).UTC()
-		if to.Audience == model.People {
-			return nil
 		}
 		return json.Unmarshal(transition, &d.Transition)
 	}
-	err = s.read(ctx, "read outbox", func(t *txn) error {
-		waiting, err = collect(t, scan, `
-			SELECT o.subject, o.seq, o.revision, o.queued_at, h.body
-			FROM outbox o LEFT JOIN history h ON h.seq = o.seq
-			WHERE o.installation = $1 AND o.destination = $2 AND o.audience = $3 AND o.seq > $4
-			ORDER BY o.seq LIMIT $5`, to.Name, string(to.Audience), after, pageSize(limit))
-		return err
-	})
-	return waiting, err
+	return list(ctx, s, "read outbox", scan, `
+		SELECT o.subject, o.seq, o.revision, o.queued_at, h.body
+		FROM outbox o LEFT JOIN history h ON h.seq = o.seq
+		WHERE o.installation = $1 AND o.destination = $2 AND o.audience = $3 AND o.seq > $4
+		ORDER BY o.seq LIMIT $5`, to.Name, string(to.Audience), after, pageSize(limit))
 }
 
 // Delivered takes a delivery out of the outbox, unless its incident has changed since it was read.
@@ -44,7 +37,7 @@ func (s *Store) Delivered(ctx context.Context, d model.Delivery) error {
 		if err != nil || removed > 0 {
 			return err
 		}
-		// Only the newer state still waits, so a busy incident does not look like a stuck one.
+		// The incident changed, so its delivery stays. Reset its age, or a busy incident would look stuck.
 		_, err = t.exec(`UPDATE outbox SET queued_at = $5`+row, name, audience, d.Subject, s.now().UnixMicro())
 		return err
 	})
@@ -55,14 +48,14 @@ func (s *Store) Backlogs(ctx context.Context) (backlogs []model.Backlog, err err
 	err = s.read(ctx, "measure outbox", func(t *txn) error {
 		for _, d := range s.destinations {
 			backlog := model.Backlog{Destination: d.Name}
-			var oldest sql.NullInt64
+			var oldest time.Time
 			err := t.row(`SELECT count(*), min(queued_at) FROM outbox WHERE installation = $1 AND destination = $2 AND audience = $3`,
-				d.Name, string(d.Audience)).Scan(&backlog.Depth, &oldest)
+				d.Name, string(d.Audience)).Scan(&backlog.Depth, (*timeColumn)(&oldest))
 			if err != nil {
 				return err
 			}
-			if oldest.Valid {
-				backlog.Age = max(s.now().Sub(time.UnixMicro(oldest.Int64)), 0)
+			if !oldest.IsZero() {
+				backlog.Age = max(s.now().Sub(oldest), 0)
 			}
 			backlogs = append(backlogs, backlog)
 		}

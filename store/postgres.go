@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,8 +24,8 @@ const (
 		SET statement_timeout = '10s'; SET default_transaction_isolation = 'read committed'; SET jit = off`
 	// readerSettings allow for a large answer on a slow link. A reader holds nobody up.
 	readerSettings = `SET idle_in_transaction_session_timeout = '1min'; SET statement_timeout = '5min'; SET jit = off`
-	// patience is how long the server may take over one statement or row before its connection counts as dead.
-	patience       = 12 * time.Second
+	// answerTimeout is how long the server may take over one statement or row before its connection counts as dead.
+	answerTimeout  = 12 * time.Second
 	connectTimeout = 5 * time.Second
 	// migrationTimeout allows for building an index on a large table.
 	migrationTimeout = 5 * time.Minute
@@ -32,19 +33,15 @@ const (
 	maxWriters = 2
 )
 
-var errNoAnswer = fmt.Errorf("the database did not answer for %s", patience)
+var errNoAnswer = fmt.Errorf("the database did not answer for %s", answerTimeout)
 
 func openPostgres(ctx context.Context, url string) (*database, error) {
 	config, err := pgx.ParseConfig(url)
 	if err != nil {
 		return nil, urlError(err)
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "watcherd"
-	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "watcherd")
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	pool := func(connections int, settings string) *sql.DB {
 		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
@@ -163,9 +160,9 @@ func lockNumber(name string) int64 {
 	return int64(hash.Sum64() >> 1)
 }
 
-// takeTurn makes an installation's writers follow one another, as all do on
-// SQLite, so that what a write has read stays true until it commits.
-func (t *txn) takeTurn() error {
+// lockInstallation serializes an installation's writes, as SQLite does by
+// itself, so that what a write has read stays true until it commits.
+func (t *txn) lockInstallation() error {
 	if !t.shared {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -66,9 +67,7 @@ func probePostgres(ctx context.Context, check model.Check, url string) model.Che
 	if err != nil {
 		return check.Failed(urlError(err).Error(), "")
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = connectTimeout
-	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	connection, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return check.Failed(err.Error(), "Check the URL's host, user, password and database, which must exist.")

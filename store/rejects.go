@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -33,15 +32,8 @@ func (c *commit) saveRejects(rejects []model.Reject) error {
 }
 
 // Rejects returns the latest inputs and messages that were set aside, newest first. The store keeps 1,000.
-func (s *Store) Rejects(ctx context.Context, limit int) (rejects []model.StoredReject, err error) {
-	err = s.read(ctx, "list rejects", func(t *txn) error {
-		rejects, err = collect(t, func(rows *sql.Rows, r *model.StoredReject) error {
-			var seen int64
-			err := rows.Scan(&r.Where, &r.Reason, &seen)
-			r.Time = time.UnixMicro(seen).UTC()
-			return err
-		}, `SELECT place, reason, seen_at FROM rejects WHERE installation = $1 ORDER BY seq DESC LIMIT $2`, pageSize(limit))
-		return err
-	})
-	return rejects, err
+func (s *Store) Rejects(ctx context.Context, limit int) ([]model.StoredReject, error) {
+	return list(ctx, s, "list rejects", func(rows *sql.Rows, r *model.StoredReject) error {
+		return rows.Scan(&r.Where, &r.Reason, (*timeColumn)(&r.Time))
+	}, `SELECT place, reason, seen_at FROM rejects WHERE installation = $1 ORDER BY seq DESC LIMIT $2`, pageSize(limit))
 }

@@ -17,8 +17,8 @@ func (s *Store) ListSetAside(ctx context.Context, destination, subject, reason s
 // SetAsideOldest takes up to count deliveries, at most [model.MaxLimit], out of an outbox,
 // lists them as [Store.ListSetAside] does, and returns their subjects.
 //
-// People lose only incidents that have ended, and first those that they never
-// heard of. So no outage goes untold, and an alert is seldom left looking open.
+// From an outbox for people it takes only incidents that have ended, and first those
+// with no message. So every open incident is still sent, and a message is seldom left looking open.
 func (s *Store) SetAsideOldest(ctx context.Context, from model.Destination, count int, reason string) (subjects []string, err error) {
 	const outbox = ` FROM outbox o WHERE installation = $1 AND destination = $2 AND audience = $3`
 	oldest := `SELECT subject` + outbox + ` ORDER BY seq LIMIT $4`
@@ -54,9 +54,9 @@ func (s *Store) listSetAside(t *txn, destination string, subjects []string, reas
 	for i, subject := range subjects {
 		rejects[i] = model.Reject{Where: "destination://" + destination + "/" + subject, Reason: reason}
 	}
-	first, err := t.reserve(len(rejects))
+	c, err := s.newCommit(t, len(rejects))
 	if err != nil {
 		return err
 	}
-	return (&commit{txn: t, now: s.now().UnixMicro(), next: first}).saveRejects(rejects)
+	return c.saveRejects(rejects)
 }

@@ -1,11 +1,12 @@
 package store
 
 import (
+	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -13,37 +14,28 @@ import (
 // A silence belongs to everyone if it was added through [Store.Everywhere], and
 // otherwise to one installation, as the maintenance windows in its configuration do.
 
-// holdsHere is the condition for the silences that hold in an installation.
-const holdsHere = `installation IN ($1, '')`
+// appliesHere is the condition for the silences that apply in an installation.
+const appliesHere = `installation IN ($1, '')`
 
-// silenceOwner returns the transaction as the owner of a new silence.
-func (t *txn) silenceOwner() *txn {
-	if t.wide {
-		return t.as(everyone)
-	}
-	return t
-}
-
-// listSilences shows in a wide view whom each silence holds for. Installations
-// may choose the same id, so another's is shown as id@installation.
-func listSilences(t *txn, expiringAfter int64) ([]model.Silence, error) {
-	return collect(t, func(rows *sql.Rows, silence *model.Silence) error {
+// Silences returns up to [model.MaxLimit] silences that expire after a moment,
+// the last to expire first. Pass the present for the active and future ones, or the zero time for all.
+//
+// Through [Store.Everywhere], a silence of one installation names it in its matchers.
+// Two installations may choose the same id, so another's is shown as id@installation.
+func (s *Store) Silences(ctx context.Context, expiringAfter time.Time) ([]model.Silence, error) {
+	return list(ctx, s, "list silences", func(rows *sql.Rows, silence *model.Silence) error {
 		var owner string
-		var body []byte
-		if err := rows.Scan(&owner, &body); err != nil {
+		if err := rows.Scan(&owner, asJSON(silence)); err != nil || !s.wide || owner == everyone {
 			return err
 		}
-		if err := json.Unmarshal(body, silence); err != nil || !t.wide || owner == everyone {
-			return err
-		}
-		if owner != t.installation {
+		if owner != s.installation {
 			silence.ID += "@" + owner
 		}
 		var err error
 		silence.Matchers, err = limitedTo(silence.Matchers, owner)
 		return err
-	}, `SELECT installation, body FROM silences WHERE (installation = '' OR `+t.scope()+`) AND expires_at > $2
-		ORDER BY expires_at DESC, id, installation LIMIT $3`, expiringAfter, model.MaxLimit)
+	}, `SELECT installation, body FROM silences WHERE (installation = '' OR `+scope(s.wide)+`) AND expires_at > $2
+		ORDER BY expires_at DESC, id, installation LIMIT $3`, expiringAfter.UnixMicro(), model.MaxLimit)
 }
 
 // limitedTo returns a matcher that names the one installation in which it holds.
@@ -58,7 +50,7 @@ func limitedTo(m model.Matcher, installation string) (model.Matcher, error) {
 	return model.NewMatcher(append(criteria, model.Criterion{Key: key, Is: []string{installation}})...)
 }
 
-// findSilence takes an id as listSilences shows it, and also returns the transaction as its owner.
+// findSilence takes an id as [Store.Silences] shows it, and also returns the transaction as its owner.
 func findSilence(t *txn, id string) (*txn, model.Silence, error) {
 	for _, owner := range []*txn{t, t.as(everyone)} {
 		if silence, err := silenceByID(owner, id); !errors.Is(err, model.ErrNotFound) {
@@ -74,8 +66,8 @@ func findSilence(t *txn, id string) (*txn, model.Silence, error) {
 	return owner, silence, err
 }
 
-// silenced lists the installations that a silence of t's holds for.
-func (t *txn) silenced() ([]string, error) {
+// silencedInstallations lists those that a silence owned by t applies to.
+func (t *txn) silencedInstallations() ([]string, error) {
 	names, err := t.installations()
 	if err != nil || t.installation != everyone {
 		return names[:1], err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,8 +18,8 @@ import (
 const mostSilences = model.MaxLimit
 
 // AddSilence stores a silence, with an id and a start of now unless it has
-// them. If the id is taken, the stored silence stays and is returned. One that
-// cannot be taken is [model.ErrInvalid].
+// them. If the id is taken, the stored silence stays and is returned. A silence
+// that is refused is [model.ErrInvalid].
 func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Silence, error) {
 	now := s.now()
 	silence.ID = cmp.Or(clean(silence.ID), strings.ToLower(rand.Text()[:12]))
@@ -37,10 +36,12 @@ func (s *Store) AddSilence(ctx context.Context, silence model.Silence) (model.Si
 	}
 	err := s.writeAcross(ctx, "add silence", func(t *txn) error {
 		silence.Coverage = nil
-		if err := cover(t, &silence); err != nil {
+		if err := recordCoverage(t, &silence); err != nil {
 			return err
 		}
-		t = t.silenceOwner()
+		if t.wide {
+			t = t.as(everyone)
+		}
 		if existing, err := silenceByID(t, silence.ID); !errors.Is(err, model.ErrNotFound) {
 			silence = existing
 			return err
@@ -72,27 +73,12 @@ func (s *Store) ExpireSilence(ctx context.Context, id string) error {
 	})
 }
 
-// Silences returns up to [model.MaxLimit] silences that expire after a moment,
-// the last to expire first. Now gives those that hold or will; the zero time, expired ones too.
-func (s *Store) Silences(ctx context.Context, expiringAfter time.Time) (silences []model.Silence, err error) {
-	err = s.read(ctx, "list silences", func(t *txn) error {
-		silences, err = listSilences(t, expiringAfter.UnixMicro())
-		return err
-	})
-	return silences, err
-}
-
 // AdvanceSilences queues the incidents of each silence that has started or
-// expired since the last call, so that a fault that outlasts its silence is
-// told. It returns when to call again, or the zero time.
+// expired since the last call, so that people hear of a fault that outlasts its
+// silence. It returns when to call again, or the zero time.
 func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error) {
 	findNext := func(t *txn) error {
-		var due sql.NullInt64
-		err := t.row(`SELECT min(due_at) FROM silences WHERE ` + holdsHere).Scan(&due)
-		if next = (time.Time{}); due.Valid {
-			next = time.UnixMicro(due.Int64).UTC()
-		}
-		return err
+		return t.row(`SELECT min(due_at) FROM silences WHERE ` + appliesHere).Scan((*timeColumn)(&next))
 	}
 	now := s.now()
 	if err := s.read(ctx, "read silences", findNext); err != nil || next.IsZero() || next.After(now) {
@@ -107,7 +93,9 @@ func (s *Store) AdvanceSilences(ctx context.Context) (next time.Time, err error)
 			for _, silence := range due {
 				// An earlier version recorded no coverage.
 				if silence.Coverage == nil && silence.Active(now) {
-					if err := cover(t.everywhere(), &silence); err != nil {
+					everywhere := *t
+					everywhere.wide = t.shared
+					if err := recordCoverage(&everywhere, &silence); err != nil {
 						return err
 					}
 				}
@@ -142,7 +130,7 @@ func (s *Store) saveSilence(t *txn, silence model.Silence, now time.Time) error 
 	if err != nil || now.Before(silence.Starts) {
 		return err
 	}
-	names, err := t.silenced()
+	names, err := t.silencedInstallations()
 	if err != nil {
 		return err
 	}
@@ -164,17 +152,15 @@ func (s *Store) requeueMatching(t *txn, silence model.Silence) error {
 	return s.requeue(t, slices.Compact(incidents)...)
 }
 
-// requeue has people told the present state of incidents.
+// requeue queues a delivery of each incident for people.
 func (s *Store) requeue(t *txn, incidents ...string) error {
-	first, err := t.reserve(len(incidents))
+	c, err := s.newCommit(t, len(incidents))
 	if err != nil {
 		return err
 	}
-	destinations, err := s.destinationsOf(t)
-	if err != nil {
+	if c.destinations, err = s.destinationsOf(t); err != nil {
 		return err
 	}
-	c := &commit{txn: t, destinations: destinations, now: s.now().UnixMicro(), next: first}
 	return each(incidents, func(id string) error { return c.enqueue(model.People, id, c.number()) })()
 }
 
@@ -184,7 +170,7 @@ func silenceByID(t *txn, id string) (model.Silence, error) {
 
 func activeSilences(t *txn, now time.Time) ([]model.Silence, error) {
 	return bodies[model.Silence](t,
-		`SELECT body FROM silences WHERE `+holdsHere+` AND starts_at <= $2 AND expires_at > $2 ORDER BY id`, now.UnixMicro())
+		`SELECT body FROM silences WHERE `+appliesHere+` AND starts_at <= $2 AND expires_at > $2 ORDER BY id`, now.UnixMicro())
 }
 
 // stored is a time as a column would give it back.

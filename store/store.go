@@ -1,5 +1,5 @@
 // Package store is the record of what watcherd has found, what it remembers,
-// and what it has yet to say.
+// and what it has yet to deliver.
 //
 // A batch and the deliveries that it causes commit together or not at all, and
 // any write that fails may be tried again. [Open] refuses a file that another
@@ -38,7 +38,7 @@ type Options struct {
 	Path string
 	// Installation names the rows that this store reads and writes. Default "default".
 	Installation string
-	// Destinations each get an outbox. One that is added later hears only what happens later.
+	// Destinations each get an outbox. One that is added later gets only what happens later.
 	Destinations []model.Destination
 	// Now stamps deliveries and rejects. Default [time.Now].
 	Now func() time.Time
@@ -81,7 +81,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		destinations: slices.Clone(o.Destinations),
 		now:          o.Now,
 	}
-	if err := s.join(ctx); err != nil {
+	if err := s.registerAtStart(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open store %s: %w", Describe(o.Path), err), db.close())
 	}
 	return s, nil
@@ -118,7 +118,7 @@ func (s *Store) Shared() bool { return s.db.shared }
 // write is the only way to change the store.
 func (s *Store) write(ctx context.Context, what string, work func(*txn) error) error {
 	return s.transact(ctx, s.db.writer, nil, what, func(t *txn) error {
-		if err := t.takeTurn(); err != nil {
+		if err := t.lockInstallation(); err != nil {
 			return err
 		}
 		if err := s.fence(t); err != nil {
@@ -128,7 +128,33 @@ func (s *Store) write(ctx context.Context, what string, work func(*txn) error) e
 	})
 }
 
-// read shows work one consistent state, and on disk does not hold up writes.
+// writeOne is [Store.write] for a single statement.
+func (s *Store) writeOne(ctx context.Context, what, statement string, args ...any) error {
+	return s.write(ctx, what, func(t *txn) error {
+		_, err := t.exec(statement, args...)
+		return err
+	})
+}
+
+// readOne is [Store.read] for a single row. If there is none, it leaves the columns as they are.
+func (s *Store) readOne(ctx context.Context, what string, columns []any, query string, args ...any) error {
+	err := s.read(ctx, what, func(t *txn) error { return t.row(query, args...).Scan(columns...) })
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// list is [Store.read] for a single query.
+func list[T any](ctx context.Context, s *Store, what string, scan func(*sql.Rows, *T) error, query string, args ...any) (items []T, err error) {
+	err = s.read(ctx, what, func(t *txn) error {
+		items, err = collect(t, scan, query, args...)
+		return err
+	})
+	return items, err
+}
+
+// read runs work on one consistent state. Unless the store is in memory, it does not block writes.
 func (s *Store) read(ctx context.Context, what string, work func(*txn) error) error {
 	var snapshot *sql.TxOptions
 	if s.db.shared {

@@ -2,12 +2,8 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/json"
-	"fmt"
-	"strings"
-	"time"
+	"errors"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -24,9 +20,9 @@ type txn struct {
 	prepared map[string]*sql.Stmt
 }
 
-// bind readies a statement's arguments. No text reaches the database unclean.
+// bind puts the installation before a statement's arguments, and cleans their text.
 func (t *txn) bind(args []any) []any {
-	t.watch.allow(patience)
+	t.watch.allow(answerTimeout)
 	args = append([]any{t.installation}, args...)
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
@@ -85,7 +81,7 @@ func collect[T any](t *txn, scan func(*sql.Rows, *T) error, query string, args .
 	defer rows.Close()
 	items := []T{}
 	for rows.Next() {
-		t.watch.allow(patience)
+		t.watch.allow(answerTimeout)
 		var item T
 		if err := scan(rows, &item); err != nil {
 			return nil, err
@@ -97,50 +93,19 @@ func collect[T any](t *txn, scan func(*sql.Rows, *T) error, query string, args .
 
 // bodies decodes the single column of each row.
 func bodies[T any](t *txn, query string, args ...any) ([]T, error) {
-	return collect(t, func(rows *sql.Rows, item *T) error {
-		var body []byte
-		if err := rows.Scan(&body); err != nil {
-			return err
-		}
-		return json.Unmarshal(body, item)
-	}, query, args...)
+	return collect(t, scanJSON[T], query, args...)
 }
+
+func scanJSON[T any](rows *sql.Rows, item *T) error { return rows.Scan(asJSON(item)) }
 
 // oneBody returns [model.ErrNotFound] if there is no row.
 func oneBody[T any](t *txn, query string, args ...any) (item T, err error) {
-	found, err := bodies[T](t, query, args...)
-	if err != nil {
-		return item, err
+	if err = t.row(query, args...).Scan(asJSON(&item)); errors.Is(err, sql.ErrNoRows) {
+		err = model.ErrNotFound
 	}
-	if len(found) == 0 {
-		return item, model.ErrNotFound
-	}
-	return found[0], nil
+	return item, err
 }
 
 func findingByID(t *txn, id string) (model.Finding, error) {
 	return oneBody[model.Finding](t, `SELECT body FROM findings WHERE installation = $1 AND id = $2`, id)
-}
-
-// clean makes outside text fit for a column: NUL ends a string in SQLite, and
-// PostgreSQL refuses it and invalid UTF-8.
-func clean(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
-}
-
-// key makes outside text fit for an index, whose rows PostgreSQL limits to
-// 2,704 bytes. Long texts stay distinct, and can be found by how they begin.
-func key(text string) string {
-	const longest = 1000
-	if text = clean(text); len(text) <= longest {
-		return text
-	}
-	return fmt.Sprintf("%s#%x", strings.ToValidUTF8(text[:longest], ""), sha256.Sum256([]byte(text)))
-}
-
-// fold is for columns that are searched without regard to case.
-func fold(text string) string { return strings.ToLower(clean(text)) }
-
-func nullTime(t time.Time) sql.NullInt64 {
-	return sql.NullInt64{Int64: t.UnixMicro(), Valid: !t.IsZero()}
 }

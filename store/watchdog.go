@@ -17,7 +17,7 @@ type watchdog struct {
 
 func newWatchdog(ctx context.Context) (context.Context, *watchdog) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	return ctx, &watchdog{ctx: ctx, cancel: cancel, timer: time.AfterFunc(patience, func() { cancel(errNoAnswer) })}
+	return ctx, &watchdog{ctx: ctx, cancel: cancel, timer: time.AfterFunc(answerTimeout, func() { cancel(errNoAnswer) })}
 }
 
 // allow gives the next statement its time.
@@ -27,7 +27,7 @@ func (w *watchdog) allow(wait time.Duration) {
 	}
 }
 
-// explain keeps the caller from taking the watchdog's cancellation for its own.
+// explain replaces the error if the watchdog caused it, so that the caller does not think that its own context ended.
 func (w *watchdog) explain(err error) error {
 	if w != nil && err != nil && errors.Is(context.Cause(w.ctx), errNoAnswer) {
 		return errNoAnswer
