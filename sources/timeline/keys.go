@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"bytes"
 	"encoding/json"
 	"log/slog"
 	"maps"
@@ -35,8 +36,13 @@ func (k *keyCheck) check(r *reader) {
 	if k.logger == nil {
 		return
 	}
-	var keys map[string]ignored
-	_ = json.Unmarshal(r.text, &keys) // The reader has already parsed it as an object.
+	text := r.text
+	if bytes.HasPrefix(r.line.Object, []byte("{")) {
+		// The object is nearly all of the line, and need not be parsed again.
+		text = bytes.Replace(text, r.line.Object, []byte("{}"), 1)
+	}
+	var keys map[string]json.RawMessage
+	_ = json.Unmarshal(text, &keys) // The reader has already parsed it as an object.
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		key = model.Clip(key, 40)
 		// The decoder takes a key in any case.
@@ -46,8 +52,3 @@ func (k *keyCheck) check(r *reader) {
 		}
 	}
 }
-
-// ignored takes any JSON value, and keeps none of it.
-type ignored struct{}
-
-func (*ignored) UnmarshalJSON([]byte) error { return nil }

@@ -167,7 +167,7 @@ func TestABadLinePlaysNothingAndIsNamed(t *testing.T) {
 
 func TestAnUnknownKeyIsWarnedOfOnce(t *testing.T) {
 	var log bytes.Buffer
-	content := line(0, "x", `"object":"a","Synced":true`) + strings.Repeat(line(1, "x", `"object":"a","delted":true`), 2)
+	content := line(0, "x", `"object":"a","Synced":true`) + strings.Repeat(line(1, "x", `"object":{"inner":1},"delted":true`), 2)
 	_, err := timeline.Play(t.Context(), []timeline.File{{Name: "typo", Content: strings.NewReader(content)}}, timeline.Options{
 		Translator: func(string, string) (model.Translator, error) { return &names{}, nil },
 		Observe:    func(time.Time, []model.Observation) error { return nil },
