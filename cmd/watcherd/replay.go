@@ -41,7 +41,11 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 				timelines = append(timelines, timeline.File{Name: content.Name(), Content: content})
 			}
 			printer, told, survey := c.printer(cmd), 0, cfg.NewSurvey()
-			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Survey: survey, Logger: c.logger, Output: func(batch model.Batch) error {
+			var observed func(time.Time, model.Observation)
+			if survey.Needed() {
+				observed = func(_ time.Time, o model.Observation) { survey.SeeAll(o) }
+			}
+			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Observed: observed, Logger: c.logger, Output: func(batch model.Batch) error {
 				for _, reject := range batch.Rejects {
 					c.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
 				}

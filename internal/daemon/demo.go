@@ -57,7 +57,7 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	err = Replay(ctx, options.Timelines, ReplayOptions{
 		Config: story, Settle: options.Settle, demo: true,
 		Output: func(batch model.Batch) error { return d.deliver(ctx, batch) },
-		observed: func(now time.Time, o model.Observation) {
+		Observed: func(now time.Time, o model.Observation) {
 			played = now
 			health.note(o)
 		},

@@ -21,14 +21,12 @@ type ReplayOptions struct {
 	Settle time.Duration
 	// Output gets the engine's output, in order.
 	Output func(model.Batch) error
-	// Survey, if set, is shown every resource.
-	Survey *config.Survey
+	// Observed, if set, gets each observation that the engine does.
+	Observed func(time.Time, model.Observation)
 	// Logger, if set, is warned of unknown keys in the timelines.
 	Logger *slog.Logger
 
 	demo bool
-	// observed, if set, gets each observation that the engine does.
-	observed func(time.Time, model.Observation)
 }
 
 // Replay runs timelines through the translators and the engine, on a virtual clock.
@@ -43,19 +41,15 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 		}
 		return options.Output(batch)
 	}
-	translators := providers.Translators(options.Config)
-	if options.Survey != nil {
-		translators = providers.SurveyedTranslators(options.Config, options.Survey)
-	}
 	end, err := timeline.Play(ctx, files, timeline.Options{
-		Translator: translators,
+		Translator: providers.Translators(options.Config),
 		Logger:     options.Logger,
 		Respell:    snapshot.Respell,
 		Observe: func(now time.Time, seen []model.Observation) error {
 			e.Observe(now, seen...)
 			for _, o := range seen {
-				if options.observed != nil {
-					options.observed(now, o)
+				if options.Observed != nil {
+					options.Observed(now, o)
 				}
 			}
 			return drain()

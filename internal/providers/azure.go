@@ -3,27 +3,11 @@ package providers
 import (
 	"context"
 
-	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 	"github.com/watcherd/watcherd/sources/azure/eventhub"
 )
-
-func azureProvider() provider {
-	return provider{
-		configured: func(s config.Sources) bool { return s.Azure != nil },
-		open:       openAzure,
-		formats: []format{
-			{"azure", func(c config.Config, subscription string) model.Translator {
-				return azure.NewTranslator(subscription, azure.TranslatorOptions{Clusters: clusterNames(c)})
-			}},
-			{"azure-activity", func(_ config.Config, subscription string) model.Translator {
-				return azure.NewActivityTranslator(subscription)
-			}},
-		},
-	}
-}
 
 func openAzure(o Options) ([]Source, error) {
 	c, readsLog := o.Config.Sources.Azure, o.Checkpoints != nil

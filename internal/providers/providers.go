@@ -9,13 +9,17 @@ package providers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/eventhub"
+	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
 // Source reads some scopes of one provider.
@@ -62,30 +66,17 @@ func (o Options) interval(configured time.Duration) time.Duration {
 	return min(cmp.Or(configured, o.MaxInterval), o.MaxInterval)
 }
 
-// provider is a row of the table.
-type provider struct {
-	configured func(config.Sources) bool
-	// open makes no request. With an error, it also returns the sources that came before the mistake.
-	open func(Options) ([]Source, error)
-	// formats are the kinds of timeline line that its sources record.
-	formats []format
-}
-
-func table() []provider {
-	return []provider{kubernetesProvider(), azureProvider(), awsProvider(), atlasProvider()}
-}
-
-func configured(s config.Sources) []provider {
-	return slices.DeleteFunc(table(), func(p provider) bool { return !p.configured(s) })
+func configured(c config.Config) []provider {
+	return slices.DeleteFunc(table(c), func(p provider) bool { return !p.configured })
 }
 
 // Any reports whether any source is configured.
-func Any(s config.Sources) bool { return len(configured(s)) > 0 }
+func Any(s config.Sources) bool { return len(configured(config.Config{Sources: s})) > 0 }
 
 // Open returns the configured sources. It makes no request.
 func Open(o Options) (Sources, error) {
 	var all Sources
-	for _, p := range configured(o.Config.Sources) {
+	for _, p := range configured(o.Config) {
 		sources, err := p.open(o)
 		if err != nil {
 			return nil, err
@@ -95,13 +86,33 @@ func Open(o Options) (Sources, error) {
 	return all, nil
 }
 
+// Translators returns the function that makes the translator for a timeline's source and scope.
+func Translators(c config.Config) func(source, scope string) (model.Translator, error) {
+	all := translators{}
+	for _, p := range table(c) {
+		maps.Copy(all, p.translators)
+	}
+	return func(source, scope string) (model.Translator, error) {
+		switch {
+		case source == "pipeline":
+			// Deployment reports are posted to the API, so they have no row and no scope.
+			return pipeline.NewTranslator(), nil
+		case all[source] == nil:
+			return nil, fmt.Errorf("source %q is not one of %s and pipeline", source, strings.Join(slices.Sorted(maps.Keys(all)), ", "))
+		case scope == "":
+			return nil, fmt.Errorf(`the %s line has no "scope"`, source)
+		}
+		return all[source](scope), nil
+	}
+}
+
 // Probe tries one thing that the daemon needs, and changes nothing.
 type Probe = func(context.Context) []model.Check
 
 // Probes returns one for each configured source. A source that cannot be opened gets a probe that says why.
 func Probes(o Options) []Probe {
 	var probes []Probe
-	for _, p := range configured(o.Config.Sources) {
+	for _, p := range configured(o.Config) {
 		sources, err := p.open(o)
 		for _, source := range sources {
 			probes = append(probes, source.Probe)
