@@ -86,6 +86,9 @@ const (
 	KindDestination = "destination"
 )
 
+// KindHelmRelease is the kind of Helm's releases. Their workloads can be judged without them.
+const KindHelmRelease = "Helm release"
+
 // Class says how sure evidence is, and so how long a fault may last before it is told.
 type Class int
 

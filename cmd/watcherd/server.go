@@ -22,7 +22,7 @@ func (f *serverFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&f.server, "server", "", "the daemon's `URL` (default $WATCHERD_SERVER, else http://"+config.Default().Listen+")")
 	flags.StringVar(&f.tokenFile, "token-file", "", "read the API token from this `file` (default: the token in $WATCHERD_TOKEN)")
-	flags.StringVar(&f.caFile, "ca-file", "", "trust the certificates in this `file`, beside the system's (default $WATCHERD_CA_FILE)")
+	flags.StringVar(&f.caFile, "ca-file", "", "trust the certificates in this `file` (default $WATCHERD_CA_FILE, else the system's)")
 }
 
 func (f *serverFlags) client() (*client.Client, error) {

@@ -58,7 +58,7 @@ type Options struct {
 	// Wrote is called after a silence or an acknowledgement is stored.
 	Wrote func()
 	// Committed spares event streams the wait for their next look at the store.
-	Committed *Bell
+	Committed *Broadcast
 	// Stopping ends the event streams when it is closed.
 	Stopping <-chan struct{}
 	Now      func() time.Time

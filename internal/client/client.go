@@ -39,7 +39,7 @@ type Options struct {
 	// Server is an http or https URL. HOST:PORT means http.
 	Server string
 	Token  string
-	// CAFile holds the certificates to trust beside the system's.
+	// CAFile holds the certificates to trust in place of the system's.
 	CAFile string
 }
 
@@ -60,7 +60,7 @@ func New(o Options) (*Client, error) {
 	if o.Token = strings.TrimSpace(o.Token); o.Token != model.Printable(o.Token) {
 		return nil, errors.New("the token must be one line")
 	}
-	roots, err := cafile.Load(o.CAFile)
+	roots, err := cafile.LoadOnly(o.CAFile)
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ type daemon struct {
 	commitFailedAt atomic.Pointer[time.Time]
 	progress       *progress
 	attempts       attempts
-	committed      api.Bell
+	committed      api.Broadcast
 }
 
 func open(ctx context.Context, options Options) (_ *daemon, err error) {
@@ -173,7 +173,7 @@ func (d *daemon) announce(batch model.Batch) {
 	d.progress.stepped()
 	if len(batch.Transitions) > 0 {
 		d.wake()
-		d.committed.Ring()
+		d.committed.Notify()
 	}
 	for _, t := range batch.Transitions {
 		d.metrics.transitions.WithLabelValues(string(t.Event), t.Finding.Detector).Inc()

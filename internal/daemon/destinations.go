@@ -100,7 +100,7 @@ func (d *daemon) serveButtons(ctx context.Context) {
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	for _, app := range d.destinations.apps {
-		listening.Go(func() { app.Listen(ctx, d.store.Everywhere(), func() { d.wake(); d.committed.Ring() }) })
+		listening.Go(func() { app.Listen(ctx, d.store.Everywhere(), func() { d.wake(); d.committed.Notify() }) })
 	}
 }
 

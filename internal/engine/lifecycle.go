@@ -136,7 +136,6 @@ func (e *Engine) closeTrack(t *track, last model.Finding) {
 func (e *Engine) closeUnwatched(t *track, why string) {
 	last := t.Finding
 	if t.HealthySince.IsZero() {
-		last.Summary = "no longer watched: " + last.Summary
 		last.Cause = model.Cause{
 			Code:    model.CodeNoLongerWatched,
 			Message: why + ", so the fault may still be there. Its cause was: " + cmp.Or(last.Cause.Message, last.Cause.Code),

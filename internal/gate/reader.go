@@ -143,9 +143,6 @@ func (rd *reader) unread() []string {
 	return unread
 }
 
-// helmReleaseKind is how a source names Helm's releases when it cannot list them. Their workloads are judged without them.
-const helmReleaseKind = "Helm release"
-
 // unreadableKinds names the kinds that cannot be read, and so could hide a fault.
 func (rd *reader) unreadableKinds(helmMatters bool) []string {
 	var unreadableKinds []string
@@ -156,7 +153,7 @@ func (rd *reader) unreadableKinds(helmMatters bool) []string {
 		}
 	}
 	for _, id := range rd.Sources.Scopes() {
-		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool { return kind == helmReleaseKind && !helmMatters })
+		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool { return kind == model.KindHelmRelease && !helmMatters })
 		if len(kinds) > 0 && !explained[id] {
 			unreadableKinds = append(unreadableKinds, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says why, and what to grant")
 		}

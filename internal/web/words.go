@@ -18,21 +18,20 @@ import (
 // functions are what the templates may call.
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"text":      model.Printable,
-		"capital":   capital,
-		"count":     english.Count,
-		"place":     place,
-		"provider":  provider,
-		"tone":      tone,
-		"standing":  standing,
-		"shares":    func(f model.Finding) string { return model.Printable(strings.TrimSpace(f.Shared.String())) },
-		"isCommand": isCommand,
-		"words":     func(text string) []string { return strings.Split(model.Printable(text), " ") },
-		"duration":  render.Duration,
-		"relative":  func(t time.Time) string { return render.Relative(t, now()) },
-		"age":       func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
-		"rfc3339":   func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":     func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 MST") },
+		"text":     model.Printable,
+		"capital":  capital,
+		"count":    english.Count,
+		"place":    place,
+		"provider": provider,
+		"tone":     tone,
+		"standing": standing,
+		"shares":   func(f model.Finding) string { return model.Printable(strings.TrimSpace(f.Shared.String())) },
+		"fix":      func(stored string) model.Fix { return model.ParseFix(model.Printable(stored)) },
+		"duration": render.Duration,
+		"relative": func(t time.Time) string { return render.Relative(t, now()) },
+		"age":      func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
+		"rfc3339":  func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 MST") },
 	}
 }
 
@@ -79,10 +78,4 @@ func standing(f model.Finding) string {
 		return string(f.Severity)
 	}
 	return render.Standing(f)
-}
-
-// isCommand tells a fix to paste from one that is a sentence. Programs' names are in lower case.
-func isCommand(fix string) bool {
-	first, _ := utf8.DecodeRuneInString(fix)
-	return unicode.IsLower(first)
 }

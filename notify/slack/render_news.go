@@ -90,7 +90,6 @@ func (d *draft) headline(a model.Alert, r receipt, kind news.Kind, subject model
 		emoji, status = "link", "Merged"
 	case news.Unwatched(a):
 		emoji, status = "grey_question", "No longer watched"
-		subject.Summary = strings.TrimPrefix(subject.Summary, "no longer watched: ")
 	case phase == news.Resolved:
 		emoji, status = "white_check_mark", "Resolved after "+shortDuration(r.lasted(a.Incident))
 	case severity == model.Critical:

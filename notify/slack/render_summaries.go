@@ -48,7 +48,7 @@ func memberLine(m model.StormMember) line {
 	l := line{label: string(m.Severity), summary: cmp.Or(m.Summary, "incident "+m.Incident), finding: m.Root, context: m.Context}
 	switch {
 	case m.Unwatched:
-		l.label = "ended"
+		l.label = "no longer watched"
 	case m.State == model.Resolved:
 		l.label = "resolved"
 	case m.Silenced:

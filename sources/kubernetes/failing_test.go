@@ -23,8 +23,8 @@ func failingKinds() map[string]func(cluster) {
 	return map[string]func(cluster){
 		"unavailable-kind": failingKind{resource: "events", fault: status(http.StatusServiceUnavailable)}.costsOnlyItself,
 		"throttled-kind":   failingKind{resource: "replicasets", fault: status(http.StatusTooManyRequests), unlisted: "ReplicaSet"}.costsOnlyItself,
-		"hung-list":        failingKind{resource: "nodes", fault: hang, timeout: 4 * time.Second}.costsOnlyItself,
-		"hung-watch":       failingKind{resource: "services", fault: hang, timeout: 4 * time.Second, onlyWatches: true, unlisted: "Service"}.costsOnlyItself,
+		"hung-list":        failingKind{resource: "nodes", fault: hang, timeout: 10 * time.Second}.costsOnlyItself,
+		"hung-watch":       failingKind{resource: "services", fault: hang, timeout: 10 * time.Second, onlyWatches: true, unlisted: "Service"}.costsOnlyItself,
 		"dropped-watch":    failingKind{resource: "apiservices", fault: drop, onlyWatches: true}.costsOnlyItself,
 	}
 }

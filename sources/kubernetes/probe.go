@@ -169,7 +169,7 @@ func (s *Source) Grant(denials []Denial) string {
 	if account, ok := strings.CutPrefix(denials[0].user, "system:serviceaccount:"); ok {
 		subject = "--serviceaccount=" + account
 	}
-	var commands []string
+	var commands []model.Fix
 	byNamespace(denials, func(namespace string, resources []string) {
 		// The name differs with what is granted, so that a later grant does not collide with this one.
 		list := strings.Join(resources, ",")
@@ -179,10 +179,10 @@ func (s *Source) Grant(denials []Denial) string {
 			role, create = "role", []string{"kubectl", "-n", namespace, "create"}
 		}
 		commands = append(commands,
-			model.Command(slices.Concat(create, []string{role, name, "--verb=list,watch", "--resource=" + list})...),
-			model.Command(slices.Concat(create, []string{role + "binding", name, "--" + role + "=" + name, subject})...))
+			model.NewCommand(slices.Concat(create, []string{role, name, "--verb=list,watch", "--resource=" + list})...),
+			model.NewCommand(slices.Concat(create, []string{role + "binding", name, "--" + role + "=" + name, subject})...))
 	})
-	return strings.Join(commands, " && ")
+	return model.Chain(commands...).String()
 }
 
 func (s *Source) kubectl(args ...string) string {

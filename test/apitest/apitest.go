@@ -34,7 +34,7 @@ type Site struct {
 	Writes atomic.Int64
 
 	t         testing.TB
-	committed api.Bell
+	committed api.Broadcast
 	told      atomic.Int64
 
 	mu      sync.Mutex
@@ -96,7 +96,7 @@ func (s *Site) Do(method, path, body string, headers ...string) *httptest.Respon
 func (s *Site) Commit(findings ...model.Finding) {
 	s.t.Helper()
 	s.CommitElsewhere(findings...)
-	s.committed.Ring()
+	s.committed.Notify()
 }
 
 // CommitElsewhere stores findings as another replica would.

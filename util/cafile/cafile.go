@@ -1,4 +1,4 @@
-// Package cafile loads extra certificate authorities from a file.
+// Package cafile loads certificate authorities from a file.
 package cafile
 
 import (
@@ -17,14 +17,26 @@ func Load(path string) (*x509.CertPool, error) {
 	if path == "" {
 		return nil, nil
 	}
-	pem, err := read(path)
-	if err != nil {
-		return nil, fmt.Errorf("read the CA file: %w", err)
-	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		// The file must still work on a system whose own store cannot be read.
 		roots = x509.NewCertPool()
+	}
+	return add(roots, path)
+}
+
+// LoadOnly is [Load], except that a file replaces the system's authorities.
+func LoadOnly(path string) (*x509.CertPool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	return add(x509.NewCertPool(), path)
+}
+
+func add(roots *x509.CertPool, path string) (*x509.CertPool, error) {
+	pem, err := read(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the CA file: %w", err)
 	}
 	if !roots.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("the CA file %s holds no PEM certificate", path)

@@ -38,6 +38,16 @@ func TestTheFileAddsToTheSystemsAuthorities(t *testing.T) {
 	}
 }
 
+func TestLoadOnlyTrustsTheFileAlone(t *testing.T) {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	got, err := LoadOnly(write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	want := x509.NewCertPool()
+	if want.AddCert(server.Certificate()); err != nil || !got.Equal(want) {
+		t.Errorf("the pool is not the file's authorities alone: %v", err)
+	}
+}
+
 func TestNoPathMeansTheSystemsAuthorities(t *testing.T) {
 	if pool, err := Load(""); pool != nil || err != nil {
 		t.Errorf("got %v, %v", pool, err)

@@ -31,9 +31,9 @@ func (c *Consumer) Probe(ctx context.Context, assignee string) model.Check {
 		return check.Failed(reason, "Use the connection string of a shared access policy with the Listen right on this hub.")
 	case refused:
 		namespace, _, _ := strings.Cut(c.options.Namespace, ".")
-		find := model.Command("az", "resource", "list", "--name", namespace, "--resource-type", "Microsoft.EventHub/namespaces", "--query", "[0].id", "-o", "tsv")
-		grant := model.Command("az", "role", "assignment", "create", "--assignee", assignee, "--role", "Azure Event Hubs Data Receiver")
-		return check.Failed(reason, grant+` --scope "$(`+find+`)"`)
+		find := model.NewCommand("az", "resource", "list", "--name", namespace, "--resource-type", "Microsoft.EventHub/namespaces", "--query", "[0].id", "-o", "tsv")
+		grant := model.NewCommand("az", "role", "assignment", "create", "--assignee", assignee, "--role", "Azure Event Hubs Data Receiver")
+		return check.Failed(reason, grant.With("--scope").WithOutputOf(find).String())
 	case strings.Contains(reason, "404"), strings.Contains(reason, "not-found"):
 		return check.Failed(reason, "Check the names of the hub and of the consumer group, which must both exist.")
 	}

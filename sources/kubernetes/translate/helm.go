@@ -15,7 +15,7 @@ import (
 const (
 	kindSecret = "Secret"
 	// helmReleaseKind is the resource kind of a release known only from its Secrets.
-	helmReleaseKind = "Helm release"
+	helmReleaseKind = model.KindHelmRelease
 
 	helmDeployed        = "deployed"
 	helmSuperseded      = "superseded"
