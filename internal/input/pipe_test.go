@@ -35,7 +35,8 @@ func TestWhatIsTooLargeIsRefusedWithoutBeingHeld(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := read(raw, input.Options{Limit: 32 << 20})
 		runtime.ReadMemStats(&after)
-		if mib := (after.TotalAlloc - before.TotalAlloc) >> 20; fmt.Sprint(err) != "f: it is larger than 32 MiB, the limit" || mib > 20 {
+		// Holding it takes at least its size. How much less is taken varies, since the race detector empties pools at random.
+		if mib := (after.TotalAlloc - before.TotalAlloc) >> 20; fmt.Sprint(err) != "f: it is larger than 32 MiB, the limit" || mib >= 32 {
 			t.Errorf("%s: %v, after %d MiB", name, err, mib)
 		}
 	}
