@@ -212,7 +212,7 @@ func TestVerify(t *testing.T) {
 		"a kind that is unlisted":     {command: func(s *fakeSource) { s.unlisted = []string{"Ingress"} }, want: Unsure, at: 61},
 		"a kind known to be withheld": {options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, Reason: "no pods"}} }, want: Unsure, at: 6},
 		"Helm's Secrets, with no release in sight": {
-			before:  func(s *fakeSource) { s.unlisted = []string{helmReleaseKind} },
+			before:  func(s *fakeSource) { s.unlisted = []string{model.KindHelmRelease} },
 			options: func(o *Options) { o.Forbidden = []Forbidden{{Scope: cluster, OnlyHelm: true}} }, want: Passed, at: 6,
 		},
 		"Helm's Secrets, with one": {
