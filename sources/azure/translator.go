@@ -8,6 +8,7 @@ import (
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 	"github.com/watcherd/watcherd/sources/azure/translate"
+	"github.com/watcherd/watcherd/sources/internal/events"
 )
 
 // TranslatorOptions adjust [NewTranslator].
@@ -33,36 +34,19 @@ func NewActivityTranslator(subscription string) model.Translator {
 	if strings.HasPrefix(subscription, "eventhub://") {
 		scope = subscription
 	}
-	return &activityTranslator{catalog: translate.NewCatalog(), next: model.Observation{Scope: scope}}
-}
-
-type activityTranslator struct {
-	catalog  translate.Catalog
-	messages int
-	next     model.Observation
-}
-
-func (t *activityTranslator) Apply(object json.RawMessage, _ bool) error {
-	t.messages++
-	records, bad := activitylog.Decode(object)
-	for _, record := range records {
-		if activity, ok := t.catalog.Activity(record); ok {
-			t.next.Changes = append(t.next.Changes, activity.Change)
+	catalog, messages := translate.NewCatalog(), 0
+	return events.NewTranslator(scope, func(next *model.Observation, object json.RawMessage, _ bool) error {
+		messages++
+		records, bad := activitylog.Decode(object)
+		for _, record := range records {
+			if activity, ok := catalog.Activity(record); ok {
+				next.Changes = append(next.Changes, activity.Change)
+			}
 		}
-	}
-	for i, err := range bad {
-		where := fmt.Sprintf("%s, activity message %d, reject %d", t.next.Scope, t.messages, i+1)
-		t.next.Rejects = append(t.next.Rejects, model.Reject{Where: where, Reason: err.Error()})
-	}
-	return nil
-}
-
-// A log has no listing: nothing in it is ever gone.
-func (*activityTranslator) StartListing()  {}
-func (*activityTranslator) FinishListing() {}
-
-func (t *activityTranslator) Flush() model.Observation {
-	o := t.next
-	t.next = model.Observation{Scope: o.Scope}
-	return o
+		for i, err := range bad {
+			where := fmt.Sprintf("%s, activity message %d, reject %d", scope, messages, i+1)
+			next.Rejects = append(next.Rejects, model.Reject{Where: where, Reason: err.Error()})
+		}
+		return nil
+	})
 }

@@ -17,6 +17,7 @@ package kubernetes
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -30,6 +31,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/events"
 	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
@@ -97,7 +99,8 @@ func New(options Options) (*Source, error) {
 // NewTranslator returns the translator for a timeline's lines of one cluster.
 func NewTranslator(cluster string) model.Translator {
 	if strings.HasSuffix(cluster, kindsSuffix) {
-		return noObjects{"k8s://" + cluster}
+		// The scope of kinds has outages, and no objects.
+		return events.NewTranslator("k8s://"+cluster, func(*model.Observation, json.RawMessage, bool) error { return nil })
 	}
 	return translate.New(translate.Options{Cluster: cluster})
 }

@@ -2,12 +2,10 @@ package kubernetes
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/publish"
 )
 
@@ -80,11 +78,3 @@ func describeFailures(failures map[string]kindFailure) string {
 	}
 	return strings.Join(sentences, ". ")
 }
-
-// noObjects translates a timeline's lines about the scope of kinds.
-type noObjects struct{ scope string }
-
-func (noObjects) Apply(json.RawMessage, bool) error { return nil }
-func (noObjects) StartListing()                     {}
-func (noObjects) FinishListing()                    {}
-func (n noObjects) Flush() model.Observation        { return model.Observation{Scope: n.scope} }

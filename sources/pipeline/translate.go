@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/events"
 	"github.com/watcherd/watcherd/util/armid"
 )
 
@@ -85,11 +86,9 @@ func runID(run model.Deployment) string {
 
 // NewTranslator returns the translator for a timeline's deployment reports.
 // Reports are events, so it has no scope and listings mean nothing to it.
-func NewTranslator() model.Translator { return &translator{} }
+func NewTranslator() model.Translator { return events.NewTranslator("", addReport) }
 
-type translator struct{ pending model.Observation }
-
-func (t *translator) Apply(object json.RawMessage, deleted bool) error {
+func addReport(next *model.Observation, object json.RawMessage, deleted bool) error {
 	if deleted {
 		return nil
 	}
@@ -98,16 +97,7 @@ func (t *translator) Apply(object json.RawMessage, deleted bool) error {
 		return fmt.Errorf("invalid deployment report: %w", err)
 	}
 	observation, err := Translate(report)
-	t.pending.Deployments = append(t.pending.Deployments, observation.Deployments...)
-	t.pending.Changes = append(t.pending.Changes, observation.Changes...)
+	next.Deployments = append(next.Deployments, observation.Deployments...)
+	next.Changes = append(next.Changes, observation.Changes...)
 	return err
-}
-
-func (*translator) StartListing()  {}
-func (*translator) FinishListing() {}
-
-func (t *translator) Flush() model.Observation {
-	observation := t.pending
-	t.pending = model.Observation{}
-	return observation
 }
