@@ -11,7 +11,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -100,7 +99,10 @@ func listNodeGroupsOf(ctx context.Context, client *eks.Client, cluster string, l
 			case described.Nodegroup == nil:
 				return fmt.Errorf("the description of %s/%s is empty", cluster, name)
 			}
-			group := newNodeGroup(described.Nodegroup)
+			var group nodeGroup
+			if err := recode(described.Nodegroup, &group); err != nil {
+				return err
+			}
 			if listing[group.ARN], err = json.Marshal(output{NodeGroup: &group}); err != nil {
 				return err
 			}
@@ -114,20 +116,13 @@ func deletedMeanwhile(err error) bool {
 	return errors.As(err, &notFound)
 }
 
-func newNodeGroup(from *ekstypes.Nodegroup) nodeGroup {
-	group := nodeGroup{
-		ARN: aws.ToString(from.NodegroupArn), Name: aws.ToString(from.NodegroupName), Cluster: aws.ToString(from.ClusterName),
-		Status: string(from.Status), Created: timestamp{aws.ToTime(from.CreatedAt)}, Tags: from.Tags,
+// recode fills one of this package's types from the SDK's, whose fields have the names that the CLI prints.
+func recode(from, to any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
 	}
-	if from.ScalingConfig != nil {
-		group.Scaling.Desired = from.ScalingConfig.DesiredSize
-	}
-	if from.Health != nil {
-		for _, issue := range from.Health.Issues {
-			group.Health.Issues = append(group.Health.Issues, healthIssue{Code: string(issue.Code), Message: aws.ToString(issue.Message)})
-		}
-	}
-	return group
+	return json.Unmarshal(data, to)
 }
 
 func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing) error {
@@ -138,7 +133,12 @@ func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing
 			return err
 		}
 		for _, described := range page.VpcEndpoints {
-			endpoint := newEndpoint(described, client.Options().Region)
+			endpoint := vpcEndpoint{Region: client.Options().Region}
+			if err := recode(described, &endpoint); err != nil {
+				return err
+			}
+			// Another order is no change.
+			slices.SortFunc(endpoint.Tags, func(a, b tag) int { return cmp.Compare(a.Key, b.Key) })
 			if listing[endpoint.ID], err = json.Marshal(output{Endpoints: []vpcEndpoint{endpoint}}); err != nil {
 				return err
 			}
@@ -147,20 +147,4 @@ func listEndpoints(ctx context.Context, client *ec2.Client, listing poll.Listing
 			return nil
 		}
 	}
-}
-
-func newEndpoint(from ec2types.VpcEndpoint, region string) vpcEndpoint {
-	endpoint := vpcEndpoint{
-		ID: aws.ToString(from.VpcEndpointId), Service: aws.ToString(from.ServiceName), State: string(from.State),
-		FailureReason: aws.ToString(from.FailureReason), Created: timestamp{aws.ToTime(from.CreationTimestamp)}, Region: region,
-	}
-	if from.LastError != nil {
-		endpoint.LastError = lastError{Code: aws.ToString(from.LastError.Code), Message: aws.ToString(from.LastError.Message)}
-	}
-	for _, t := range from.Tags {
-		endpoint.Tags = append(endpoint.Tags, tag{Key: aws.ToString(t.Key), Value: aws.ToString(t.Value)})
-	}
-	// Another order is no change.
-	slices.SortFunc(endpoint.Tags, func(a, b tag) int { return cmp.Compare(a.Key, b.Key) })
-	return endpoint
 }
