@@ -41,6 +41,8 @@ type Kind struct {
 	inline bool
 	// partOfParent types have their changes counted as the parent's.
 	partOfParent bool
+	// selfSufficient types can be judged while the children of their top-level resource cannot be read.
+	selfSufficient bool
 	// partKind is what the parent's parts call this type, if it is written by itself too.
 	partKind string
 	// actions are the last words of the POST operations that change something.
@@ -87,11 +89,6 @@ type leaf interface {
 	childless(o *Object) bool
 }
 
-// selfSufficient is a type that can be judged while its children cannot be read.
-type selfSufficient interface {
-	judgedWithoutChildren()
-}
-
 // ListPath is where a top-level type is listed in a subscription.
 func (k *Kind) ListPath(subscription string) string {
 	if k.Type == resourceGroupType {
@@ -122,7 +119,7 @@ func (k *Kind) Nouns() []string {
 func (k *Kind) ChildNouns() []string {
 	var nouns []string
 	for _, child := range k.children {
-		if _, inParent := child.empty().(selfSufficient); !child.inline && !inParent {
+		if !child.inline && !child.selfSufficient {
 			nouns = append(nouns, child.Nouns()...)
 		}
 	}

@@ -10,16 +10,18 @@ import (
 
 func managedClusterKind() *Kind {
 	return &Kind{
-		Type:       "Microsoft.ContainerService/managedClusters",
-		APIVersion: "2025-08-01",
-		noun:       "AKS cluster",
-		empty:      func() properties { return &managedCluster{} },
-		actions:    []string{"start", "stop", "abort", "rotateclustercertificates", "resetserviceprincipalprofile"},
+		Type:           "Microsoft.ContainerService/managedClusters",
+		APIVersion:     "2025-08-01",
+		noun:           "AKS cluster",
+		empty:          func() properties { return &managedCluster{} },
+		actions:        []string{"start", "stop", "abort", "rotateclustercertificates", "resetserviceprincipalprofile"},
+		selfSufficient: true,
 		children: []*Kind{{
-			Type:    "Microsoft.ContainerService/managedClusters/agentPools",
-			noun:    "node pool",
-			empty:   func() properties { return &agentPool{} },
-			actions: []string{"abort", "upgradenodeimageversion", "deletemachines"},
+			Type:           "Microsoft.ContainerService/managedClusters/agentPools",
+			noun:           "node pool",
+			empty:          func() properties { return &agentPool{} },
+			actions:        []string{"abort", "upgradenodeimageversion", "deletemachines"},
+			selfSufficient: true, // The cluster's own body holds its pools too.
 		}},
 	}
 }
@@ -82,17 +84,12 @@ func hostedCluster(n *node, cluster ID) string {
 	return "k8s://" + cmp.Or(n.translator.clusters[cluster.Key()], cluster.name())
 }
 
-func (*managedCluster) judgedWithoutChildren() {}
-
 func (c *managedCluster) describe(n *node, r *model.Resource) {
 	r.Hosts = hostedCluster(n, n.ID)
 	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Hosts, "k8s://")
 	r.Inspect = n.az("aks show", "-n", n.ID.name())
 	c.unknownIfFailed(r)
 }
-
-// The cluster's own body holds its pools too.
-func (*agentPool) judgedWithoutChildren() {}
 
 func (p *agentPool) machines() int {
 	if p.Count != nil {

@@ -206,8 +206,7 @@ func (n *node) inherit(r *model.Resource) {
 			r.Ignored = r.Ignored || is(key, ignoreTag) && is(value, "true")
 		}
 	}
-	_, sufficient := n.body.Properties.(selfSufficient)
-	if unread := n.unread(); unread == UnreadResource || unread == UnreadChildren && !sufficient {
+	if unread := n.unread(); unread == UnreadResource || unread == UnreadChildren && !n.kind.selfSufficient {
 		r.Unknown = "it could not be read in full"
 	}
 }

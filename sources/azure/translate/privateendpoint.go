@@ -10,10 +10,11 @@ import (
 
 func privateEndpointKind() *Kind {
 	return &Kind{
-		Type:       "Microsoft.Network/privateEndpoints",
-		APIVersion: networkAPIVersion,
-		noun:       "private endpoint",
-		empty:      func() properties { return &privateEndpoint{} },
+		Type:           "Microsoft.Network/privateEndpoints",
+		APIVersion:     networkAPIVersion,
+		noun:           "private endpoint",
+		empty:          func() properties { return &privateEndpoint{} },
+		selfSufficient: true,
 		children: []*Kind{{
 			Type:         "Microsoft.Network/privateEndpoints/privateDnsZoneGroups",
 			empty:        func() properties { return &zoneGroup{} },
@@ -49,8 +50,6 @@ type zoneConfig struct {
 		Addresses []string `json:"ipAddresses,omitempty"`
 	} `json:"recordSets,omitempty"`
 }
-
-func (*privateEndpoint) judgedWithoutChildren() {}
 
 // worst returns the connection that is furthest from carrying traffic.
 func (e *privateEndpoint) worst() connection {
