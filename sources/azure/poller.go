@@ -39,6 +39,12 @@ func activityScope(subscription string) string {
 	return translate.Scope(subscription) + "/providers/microsoft.insights/eventtypes/management"
 }
 
+// activitySince is the request for a subscription's records from a time on.
+func activitySince(subscription string, from time.Time) (path string, query url.Values) {
+	path = translate.Scope(subscription) + "/providers/Microsoft.Insights/eventtypes/management/values"
+	return path, url.Values{"api-version": {"2015-04-01"}, "$filter": {"eventTimestamp ge '" + from.UTC().Format(time.RFC3339) + "'"}}
+}
+
 func (s *Source) activityPublisher(subscription string) *publish.Publisher {
 	return publish.New(publish.Options{Scope: activityScope(subscription), Recorder: s.options.Recorder, Source: activityLines, Name: subscription})
 }
@@ -89,12 +95,8 @@ func (p *poller) poll(ctx context.Context) error {
 	began := time.Now()
 	from := later(p.from, began.Add(-maxWindow))
 	maps.DeleteFunc(p.seen, func(_ [sha256.Size]byte, at time.Time) bool { return at.Before(from.Add(-overlap)) })
-	query := url.Values{
-		"api-version": {"2015-04-01"},
-		"$filter":     {"eventTimestamp ge '" + from.UTC().Format(time.RFC3339) + "'"},
-	}
-	path := translate.Scope(p.id) + "/providers/Microsoft.Insights/eventtypes/management/values"
-	err := p.client.List(ctx, path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
+	path, query := activitySince(p.id, from)
+	err := p.reader.client.List(ctx, path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -69,7 +68,7 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 
 func (s *Source) probeResources(ctx context.Context, id, grant string) model.Check {
 	check := model.Check{Subject: translate.Scope(id), What: "resources"}
-	r := reader{client: s.subscriptions[id].client, catalog: s.catalog, versions: s.options.APIVersions}
+	r := s.subscriptions[id].reader
 	var forbidden []string
 	found := 0
 	for _, kind := range translate.Kinds() {
@@ -112,8 +111,8 @@ func adviceFor(err error, grant string) string {
 
 func (s *Source) probeActivity(ctx context.Context, id, grant string) model.Check {
 	check := model.Check{Subject: translate.Scope(id), What: "activity log"}
-	query := url.Values{"api-version": {"2015-04-01"}, "$filter": {"eventTimestamp ge '" + time.Now().Add(-time.Minute).UTC().Format(time.RFC3339) + "'"}}
-	_, err := s.subscriptions[id].client.Get(ctx, translate.Scope(id)+"/providers/Microsoft.Insights/eventtypes/management/values", query)
+	path, query := activitySince(id, time.Now().Add(-time.Minute))
+	_, err := s.subscriptions[id].reader.client.Get(ctx, path, query)
 	switch {
 	case arm.Forbidden(err):
 		return check.Failed("the identity lacks the Reader role, or in a custom one "+activityLogType+"/read", grant)

@@ -50,7 +50,7 @@ type Source struct {
 // subscription is what outlasts a run.
 type subscription struct {
 	id     string
-	client *arm.Client
+	reader reader
 	inbox  *inbox
 }
 
@@ -82,7 +82,7 @@ func New(options Options) (*Source, error) {
 		if err != nil {
 			return nil, fmt.Errorf("azure: %w", err)
 		}
-		s.subscriptions[id] = subscription{id: id, client: client, inbox: newInbox()}
+		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, options.APIVersions}, inbox: newInbox()}
 	}
 	return s, nil
 }

@@ -26,7 +26,6 @@ type watcher struct {
 	pace       pace
 	sink       model.Sink
 	log        *slog.Logger
-	reader     reader
 	translator *translate.Translator
 	// publisher speaks for the subscription, and gapPublisher for the part of it that cannot be read.
 	publisher, gapPublisher *publish.Publisher
@@ -64,7 +63,6 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, fastPeriod: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
 		sink:         sink,
 		log:          s.options.Logger.With("subscription", sub.id),
-		reader:       reader{client: sub.client, catalog: s.catalog, versions: s.options.APIVersions},
 		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal}),
 		roots:        map[string]*root{},
 		awaited:      map[*root]bool{},
