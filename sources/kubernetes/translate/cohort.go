@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -81,11 +82,7 @@ func compareNewest(a, b cohort) int {
 }
 
 func podsIn(classes map[traits]cohort) pods {
-	ps := make(pods, 0, len(classes))
-	for _, c := range classes {
-		ps = append(ps, c)
-	}
-	return ps
+	return slices.AppendSeq(make(pods, 0, len(classes)), maps.Values(classes))
 }
 
 // ungrouped takes every pod.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -31,18 +32,14 @@ func endpointSliceKind() *Kind {
 func readEndpointSlice(s *discoveryv1.EndpointSlice) record {
 	r := &endpointSlice{service: s.Labels[discoveryv1.LabelServiceName], addressType: shared(string(s.AddressType))}
 	for _, port := range s.Ports {
-		var name string
-		if port.Name != nil {
-			name = *port.Name
-		}
-		r.ports = append(r.ports, name)
+		r.ports = append(r.ports, ptr.Deref(port.Name, ""))
 	}
 	for _, e := range s.Endpoints {
-		ready := e.Conditions.Ready == nil || *e.Conditions.Ready
+		ready := ptr.Deref(e.Conditions.Ready, true)
 		if ready {
 			r.ready++
 		}
-		if ready || e.Conditions.Terminating == nil || !*e.Conditions.Terminating {
+		if ready || !ptr.Deref(e.Conditions.Terminating, false) {
 			r.members++
 		}
 	}

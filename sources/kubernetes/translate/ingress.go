@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/failing"
@@ -20,8 +21,8 @@ const (
 )
 
 type ingress struct {
+	router
 	meta       meta
-	router     router
 	uid, class string
 	addressed  bool
 }
@@ -39,13 +40,10 @@ func ingressKind() *Kind {
 
 func readIngress(in *networkingv1.Ingress) record {
 	r := &ingress{
-		meta: readMeta(&in.ObjectMeta), uid: string(in.UID), class: in.Annotations[classAnnotation],
+		meta: readMeta(&in.ObjectMeta), uid: string(in.UID), class: ptr.Deref(in.Spec.IngressClassName, in.Annotations[classAnnotation]),
 		addressed: len(in.Status.LoadBalancer.Ingress) > 0,
 	}
-	r.router.write = r.meta.write
-	if in.Spec.IngressClassName != nil {
-		r.class = *in.Spec.IngressClassName
-	}
+	r.write = r.meta.write
 	add := func(backend *networkingv1.IngressBackend) {
 		// With this port name, the backend is an action of the AWS controller and not a Service.
 		if backend == nil || backend.Service == nil || backend.Service.Port.Name == "use-annotation" {
@@ -55,8 +53,8 @@ func readIngress(in *networkingv1.Ingress) record {
 		if route.port = backend.Service.Port.Name; backend.Service.Port.Number != 0 {
 			route.port = strconv.Itoa(int(backend.Service.Port.Number))
 		}
-		if !r.meta.ignored && !r.meta.deleting && !slices.Contains(r.router.routes, route) {
-			r.router.routes = append(r.router.routes, route)
+		if !r.meta.ignored && !r.meta.deleting && !slices.Contains(r.routes, route) {
+			r.routes = append(r.routes, route)
 		}
 	}
 	add(in.Spec.DefaultBackend)
@@ -69,8 +67,6 @@ func readIngress(in *networkingv1.Ingress) record {
 	}
 	return r
 }
-
-func (in *ingress) routed() *router { return &in.router }
 
 func (in *ingress) topics(at ref) []topic {
 	topics := in.router.topics(at)

@@ -50,9 +50,7 @@ func withDestination(labels labelSet, destination string) labelSet {
 	if destination == "" {
 		return labels
 	}
-	all := maps.Collect(labels.all())
-	all[destinationAnnotation] = strings.ReplaceAll(destination, "\n", " ")
-	return newLabelSet(all)
+	return labels.with(label{destinationAnnotation, strings.ReplaceAll(destination, "\n", " ")})
 }
 
 // tags returns an object's labels and destination, with those of its namespace that it lacks.

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -51,7 +52,7 @@ func readReplicaSet(rs *appsv1.ReplicaSet) record {
 		owner: ownerOf(&rs.ObjectMeta), uid: string(rs.UID), created: instantOf(rs.CreationTimestamp),
 		labels: labelSet(shared(string(t.labels.without(templateHashLabel)))), images: t.images,
 		argoHash: cmp.Or(rs.Labels[argoHashLabel], rs.Spec.Template.Labels[argoHashLabel]),
-		number:   number, replicas: replicasOrOne(rs.Spec.Replicas),
+		number:   number, replicas: int(ptr.Deref(rs.Spec.Replicas, 1)),
 		pods: int(rs.Status.Replicas), ready: int(rs.Status.ReadyReplicas), available: int(rs.Status.AvailableReplicas),
 	}
 	for _, c := range rs.Status.Conditions {

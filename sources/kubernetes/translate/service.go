@@ -127,7 +127,7 @@ func judgeService(v *view, at ref) *model.Resource {
 // checkRoutedPorts empties the pool if an Ingress asks for a port that the Service lacks.
 func (s *service) checkRoutedPorts(v *view, at ref, r *model.Resource) {
 	for _, in := range list[*ingress](v, topic{indexMentions, at}) {
-		for _, route := range in.is.router.routes {
+		for _, route := range in.is.routes {
 			if route.service != at || s.answersTo(route.port) {
 				continue
 			}

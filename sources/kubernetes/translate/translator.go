@@ -153,11 +153,7 @@ func (t *Translator) setWithheld(kind string, withheld bool) {
 	if t.store.withheld[kind] == withheld {
 		return
 	}
-	if withheld {
-		t.store.withheld[kind] = true
-	} else {
-		delete(t.store.withheld, kind)
-	}
+	t.store.withheld[kind] = withheld
 	t.store.touchAll()
 }
 

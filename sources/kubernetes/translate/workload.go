@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -64,7 +65,7 @@ func workloadFields(more ...string) []string {
 func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int32, minReadySeconds int32) workloadSpec {
 	w := workloadSpec{
 		meta: readMeta(m), uid: string(m.UID), template: readTemplate(t.Labels, &t.Spec),
-		replicas: replicasOrOne(replicas), minReadySeconds: minReadySeconds,
+		replicas: int(ptr.Deref(replicas, 1)), minReadySeconds: minReadySeconds,
 	}
 	if w.labels == w.template.labels {
 		w.labels = w.template.labels // One copy of the text will do.
@@ -74,13 +75,6 @@ func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int
 		w.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
 	}
 	return w
-}
-
-func replicasOrOne(replicas *int32) int {
-	if replicas == nil {
-		return 1
-	}
-	return int(*replicas)
 }
 
 func (w *workloadSpec) common() *workloadSpec { return w }
