@@ -25,9 +25,7 @@ const (
 func (c Config) check(r *report) {
 	c.checkListen(r)
 	c.API.check(r)
-	if err := store.CheckPath(string(c.Store)); err != nil {
-		r.add("store", err.Error())
-	}
+	r.addError("store", store.CheckPath(string(c.Store)))
 	if _, ok := hostOf(c.OpsListen); c.OpsListen != "" && !ok {
 		r.add("ops_listen", fmt.Sprintf("%q is not an address such as :9090", c.OpsListen))
 	}
@@ -101,9 +99,8 @@ func (r *report) fileExists(key, path string) {
 }
 
 func (r *report) caFile(key, path string) {
-	if _, err := cafile.Load(path); err != nil {
-		r.add(key, err.Error())
-	}
+	_, err := cafile.Load(path)
+	r.addError(key, err)
 }
 
 func (r *report) keyPair(key, certFile, keyFile string) {
@@ -115,7 +112,21 @@ func (r *report) keyPair(key, certFile, keyFile string) {
 }
 
 func (r *report) schedule(key string, schedule Schedule) {
-	if _, err := schedule.Parse(); err != nil {
-		r.add(key, err.Error())
+	_, err := schedule.Parse()
+	r.addError(key, err)
+}
+
+func (a API) check(r *report) {
+	switch {
+	case a.ReadToken != "" && a.Token == "":
+		r.add("api.read_token", "needs api.token, or anyone could write without a token")
+	case a.ReadToken != "" && a.ReadToken == a.Token:
+		r.add("api.read_token", "must differ from api.token")
+	}
+	for i, host := range a.Hosts {
+		r.match(fmt.Sprintf("api.hosts[%d]", i), host, `[\w-]+(\.[\w-]+)*`, "a host name, with no scheme, port or wildcard")
+	}
+	if a.TLS != nil {
+		r.keyPair("api.tls", a.TLS.CertFile, a.TLS.KeyFile)
 	}
 }

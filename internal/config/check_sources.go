@@ -100,9 +100,7 @@ func (a Azure) checkAPIVersions(r *report, key string) {
 
 func (h EventHub) check(r *report, key string) {
 	hub := eventhub.Options{Namespace: h.Namespace, ConnectionString: string(h.ConnectionString), Name: h.Name, ConsumerGroup: h.ConsumerGroup}
-	if err := hub.CheckAddress(); err != nil {
-		r.add(key, err.Error())
-	}
+	r.addError(key, hub.CheckAddress())
 }
 
 func (a AWS) check(r *report, key string) {

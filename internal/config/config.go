@@ -22,19 +22,19 @@ type Config struct {
 	Listen    string `yaml:"listen"`
 	OpsListen string `yaml:"ops_listen"`
 	// Store is a secret because a database's URL may hold a password.
-	Store        Secret        `yaml:"store"`
-	Lease        time.Duration `yaml:"lease"`
-	Heartbeat    Heartbeat     `yaml:"heartbeat"`
-	Installation string        `yaml:"installation"`
-	Retention    time.Duration `yaml:"retention"`
-	API          API           `yaml:"api"`
-	Sources      Sources       `yaml:"sources"`
-	Watch        Watch         `yaml:"watch"`
-	Graces       Graces        `yaml:"graces"`
-	Policies     []Policy      `yaml:"policies"`
-	Schedules    Schedules     `yaml:"schedules"`
-	Notify       Notify        `yaml:"notify"`
-	ExternalURL  string        `yaml:"external_url"`
+	Store        Secret          `yaml:"store"`
+	Lease        time.Duration   `yaml:"lease"`
+	Heartbeat    Heartbeat       `yaml:"heartbeat"`
+	Installation string          `yaml:"installation"`
+	Retention    time.Duration   `yaml:"retention"`
+	API          API             `yaml:"api"`
+	Sources      Sources         `yaml:"sources"`
+	Watch        Watch           `yaml:"watch"`
+	Graces       engine.Graces   `yaml:"graces"`
+	Policies     []engine.Policy `yaml:"policies"`
+	Schedules    Schedules       `yaml:"schedules"`
+	Notify       Notify          `yaml:"notify"`
+	ExternalURL  string          `yaml:"external_url"`
 
 	// Files has no key: loading fills it in.
 	Files Files
@@ -134,19 +134,6 @@ type Atlas struct {
 	Interval     time.Duration `yaml:"interval"`
 }
 
-// Graces are [engine.Graces] as they are spelt in the file.
-type Graces struct {
-	Definite   time.Duration `yaml:"definite"`
-	Stalled    time.Duration `yaml:"stalled"`
-	Approval   time.Duration `yaml:"approval"`
-	Unreadable time.Duration `yaml:"unreadable"`
-	Recovery   time.Duration `yaml:"recovery"`
-	Recurrence time.Duration `yaml:"recurrence"`
-	Flapping   time.Duration `yaml:"flapping"`
-	Together   time.Duration `yaml:"together"`
-	Event      time.Duration `yaml:"event"`
-}
-
 // Schedules say when the periodic jobs run.
 type Schedules struct {
 	Sweep     Schedule `yaml:"sweep"`
@@ -172,13 +159,13 @@ func Default() Config {
 		Heartbeat:    Heartbeat{Interval: time.Minute},
 		Installation: "default",
 		Retention:    30 * 24 * time.Hour,
-		Notify:       defaultNotify(),
-		Graces:       Graces(engine.DefaultGraces()),
+		Notify:       Notify{Gather: 5 * time.Second, StormThreshold: 10, LookupByEmail: true},
+		Graces:       engine.DefaultGraces(),
 		Schedules:    Schedules{Sweep: "@every 1m", Retention: "17 * * * *"},
 	}
 }
 
 // Engine returns the options of the engine that the configuration describes.
 func (c Config) Engine() engine.Options {
-	return engine.Options{Graces: engine.Graces(c.Graces), Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.enginePolicies()}
+	return engine.Options{Graces: c.Graces, Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.Policies}
 }

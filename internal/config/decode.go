@@ -9,6 +9,7 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 
+	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/internal/input"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/util/nearest"
@@ -48,7 +49,7 @@ func (d *decoder) selection(key string, node ast.Node, into reflect.Value) {
 
 func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
 	switch into.Type() {
-	case reflect.TypeFor[model.Matcher](), reflect.TypeFor[Filter](), reflect.TypeFor[Policy]():
+	case reflect.TypeFor[model.Matcher](), reflect.TypeFor[Filter](), reflect.TypeFor[engine.Policy]():
 		if !d.selecting {
 			d.selection(key, node, into)
 			return

@@ -13,9 +13,9 @@ import (
 
 // checkKinds adds a warning for each kind in skip or watch that the catalog lacks.
 // It takes such a kind out of skip, since a source would refuse it.
-func (c *Config) checkKinds(p positions) {
+func (c *Config) checkKinds() {
 	warn := func(key, problem string) {
-		c.Warnings = append(c.Warnings, Unmatched{model.Printable(p.where(key) + key), problem})
+		c.Warnings = append(c.Warnings, Unmatched{model.Printable(c.positions.where(key) + key), problem})
 	}
 	for i, cluster := range c.Sources.Kubernetes {
 		var known []string

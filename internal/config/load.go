@@ -47,7 +47,7 @@ func Load(path string, env Environment) (Config, error) {
 	c.positions = d.positions
 	if len(d.mistakes) == 0 {
 		c.check(d.report)
-		c.checkKinds(d.positions)
+		c.checkKinds()
 	}
 	return c, errors.Join(d.mistakes...)
 }
@@ -112,6 +112,13 @@ func (r *report) add(key, problem string) {
 		problem = key + ": " + problem
 	}
 	r.mistakes = append(r.mistakes, errors.New(model.Printable(r.where(key)+problem)))
+}
+
+// addError does nothing if err is nil.
+func (r *report) addError(key string, err error) {
+	if err != nil {
+		r.add(key, err.Error())
+	}
 }
 
 func lineOf(node ast.Node) int { return node.GetToken().Position.Line }

@@ -76,9 +76,7 @@ func (d *decoder) decodeMatcher(key string, node ast.Node, into reflect.Value) {
 		return
 	}
 	m, err := model.NewMatcher(criteriaOf(keys)...)
-	if err != nil {
-		d.add(key, err.Error())
-	}
+	d.addError(key, err)
 	into.Set(reflect.ValueOf(m))
 }
 
@@ -91,9 +89,7 @@ func (d *decoder) decodePatterns(key string, node ast.Node, into reflect.Value) 
 }
 
 func (r *report) matcher(key string, m model.Matcher) {
-	if err := m.Validate(); err != nil {
-		r.add(key, err.Error())
-	}
+	r.addError(key, m.Validate())
 	for _, c := range m.Criteria() {
 		for _, pattern := range slices.Concat(c.Is, c.Not) {
 			fits := func(d detectors.Detector) bool { return model.Glob(pattern, d.Name) }

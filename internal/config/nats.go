@@ -70,17 +70,15 @@ func (n NATS) check(r *report, key string) {
 	if n.Domain != "" {
 		r.match(key+".domain", n.Domain, `[^\s.*>]+`, "a name with no dot, space or wildcard")
 	}
-	if _, err := n.StreamSize(); err != nil {
-		r.add(key+".max_bytes", err.Error())
-	}
+	_, err := n.StreamSize()
+	r.addError(key+".max_bytes", err)
 	if n.CertFile != "" || n.KeyFile != "" {
 		r.keyPair(key, n.CertFile, n.KeyFile)
 	}
 	r.fileExists(key+".credentials_file", n.CredentialsFile)
 	if n.NKeySeedFile != "" {
-		if _, err := nats.NkeyOptionFromSeed(n.NKeySeedFile); err != nil {
-			r.add(key+".nkey_seed_file", err.Error())
-		}
+		_, err := nats.NkeyOptionFromSeed(n.NKeySeedFile)
+		r.addError(key+".nkey_seed_file", err)
 	}
 	r.caFile(key+".ca_file", n.CAFile)
 }

@@ -78,10 +78,6 @@ type Window struct {
 	Match    model.Matcher `yaml:"match"`
 }
 
-func defaultNotify() Notify {
-	return Notify{Gather: 5 * time.Second, StormThreshold: 10, LookupByEmail: true}
-}
-
 // All returns the default destinations, and then the named ones.
 func (n Notify) All() []Destination {
 	var all []Destination

@@ -7,27 +7,12 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Policy is an [engine.Policy] as it is spelt in the file.
-type Policy struct {
-	Match       model.Matcher  `yaml:"match"`
-	Ignore      bool           `yaml:"ignore"`
-	MaxSeverity model.Severity `yaml:"max_severity"`
-	Graces      Graces         `yaml:"graces"`
-}
-
-func (c Config) enginePolicies() (policies []engine.Policy) {
-	for _, p := range c.Policies {
-		policies = append(policies, engine.Policy{Match: p.Match, Ignore: p.Ignore, MaxSeverity: p.MaxSeverity, Graces: engine.Graces(p.Graces)})
-	}
-	return policies
-}
-
 func (c Config) checkPolicies(r *report) {
 	// first holds the position of each matcher, by its words.
 	first := map[string]int{}
 	for i, p := range c.Policies {
 		key := fmt.Sprintf("policies[%d]", i)
-		p.check(r, key)
+		r.policy(key, p)
 		for _, words := range []string{"", p.Match.String()} {
 			if earlier, ok := first[words]; ok {
 				r.add(key, fmt.Sprintf("would never apply: only the first policy that matches does, and policies[%d] matches all that this one does", earlier))
@@ -40,7 +25,7 @@ func (c Config) checkPolicies(r *report) {
 	}
 }
 
-func (p Policy) check(r *report, key string) {
+func (r *report) policy(key string, p engine.Policy) {
 	r.matcher(key+".match", p.Match)
 	criteria := p.Match.Criteria()
 	for _, c := range criteria {
@@ -56,7 +41,7 @@ func (p Policy) check(r *report, key string) {
 	if p.Graces.Event != 0 {
 		r.add(key+".graces.event", forAll)
 	}
-	switch adjusts := p.MaxSeverity != "" || p.Graces != (Graces{}); {
+	switch adjusts := p.MaxSeverity != "" || p.Graces != (engine.Graces{}); {
 	case !p.Ignore && !adjusts:
 		r.add(key, "does nothing: give max_severity, graces or ignore: true. To exempt findings from later policies, give max_severity: critical")
 	case p.Ignore && adjusts:

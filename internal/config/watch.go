@@ -27,9 +27,7 @@ type Filter struct {
 
 func (r *report) filters(key string, filters []Filter) {
 	for i, filter := range filters {
-		if err := filter.selector().rest.Validate(); err != nil {
-			r.add(fmt.Sprintf("%s[%d]", key, i), err.Error())
-		}
+		r.addError(fmt.Sprintf("%s[%d]", key, i), filter.selector().rest.Validate())
 	}
 }
 

@@ -6,27 +6,27 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// Graces are how long the daemon waits before it fires or resolves a finding.
+// Graces are how long the daemon waits before it fires or resolves a finding. The tags are the configuration's keys.
 type Graces struct {
 	// Definite is how long definite evidence must last. Less lets a retried
 	// image pull through as an alert; more delays every real one.
-	Definite time.Duration
+	Definite time.Duration `yaml:"definite"`
 	// Stalled is how long a fault may go without progress. It must outlast the slowest healthy start.
-	Stalled time.Duration
+	Stalled time.Duration `yaml:"stalled"`
 	// Approval is how long a person may take.
-	Approval time.Duration
+	Approval time.Duration `yaml:"approval"`
 	// Unreadable is how long a source may be down.
-	Unreadable time.Duration
+	Unreadable time.Duration `yaml:"unreadable"`
 	// Recovery is how long health must last to end a fault. It grows for a fault that keeps coming back.
-	Recovery time.Duration
+	Recovery time.Duration `yaml:"recovery"`
 	// Recurrence is how long after its end a fault that comes back reopens its incident.
-	Recurrence time.Duration
+	Recurrence time.Duration `yaml:"recurrence"`
 	// Flapping is how long health must last before earlier outages stop counting.
-	Flapping time.Duration
+	Flapping time.Duration `yaml:"flapping"`
 	// Together is how close faults that share evidence must begin to be one alert.
-	Together time.Duration
+	Together time.Duration `yaml:"together"`
 	// Event is how long a fault with no state to recover stays open.
-	Event time.Duration
+	Event time.Duration `yaml:"event"`
 }
 
 // DefaultGraces leave room under the promised deadlines of 1, 10 and 30 minutes.

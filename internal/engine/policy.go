@@ -14,13 +14,13 @@ const ignoredByPolicy = "ignored by a policy"
 // Policy is one of the user's `policies`: an override for the faults that it matches. See also [Mode].
 type Policy struct {
 	// Match sees a finding with the severity that its detector gave it.
-	Match model.Matcher
+	Match model.Matcher `yaml:"match"`
 	// Ignore takes a matching fault for no fault.
-	Ignore bool
+	Ignore bool `yaml:"ignore"`
 	// MaxSeverity caps the severity, unless it is empty.
-	MaxSeverity model.Severity
+	MaxSeverity model.Severity `yaml:"max_severity"`
 	// Graces replace the engine's, where they are not zero. Together and Event are the engine's alone.
-	Graces Graces
+	Graces Graces `yaml:"graces"`
 }
 
 // withDefaults returns the policies with every grace filled in, and then one that matches all.
