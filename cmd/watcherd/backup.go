@@ -3,14 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/watcherd/watcherd/internal/render"
 	"github.com/watcherd/watcherd/store"
 )
 
@@ -36,11 +34,7 @@ and start it on the copy. With - for FILE, the copy goes to standard output. For
 			if err := store.Backup(cmd.Context(), from, to); err != nil {
 				return err
 			}
-			if c.json() {
-				return render.Line(cmd.OutOrStdout(), map[string]string{"store": from, "backup": to})
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Copied %s to %s\n", from, to)
-			return err
+			return printLine(cmd, c, map[string]string{"store": from, "backup": to}, "Copied "+from+" to "+to)
 		},
 	}
 	cmd.Flags().StringVarP(&configFile, "config", "c", "", "the configuration `file` that names the store")

@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/watcherd/watcherd/detectors"
-	"github.com/watcherd/watcherd/internal/render"
 )
 
 type explanation struct {
@@ -32,26 +30,19 @@ func explainCommand(c *common) *cobra.Command {
 			if len(args) == 1 && !slices.Contains(names, args[0]) {
 				return fmt.Errorf("no detector is called %q; there are %s", args[0], strings.Join(names, ", "))
 			}
-			for _, detector := range detectors.All() {
-				if len(args) == 0 || args[0] == detector.Name {
-					if err := explain(cmd.OutOrStdout(), detector, c.json(), len(args) == 1); err != nil {
-						return err
+			for _, d := range detectors.All() {
+				text := fmt.Sprintf("%-20s%s", d.Name, d.Summary)
+				if len(args) == 1 {
+					if args[0] != d.Name {
+						continue
 					}
+					text = d.Name + ": " + d.Summary + "\n\n" + d.Doc
+				}
+				if err := printLine(cmd, c, explanation{d.Name, d.Summary, d.Doc}, text); err != nil {
+					return err
 				}
 			}
 			return nil
 		},
 	}
-}
-
-func explain(out io.Writer, d detectors.Detector, asJSON, inFull bool) (err error) {
-	switch {
-	case asJSON:
-		err = render.Line(out, explanation{d.Name, d.Summary, d.Doc})
-	case inFull:
-		_, err = fmt.Fprintf(out, "%s: %s\n\n%s\n", d.Name, d.Summary, d.Doc)
-	default:
-		_, err = fmt.Fprintf(out, "%-20s%s\n", d.Name, d.Summary)
-	}
-	return err
 }

@@ -187,12 +187,8 @@ func acknowledgeCommand(c *common, server *serverFlags) *cobra.Command {
 				if err != nil {
 					return fmt.Errorf("finding %q: %w", id, err)
 				}
-				if c.json() {
-					err = render.Line(cmd.OutOrStdout(), taken)
-				} else {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: acknowledged by %s, %s\n", id, model.Printable(taken.By), render.Relative(taken.Time, time.Now()))
-				}
-				if err != nil {
+				text := fmt.Sprintf("%s: acknowledged by %s, %s", id, model.Printable(taken.By), render.Relative(taken.Time, time.Now()))
+				if err := printLine(cmd, c, taken, text); err != nil {
 					return err
 				}
 			}

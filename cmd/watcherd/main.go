@@ -125,6 +125,15 @@ func (c *common) printer(cmd *cobra.Command) *render.Printer {
 	return render.New(cmd.OutOrStdout(), render.Format(c.output))
 }
 
+// printLine prints the value with -o json, and otherwise the text.
+func printLine[T any](cmd *cobra.Command, c *common, value T, text string) error {
+	if c.json() {
+		return render.Line(cmd.OutOrStdout(), value)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), text)
+	return err
+}
+
 // loadConfig returns the defaults when there is no file.
 func loadConfig(path string) (config.Config, error) {
 	if path == "" {

@@ -7,8 +7,6 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
-
-	"github.com/watcherd/watcherd/internal/render"
 )
 
 type buildInfo struct {
@@ -46,11 +44,7 @@ func versionCommand(c *common) *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			info := version()
-			if c.json() {
-				return render.Line(cmd.OutOrStdout(), info)
-			}
-			_, err := fmt.Fprintln(cmd.OutOrStdout(), "watcherd", info.Version, info.Go, info.Platform)
-			return err
+			return printLine(cmd, c, info, fmt.Sprintf("watcherd %s %s %s", info.Version, info.Go, info.Platform))
 		},
 	}
 }
