@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 	onlyContext := !providers.Any(clouds) && !p.hints.namesPlace()
 	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Guessed: p.byDefault() && onlyContext}
 	for i := range sources.Kubernetes {
-		note, err := p.openCluster(ctx, &options, &sources.Kubernetes[i], logger)
+		note, err := p.openCluster(ctx, &options, i, logger)
 		if err != nil {
 			return options, nil, err
 		} else if note != "" {
@@ -49,10 +50,15 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 	return options, notes, nil
 }
 
-// openCluster selects in a cluster, and sets the namespaces that are read of it.
-func (p *plan) openCluster(ctx context.Context, options *gate.Options, cluster *config.Kubernetes, logger *slog.Logger) (note string, err error) {
+// openCluster selects in the cluster at index i, and sets the namespaces that are read of it.
+func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, logger *slog.Logger) (note string, err error) {
+	cluster := &p.Config.Sources.Kubernetes[i]
 	source, err := clusterSource(*cluster, cluster.Namespaces, logger)
 	if err != nil {
+		// The flags' cluster replaces the file's, and has no line.
+		if p.Kubeconfig+p.Context == "" {
+			err = p.Config.Locate(fmt.Sprintf("sources.kubernetes[%d]", i), err)
+		}
 		return "", err
 	}
 	needed, err := p.selectInCluster(&options.Selection, *cluster, source.Scope())
