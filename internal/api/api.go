@@ -49,6 +49,8 @@ type Options struct {
 	Version string
 	// Health says how the sources and destinations stand.
 	Health func(context.Context) (Health, error)
+	// Hung and Unready say why /healthz and /readyz fail, or are empty. Probes need no token, so the text must be fit for anyone.
+	Hung, Unready func() string
 	// WaitingFor returns the sources that have been neither listed nor found unreadable.
 	WaitingFor func() []string
 	Metrics    http.Handler
@@ -73,13 +75,24 @@ type server struct {
 
 type response[T any] struct{ Body T }
 
+// route registers a handler that returns its body, or an error for [server.failure].
+func route[Request, Body any](s server, routes huma.API, operation huma.Operation, handle func(context.Context, *Request) (Body, error)) {
+	huma.Register(routes, operation, func(ctx context.Context, r *Request) (*response[Body], error) {
+		body, err := handle(ctx, r)
+		if err != nil {
+			return nil, s.failure(ctx, err)
+		}
+		return &response[Body]{body}, nil
+	})
+}
+
 // List is the body of each list that has no further pages.
 type List[T any] struct {
 	Items []T `json:"items" nullable:"false"`
 }
 
-func listOf[T any](items []T) *response[List[T]] {
-	return &response[List[T]]{List[T]{Items: append([]T{}, items...)}}
+func listOf[T any](items []T, err error) (List[T], error) {
+	return List[T]{Items: append([]T{}, items...)}, err
 }
 
 // New returns the handler of all the routes.
@@ -105,8 +118,8 @@ func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", s.guard(withProblems(guarded)))
 	mux.Handle("GET /metrics", s.Metrics)
-	mux.HandleFunc("GET /healthz", alive)
-	mux.HandleFunc("GET /readyz", s.ready)
+	mux.HandleFunc("GET /healthz", probe(s.Hung))
+	mux.HandleFunc("GET /readyz", probe(s.whyUnready))
 	return mux
 }
 

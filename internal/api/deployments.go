@@ -2,11 +2,13 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 )
 
@@ -19,23 +21,20 @@ type deploymentReceipt struct {
 }
 
 func (s server) addDeployments(routes huma.API) {
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "report-deployment", Method: http.MethodPost, Path: "/api/v1/deployments", Summary: "Report a deploy tool's run",
 		DefaultStatus: http.StatusAccepted, MaxBodyBytes: largestReport, BodyReadTimeout: time.Minute,
 	}, s.reportDeployment)
 }
 
-func (s server) reportDeployment(ctx context.Context, r *deploymentRequest) (*response[deploymentReceipt], error) {
+func (s server) reportDeployment(ctx context.Context, r *deploymentRequest) (deploymentReceipt, error) {
 	observation, err := pipeline.Translate(r.Body)
 	if err != nil {
-		return nil, huma.Error422UnprocessableEntity(err.Error())
-	}
-	if err := s.Report(ctx, r.Body, observation); err != nil {
-		return nil, s.failure(ctx, err)
+		return deploymentReceipt{}, fmt.Errorf("%w: %w", model.ErrInvalid, err)
 	}
 	receipt := deploymentReceipt{FailedOn: []string{}}
 	for _, change := range observation.Changes {
 		receipt.FailedOn = append(receipt.FailedOn, change.Resource)
 	}
-	return &response[deploymentReceipt]{receipt}, nil
+	return receipt, s.Report(ctx, r.Body, observation)
 }

@@ -75,14 +75,14 @@ type limitRequest struct {
 }
 
 func (s server) addFindings(routes huma.API) {
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "list-findings", Method: http.MethodGet, Path: "/api/v1/findings", Summary: "List findings, newest first",
 	}, s.listFindings)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "get-finding", Method: http.MethodGet, Path: "/api/v1/findings/{id}",
 		Summary: "Get a finding with its history and the findings that it causes",
 	}, s.getFinding)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "list-changes", Method: http.MethodGet, Path: "/api/v1/changes", Summary: "List the changes to a resource, newest first",
 	}, s.listChanges)
 }
@@ -100,51 +100,43 @@ func checkDetector(pattern string) error {
 	return fmt.Errorf("%w: no detector is called %q; there are %s", model.ErrInvalid, model.Clip(pattern, 40), strings.Join(names, ", "))
 }
 
-func (s server) listFindings(ctx context.Context, r *findingsRequest) (*response[model.Page], error) {
+func (s server) listFindings(ctx context.Context, r *findingsRequest) (model.Page, error) {
 	if strings.Contains(r.Detector, "*") {
-		return nil, huma.Error422UnprocessableEntity("detector is a name, not a pattern")
+		return model.Page{}, fmt.Errorf("%w: detector is a name, not a pattern", model.ErrInvalid)
 	}
 	if err := checkDetector(r.Detector); err != nil {
-		return nil, s.failure(ctx, err)
+		return model.Page{}, err
 	}
-	page, err := s.Store.Findings(ctx, model.Query{
+	return s.Store.Findings(ctx, model.Query{
 		States: r.states, Detector: strings.ToLower(r.Detector), Severity: model.Severity(r.Severity),
 		Resource: r.Resource, Actor: r.Actor, Since: r.Since, Text: r.Text, Limit: r.Limit, Cursor: r.Cursor,
 		Installation: r.Installation,
 	})
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	return &response[model.Page]{page}, nil
 }
 
-func (s server) getFinding(ctx context.Context, r *idRequest) (*response[FindingReport], error) {
-	detail, err := s.Store.Finding(ctx, r.ID)
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	alert, err := s.Store.Alert(ctx, detail.Incident)
-	if err != nil && !errors.Is(err, model.ErrNotFound) {
-		return nil, s.failure(ctx, err)
-	}
-	silence, err := Silencing(ctx, s.Store, detail.Finding, s.Now())
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	report := FindingReport{detail, alert.Acknowledging(detail.Finding), silence}
-	if detail.State == model.Resolved {
-		report.Acknowledgement = nil
-		if n := len(detail.Acknowledgements); n > 0 {
-			report.Acknowledgement = &detail.Acknowledgements[n-1]
-		}
-	}
-	return &response[FindingReport]{report}, nil
+func (s server) getFinding(ctx context.Context, r *idRequest) (FindingReport, error) {
+	report, _, err := ReadFinding(ctx, s.Store, r.ID, s.Now())
+	return report, err
 }
 
-func (s server) listChanges(ctx context.Context, r *changesRequest) (*response[List[model.Change]], error) {
-	changes, err := s.Store.Changes(ctx, r.Resource, r.Limit)
-	if err != nil {
-		return nil, s.failure(ctx, err)
+// ReadFinding also returns the finding's alert, which is empty while it is pending.
+func ReadFinding(ctx context.Context, store Store, id string, now time.Time) (report FindingReport, alert model.Alert, err error) {
+	if report.FindingDetail, err = store.Finding(ctx, id); err != nil {
+		return report, alert, err
 	}
-	return listOf(changes), nil
+	if alert, err = store.Alert(ctx, report.Incident); err != nil && !errors.Is(err, model.ErrNotFound) {
+		return report, alert, err
+	}
+	if report.State != model.Resolved {
+		report.Acknowledgement = alert.Acknowledging(report.Finding)
+	} else if all := report.Acknowledgements; len(all) > 0 {
+		report.Acknowledgement = &all[len(all)-1]
+	}
+	silences, err := store.Silences(ctx, now)
+	report.Silence = model.Silencing(slices.DeleteFunc(silences, func(s model.Silence) bool { return !s.Active(now) }), report.Finding)
+	return report, alert, err
+}
+
+func (s server) listChanges(ctx context.Context, r *changesRequest) (List[model.Change], error) {
+	return listOf(s.Store.Changes(ctx, r.Resource, r.Limit))
 }

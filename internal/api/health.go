@@ -59,51 +59,38 @@ type DestinationHealth struct {
 }
 
 func (s server) addHealth(routes huma.API) {
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "get-health", Method: http.MethodGet, Path: "/api/v1/health", Summary: "Get the health of the store, the engine, and each source and destination",
 	}, s.getHealth)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "list-rejects", Method: http.MethodGet, Path: "/api/v1/rejects", Summary: "List the malformed inputs and the undeliverable messages that were set aside",
 	}, s.listRejects)
 }
 
-func (s server) getHealth(ctx context.Context, _ *struct{}) (*response[Health], error) {
-	health, err := s.Health(ctx)
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	return &response[Health]{health}, nil
+func (s server) getHealth(ctx context.Context, _ *struct{}) (Health, error) { return s.Health(ctx) }
+
+func (s server) listRejects(ctx context.Context, r *limitRequest) (List[model.StoredReject], error) {
+	return listOf(s.Store.Rejects(ctx, r.Limit))
 }
 
-func (s server) listRejects(ctx context.Context, r *limitRequest) (*response[List[model.StoredReject]], error) {
-	rejects, err := s.Store.Rejects(ctx, r.Limit)
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	return listOf(rejects), nil
-}
-
-// FailProbe answers 503 while there is a problem, and otherwise passes the request on.
-// Probes need no token, so the problem's text must be fit for anyone.
-func FailProbe(problem func() string, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// probe answers 503 while there is a problem.
+func probe(problem func() string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
 		if detail := problem(); detail != "" {
 			writeProblem(w, http.StatusServiceUnavailable, detail)
 			return
 		}
-		next.ServeHTTP(w, r)
-	})
-}
-
-func alive(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = w.Write([]byte("ok\n"))
-}
-
-func (s server) ready(w http.ResponseWriter, r *http.Request) {
-	if waiting := s.WaitingFor(); len(waiting) > 0 {
-		writeProblem(w, http.StatusServiceUnavailable, "still listing "+strings.Join(waiting, ", "))
-		return
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = w.Write([]byte("ok\n"))
 	}
-	alive(w, r)
+}
+
+func (s server) whyUnready() string {
+	if problem := s.Unready(); problem != "" {
+		return problem
+	}
+	if waiting := s.WaitingFor(); len(waiting) > 0 {
+		return "still listing " + strings.Join(waiting, ", ")
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -31,39 +32,35 @@ type acknowledgeRequest struct {
 }
 
 func (s server) addIncidents(routes huma.API) {
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "list-incidents", Method: http.MethodGet, Path: "/api/v1/incidents", Summary: "List the open incidents, worst first",
 	}, s.listIncidents)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "acknowledge", Method: http.MethodPost, Path: "/api/v1/findings/{id}/acknowledgement", MaxBodyBytes: largestRequest,
 		Summary: "Acknowledge a finding's incident", Description: "If the whole incident is acknowledged already, that acknowledgement stands and is returned.",
 	}, s.acknowledge)
 }
 
-func (s server) listIncidents(ctx context.Context, r *limitRequest) (*response[List[OpenIncident]], error) {
+func (s server) listIncidents(ctx context.Context, r *limitRequest) (List[OpenIncident], error) {
 	alerts, err := s.Store.OpenAlerts(ctx, r.Limit)
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
 	incidents := make([]OpenIncident, len(alerts))
 	for i, a := range alerts {
 		incidents[i] = OpenIncident{a.Incident, a.Root.Installation, a.Root.Summary, a.Root.Shared, a.OpenSymptoms, a.Acknowledgement, a.Silence}
 	}
-	return listOf(incidents), nil
+	return listOf(incidents, err)
 }
 
-func (s server) acknowledge(ctx context.Context, r *acknowledgeRequest) (*response[model.Acknowledgement], error) {
+func (s server) acknowledge(ctx context.Context, r *acknowledgeRequest) (model.Acknowledgement, error) {
 	finding, err := s.Store.Finding(ctx, r.ID)
 	if err != nil {
-		return nil, s.failure(ctx, err)
+		return model.Acknowledgement{}, err
 	}
 	if finding.Incident == "" {
-		return nil, huma.Error422UnprocessableEntity("the finding is pending, so there is no incident to acknowledge yet")
+		return model.Acknowledgement{}, fmt.Errorf("%w: the finding is pending, so there is no incident to acknowledge yet", model.ErrInvalid)
 	}
 	taken, err := s.Store.Acknowledge(ctx, finding.Incident, r.Body.By)
-	if err != nil {
-		return nil, s.failure(ctx, err)
+	if err == nil {
+		s.Wrote()
 	}
-	s.Wrote()
-	return &response[model.Acknowledgement]{taken}, nil
+	return taken, err
 }

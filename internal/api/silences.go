@@ -64,12 +64,6 @@ func (n NewSilence) silence(now time.Time) (model.Silence, error) {
 	return silence, checkPatterns(n.Matchers)
 }
 
-// Silencing returns the longest silence that holds and matches a finding, or nil.
-func Silencing(ctx context.Context, store Store, f model.Finding, now time.Time) (*model.Silence, error) {
-	silences, err := store.Silences(ctx, now)
-	return model.Silencing(slices.DeleteFunc(silences, func(s model.Silence) bool { return !s.Active(now) }), f), err
-}
-
 type silencesRequest struct {
 	Expired bool `query:"expired" doc:"Also list those that have expired."`
 }
@@ -90,10 +84,10 @@ const (
 
 func (s server) addSilences(routes huma.API) {
 	describeMatcher(routes.OpenAPI().Components.Schemas)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "list-silences", Method: http.MethodGet, Path: "/api/v1/silences", Summary: "List the silences that hold or will",
 	}, s.listSilences)
-	huma.Register(routes, huma.Operation{
+	route(s, routes, huma.Operation{
 		OperationID: "add-silence", Method: http.MethodPost, Path: "/api/v1/silences", Summary: "Add a silence",
 		DefaultStatus: http.StatusCreated, MaxBodyBytes: largestRequest,
 	}, s.addSilence)
@@ -103,29 +97,25 @@ func (s server) addSilences(routes huma.API) {
 	}, s.expireSilence)
 }
 
-func (s server) listSilences(ctx context.Context, r *silencesRequest) (*response[List[model.Silence]], error) {
+func (s server) listSilences(ctx context.Context, r *silencesRequest) (List[model.Silence], error) {
 	after := s.Now()
 	if r.Expired {
 		after = time.Time{}
 	}
-	silences, err := s.Store.Silences(ctx, after)
-	if err != nil {
-		return nil, s.failure(ctx, err)
-	}
-	return listOf(silences), nil
+	return listOf(s.Store.Silences(ctx, after))
 }
 
-func (s server) addSilence(ctx context.Context, r *silenceRequest) (*response[addedSilence], error) {
+func (s server) addSilence(ctx context.Context, r *silenceRequest) (addedSilence, error) {
 	silence, err := r.Body.AddTo(ctx, s.Store, s.Now())
 	if err != nil {
-		return nil, s.failure(ctx, err)
+		return addedSilence{}, err
 	}
 	s.Wrote()
 	added := addedSilence{Silence: silence}
 	if s.matchesNothing(ctx, silence.Matchers) {
 		added.Warning = NoMatch
 	}
-	return &response[addedSilence]{added}, nil
+	return added, nil
 }
 
 // matchesNothing is false if it cannot tell, since the silence is stored all the same.

@@ -93,6 +93,14 @@ func (n Notify) All() []Destination {
 	return all
 }
 
+// Section returns the key of the section that describes a destination.
+func (n Notify) Section(name string) string {
+	if i := slices.IndexFunc(n.Destinations, func(d Destination) bool { return d.Name == name }); i >= 0 {
+		return fmt.Sprintf("notify.destinations[%d]", i)
+	}
+	return "notify." + name
+}
+
 // complete lets a channel with no credential of its own use the app of notify.slack.
 func (n Notify) complete(d Destination) Destination {
 	if d.Slack != nil && n.Slack != nil && d.Slack.Token == "" && d.Slack.WebhookURL == "" {

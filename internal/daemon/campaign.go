@@ -15,7 +15,7 @@ const renewals = 5
 
 // campaign leads whenever it can, until ctx ends. Whatever ends a term, the
 // next one starts from the store, as after a crash.
-func (d *daemon) campaign(ctx context.Context, health *health) {
+func (d *daemon) campaign(ctx context.Context) {
 	host, _ := os.Hostname()
 	holder := fmt.Sprintf("%s/%d", host, os.Getpid())
 	interval := d.Config.Lease / renewals
@@ -30,7 +30,7 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 			d.noteStore(nil)
 			d.storeHealth.note(storeLease, nil)
 			d.progress.stepped()
-			health.begin(nil, nil)
+			d.sourceHealth.begin(nil, nil)
 			if !following {
 				d.Logger.Info("standing by: another replica leads")
 			}
@@ -40,7 +40,7 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 		default:
 			d.storeHealth.note(storeLease, nil)
 			began := d.Now()
-			err := d.lead(ctx, leading, health)
+			err := d.lead(ctx, leading)
 			if following = false; ctx.Err() != nil {
 				return
 			}
@@ -54,11 +54,11 @@ func (d *daemon) campaign(ctx context.Context, health *health) {
 	}
 }
 
-func (d *daemon) lead(ctx context.Context, leading *store.Store, health *health) error {
+func (d *daemon) lead(ctx context.Context, leading *store.Store) error {
 	d.metrics.leader.Set(1)
 	defer d.metrics.leader.Set(0)
-	d.progress.setLeading(true)
-	defer d.progress.setLeading(false)
+	d.progress.termBegan.Store(new(d.Now()))
+	defer d.progress.termBegan.Store(nil)
 	defer func() {
 		// This only spares the next leader its wait, so it is not tried for long.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -68,7 +68,7 @@ func (d *daemon) lead(ctx context.Context, leading *store.Store, health *health)
 	if leading.Shared() {
 		d.Logger.Info("leading")
 	}
-	return (&term{daemon: d, store: leading, sourceHealth: health}).run(ctx)
+	return (&term{daemon: d, store: leading}).run(ctx)
 }
 
 // keepLease returns when the lease is lost or may have been, or when another replica would make better use of it.

@@ -10,6 +10,7 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync/atomic"
@@ -54,6 +55,7 @@ type daemon struct {
 	dispatcher atomic.Pointer[notify.Dispatcher]
 	// reported gets a value when a deployment report is left in the inbox.
 	reported       chan struct{}
+	sourceHealth   *health
 	storeHealth    storeHealth
 	commitFailedAt atomic.Pointer[time.Time]
 	progress       *progress
@@ -78,6 +80,7 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
+	d.sourceHealth = newHealth(d.Logger, d.metrics, d.Now)
 	d.storeHealth.logger = options.Logger
 	d.progress = newProgress(options.Config.Lease, options.Now)
 	d.metrics.watchOutbox(d.store.Backlogs)
@@ -145,25 +148,27 @@ func Run(ctx context.Context, options Options) error {
 	return d.run(ctx, listener, sources.Scopes())
 }
 
-func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string) error {
-	ops, err := d.listenForOps(ctx)
-	if err != nil {
-		return err
+func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string) (err error) {
+	var ops net.Listener
+	if d.Config.OpsListen != "" {
+		if ops, err = new(net.ListenConfig).Listen(ctx, "tcp", d.Config.OpsListen); err != nil {
+			return fmt.Errorf("ops_listen: %w", err)
+		}
+		d.Logger.Info("serving probes and metrics", "ops_listen", ops.Addr().String())
 	}
-	health := newHealth(scopes, d.Logger, d.metrics, d.Now)
-	d.metrics.watchSources(health)
+	d.sourceHealth.begin(scopes, nil)
+	d.metrics.watchSources(d.sourceHealth)
 	d.metrics.watchSelf(&d.storeHealth, d.progress)
 	d.metrics.watchSkipped(d.Skipped)
 	d.dispatcher.Store(nil)
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return d.serve(ctx, listener, health, d.postReport) })
-	group.Go(func() error { return d.serveOps(ctx, ops, health) })
-	group.Go(func() error { d.serveButtons(ctx); return nil })
-	group.Go(func() error { d.campaign(ctx, health); return nil })
-	group.Go(func() error { d.checkStore(ctx); return nil })
-	group.Go(func() error { d.scanStore(ctx); return nil })
-	group.Go(func() error { d.watchEngine(ctx); return nil })
+	handler := d.handler(ctx, d.postReport)
+	group.Go(func() error { return d.serve(ctx, listener, handler, d.Config.API.TLS) })
+	if ops != nil {
+		group.Go(func() error { return d.serve(ctx, ops, onlyOps(handler), nil) })
+	}
+	runAll(ctx, group, d.serveButtons, d.campaign, d.checkStore, d.scanStore, d.watchEngine)
 	d.Logger.Info("started", "version", d.Version, "listen", listener.Addr().String(), "store", store.Describe(string(d.Config.Store)))
 	return group.Wait()
 }

@@ -53,13 +53,13 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	story := config.Default()
 	story.Installation = options.Config.Installation
 	var played time.Time
-	health := newHealth(nil, slog.New(slog.DiscardHandler), d.metrics, func() time.Time { return played })
+	d.sourceHealth = newHealth(slog.New(slog.DiscardHandler), d.metrics, func() time.Time { return played })
 	err = Replay(ctx, options.Timelines, ReplayOptions{
 		Config: story, Settle: options.Settle, demo: true,
 		Output: func(batch model.Batch) error { return d.deliver(ctx, batch) },
 		Observed: func(now time.Time, o model.Observation) {
 			played = now
-			health.note(o)
+			d.sourceHealth.note(o)
 		},
 	})
 	if err != nil {
@@ -88,7 +88,8 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	// The demo's engine has done its work, and has not stalled.
 	dispatching.Go(func() { every(ctx, d.Config.Lease, d.progress.stepped) })
 	// The story is over, so a deployment report is checked and answered, and changes nothing.
-	return d.serve(ctx, listener, health, func(context.Context, pipeline.Report, model.Observation) error { return nil })
+	handler := d.handler(ctx, func(context.Context, pipeline.Report, model.Observation) error { return nil })
+	return d.serve(ctx, listener, handler, d.Config.API.TLS)
 }
 
 // checkNothingSetAside fails the demo if a destination refused a message, since people use it to try a webhook's signature.

@@ -28,24 +28,9 @@ type destinations struct {
 func newDestinations(o Options) (d destinations, err error) {
 	d.apps = map[config.Secret]*slack.Sender{}
 	for _, c := range o.Config.Notify.All() {
-		to := notify.Destination{Name: c.Name, OnlyRouted: c.Name != config.DefaultSlack && c.Name != config.DefaultNATS}
-		switch {
-		case c.Slack != nil:
-			err = d.openSlack(&to, *c.Slack, o)
-		case c.NATS != nil:
-			err = d.openNATS(&to, *c.NATS, o)
-		case c.Alertmanager != nil:
-			err = openAlertmanager(&to, *c.Alertmanager, o)
-		case c.Webhook != nil:
-			to.Kind = "webhook"
-			to.Transitions, err = webhook.New(webhook.Options{
-				URL: string(c.Webhook.URL), Secret: string(c.Webhook.Secret), CAFile: c.Webhook.CAFile, Installation: o.Config.Installation, Now: o.Now,
-			})
+		if err := d.open(c, o); err != nil {
+			return d, err
 		}
-		if err != nil {
-			return d, fmt.Errorf("destination %s: %w", c.Name, err)
-		}
-		d.all = append(d.all, to)
 	}
 	for _, route := range o.Config.Notify.Routes {
 		d.routes = append(d.routes, notify.Route{Match: route.Match, To: route.To, Mention: route.Mention})
@@ -58,6 +43,28 @@ func newDestinations(o Options) (d destinations, err error) {
 		d.windows = append(d.windows, notify.Window{Name: w.Name, Schedule: schedule, Duration: w.Duration, Match: w.Match})
 	}
 	return d, nil
+}
+
+func (d *destinations) open(c config.Destination, o Options) (err error) {
+	to := notify.Destination{Name: c.Name, OnlyRouted: c.Name != config.DefaultSlack && c.Name != config.DefaultNATS}
+	switch {
+	case c.Slack != nil:
+		err = d.openSlack(&to, *c.Slack, o)
+	case c.NATS != nil:
+		err = d.openNATS(&to, *c.NATS, o)
+	case c.Alertmanager != nil:
+		err = openAlertmanager(&to, *c.Alertmanager, o)
+	case c.Webhook != nil:
+		to.Kind = "webhook"
+		to.Transitions, err = webhook.New(webhook.Options{
+			URL: string(c.Webhook.URL), Secret: string(c.Webhook.Secret), CAFile: c.Webhook.CAFile, Installation: o.Config.Installation, Now: o.Now,
+		})
+	}
+	if err != nil {
+		return o.Config.Locate(o.Config.Notify.Section(c.Name), fmt.Errorf("destination %s: %w", c.Name, err))
+	}
+	d.all = append(d.all, to)
+	return nil
 }
 
 func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Options) error {
@@ -76,6 +83,23 @@ func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Optio
 	to.Gathering = notify.Gathering{Wait: n.Gather, Threshold: n.StormThreshold}
 	if s.Digest != "" {
 		to.Digest, err = s.Digest.Parse()
+	}
+	return err
+}
+
+func (d *destinations) openNATS(to *notify.Destination, n config.NATS, o Options) error {
+	size, err := n.StreamSize()
+	if err != nil {
+		return err
+	}
+	sender, err := nats.New(nats.Options{
+		URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix,
+		DuplicateWindow: n.DuplicateWindow, MaxBytes: size, Domain: n.Domain, Installation: o.Config.Installation,
+		CAFile: n.CAFile, CertFile: n.CertFile, KeyFile: n.KeyFile,
+		CredentialsFile: n.CredentialsFile, NKeySeedFile: n.NKeySeedFile, Token: string(n.Token), User: n.User, Password: string(n.Password),
+	})
+	if err == nil {
+		to.Kind, to.Transitions, d.nats = "nats", sender, append(d.nats, sender)
 	}
 	return err
 }

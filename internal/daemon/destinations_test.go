@@ -1,6 +1,7 @@
 package daemon_test
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -126,6 +127,27 @@ func TestADemoThatAReceiverRefusesFails(t *testing.T) {
 		c.Notify.Destinations, c.Notify.Routes = []config.Destination{to}, []config.Route{{To: []string{to.Name}}}
 		if _, err := playRollout(t, c); err == nil || !strings.Contains(err.Error(), to.Name+" refused") {
 			t.Errorf("%s: %v", to.Name, err)
+		}
+	}
+}
+
+func TestDestinationThatCannotBeOpenedHasItsLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const nats = `nats: {url: "nats://127.0.0.1:1", credentials_file: user.creds}`
+	for section, want := range map[string]string{
+		nats: "w.yaml:2: notify.nats: ",
+		"destinations:\n  - {name: bus, " + nats + "}": "w.yaml:3: notify.destinations[0]: ",
+	} {
+		if err := errors.Join(os.WriteFile("user.creds", nil, 0o600), os.WriteFile("w.yaml", []byte("notify:\n  "+section), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		c, err := config.Load("w.yaml", os.LookupEnv)
+		// Root can read any file, so the test removes it.
+		if err := errors.Join(err, os.Remove("user.creds")); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := playRollout(t, c); err == nil || !strings.HasPrefix(err.Error(), want) || !strings.Contains(err.Error(), "user.creds") {
+			t.Errorf("got %v, want %s and the file's name", err, want)
 		}
 	}
 }

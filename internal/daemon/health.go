@@ -32,10 +32,8 @@ type health struct {
 	rejected     map[string]bool
 }
 
-func newHealth(scopes []string, logger *slog.Logger, m *metrics, now func() time.Time) *health {
-	h := &health{logger: logger, metrics: m, now: now, rejected: map[string]bool{}}
-	h.begin(scopes, nil)
-	return h
+func newHealth(logger *slog.Logger, m *metrics, now func() time.Time) *health {
+	return &health{logger: logger, metrics: m, now: now, rejected: map[string]bool{}}
 }
 
 // begin starts a term with these scopes, or with none leaves them to another replica.

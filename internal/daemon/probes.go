@@ -9,6 +9,7 @@ import (
 	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify/nats"
+	"github.com/watcherd/watcherd/notify/slack"
 	"github.com/watcherd/watcherd/store"
 )
 
@@ -30,9 +31,8 @@ func probeDestination(ctx context.Context, o Options, to config.Destination) []m
 		to.NATS = new(*to.NATS)
 		to.NATS.CreateStream = false
 	}
-	n := &o.Config.Notify
-	n.Slack, n.NATS, n.Destinations = nil, nil, []config.Destination{to}
-	opened, err := newDestinations(o)
+	opened := destinations{apps: map[config.Secret]*slack.Sender{}}
+	err := opened.open(to, o)
 	defer opened.close()
 	subject := "destination " + to.Name
 	if err != nil {

@@ -3,10 +3,8 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/watcherd/watcherd/internal/api"
 )
 
 // An idle engine takes a step once in each lease's length, so these count missed steps.
@@ -22,50 +20,32 @@ type progress struct {
 	lease time.Duration
 	now   func() time.Time
 
-	mu sync.Mutex
 	// steppedAt is when the engine last finished a step, or another replica was last seen to lead.
-	steppedAt time.Time
-	// termBegan is zero between terms.
-	termBegan time.Time
+	steppedAt atomic.Pointer[time.Time]
+	// termBegan is nil between terms.
+	termBegan atomic.Pointer[time.Time]
 }
 
 func newProgress(lease time.Duration, now func() time.Time) *progress {
-	return &progress{lease: lease, now: now, steppedAt: now()}
+	p := &progress{lease: lease, now: now}
+	p.stepped()
+	return p
 }
 
-func (p *progress) stepped() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.steppedAt = p.now()
-}
-
-func (p *progress) setLeading(leading bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.termBegan = (time.Time{}); leading {
-		p.termBegan = p.now()
-	}
-}
+func (p *progress) stepped() { p.steppedAt.Store(new(p.now())) }
 
 // ledSince is how long the present term has lasted after a moment. It is zero between terms.
 func (p *progress) ledSince(moment time.Time) time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.termBegan.IsZero() {
+	began := p.termBegan.Load()
+	if began == nil {
 		return 0
 	}
-	return min(p.now().Sub(p.termBegan), p.now().Sub(moment))
-}
-
-func (p *progress) lastStep() time.Time {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.steppedAt
+	return min(p.now().Sub(*began), p.now().Sub(moment))
 }
 
 // stalled says why nothing is being judged, or is empty. Terms that keep failing count too.
 func (p *progress) stalled() string {
-	if idle := p.now().Sub(p.lastStep()); idle > stalledLeases*p.lease {
+	if idle := p.now().Sub(*p.steppedAt.Load()); idle > stalledLeases*p.lease {
 		return fmt.Sprintf("the engine has finished no step for %s, so nothing is being judged", idle.Round(time.Second))
 	}
 	return ""
@@ -73,17 +53,10 @@ func (p *progress) stalled() string {
 
 // hung says why the process needs a restart, or is empty: the engine has stalled, and its term does not end.
 func (p *progress) hung() string {
-	if p.ledSince(p.lastStep()) > hungLeases*p.lease {
+	if p.ledSince(*p.steppedAt.Load()) > hungLeases*p.lease {
 		return p.stalled()
 	}
 	return ""
-}
-
-func (p *progress) report() api.PartHealth {
-	if problem := p.stalled(); problem != "" {
-		return api.PartHealth{State: api.Failing, Error: problem}
-	}
-	return api.PartHealth{State: api.OK}
 }
 
 // watchEngine says once that the engine has stopped, and once that it is back.

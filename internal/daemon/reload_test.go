@@ -99,11 +99,11 @@ func TestABadCertificateIsAFailureToStartAndABrokenListenerIsNot(t *testing.T) {
 		t.Fatal(err)
 	}
 	absent := filepath.Join(t.TempDir(), "absent.pem")
-	if err := d.answer(t.Context(), listener, http.NotFoundHandler(), &config.TLS{CertFile: absent, KeyFile: absent}); err == nil || errors.Is(err, errServing) {
+	if err := d.serve(t.Context(), listener, http.NotFoundHandler(), &config.TLS{CertFile: absent, KeyFile: absent}); err == nil || errors.Is(err, errServing) {
 		t.Errorf("with no certificate: %v", err)
 	}
 	listener.Close()
-	if err := d.answer(t.Context(), listener, http.NotFoundHandler(), nil); !errors.Is(err, errServing) {
+	if err := d.serve(t.Context(), listener, http.NotFoundHandler(), nil); !errors.Is(err, errServing) {
 		t.Errorf("with a closed listener: %v", err)
 	}
 }

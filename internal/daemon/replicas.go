@@ -21,7 +21,7 @@ func (t *term) serveOtherReplicas(ctx context.Context) {
 			return
 		}
 		// The lease's renewal reports a store that fails.
-		if health, err := t.health(ctx, t.sourceHealth); err == nil {
+		if health, err := t.health(ctx); err == nil {
 			if status, err := json.Marshal(health); err == nil && t.store.SaveStatus(ctx, status) == nil {
 				savedAt = t.Now()
 			}
@@ -30,9 +30,12 @@ func (t *term) serveOtherReplicas(ctx context.Context) {
 }
 
 // health is the leader's own, or on another replica what the leader last said.
-func (d *daemon) health(ctx context.Context, sources *health) (api.Health, error) {
+func (d *daemon) health(ctx context.Context) (api.Health, error) {
 	destinations, err := d.destinationStates(ctx)
-	own := api.Health{Store: d.storeHealth.report(), Engine: d.progress.report(), Sources: sources.report(), Destinations: []api.DestinationHealth{}}
+	own := api.Health{
+		Store: partHealth(d.storeHealth.problem()), Engine: partHealth(d.progress.stalled()),
+		Sources: d.sourceHealth.report(), Destinations: []api.DestinationHealth{},
+	}
 	for _, to := range destinations {
 		own.Destinations = append(own.Destinations, to.DestinationHealth)
 	}
@@ -49,11 +52,18 @@ func (d *daemon) health(ctx context.Context, sources *health) (api.Health, error
 	}
 	said.Store = own.Store
 	if d.Now().Sub(savedAt) > 2*d.Config.Lease {
-		said.Engine = api.PartHealth{State: api.Failing, Error: "no replica is leading"}
+		said.Engine = partHealth("no replica is leading")
 		for i := range said.Sources {
 			source := &said.Sources[i]
 			source.State, source.Since, source.Error = api.Failing, savedAt, said.Engine.Error
 		}
 	}
 	return said, nil
+}
+
+func partHealth(problem string) api.PartHealth {
+	if problem != "" {
+		return api.PartHealth{State: api.Failing, Error: problem}
+	}
+	return api.PartHealth{State: api.OK}
 }

@@ -5,17 +5,21 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"golang.org/x/sync/errgroup"
 )
 
-// runOnSchedule runs a job at each of its times, in UTC unless the schedule
+// runAll starts jobs that cannot fail, and that return when ctx ends.
+func runAll(ctx context.Context, group *errgroup.Group, jobs ...func(context.Context)) {
+	for _, job := range jobs {
+		group.Go(func() error { job(ctx); return nil })
+	}
+}
+
+// onSchedule makes a job run at each of its times, in UTC unless the schedule
 // names a zone. A run that is still going skips the times that it covers.
-func runOnSchedule(ctx context.Context, schedule cron.Schedule, now func() time.Time, job func()) {
-	for {
-		moment := now().UTC()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(schedule.Next(moment).Sub(moment)):
+func onSchedule(schedule cron.Schedule, now func() time.Time, job func()) func(context.Context) {
+	return func(ctx context.Context) {
+		for moment := now().UTC(); pause(ctx, schedule.Next(moment).Sub(moment)); moment = now().UTC() {
 			job()
 		}
 	}

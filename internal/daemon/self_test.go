@@ -25,12 +25,11 @@ import (
 // rig is a daemon with no source and one webhook, on a fake clock. It does not listen.
 type rig struct {
 	*daemon
-	t       *testing.T
-	ctx     context.Context
-	sources *health
-	jobs    sync.WaitGroup
-	log     bytes.Buffer
-	stop    func()
+	t    *testing.T
+	ctx  context.Context
+	jobs sync.WaitGroup
+	log  bytes.Buffer
+	stop func()
 
 	mu     sync.Mutex
 	answer func(id string) notify.Outcome
@@ -47,7 +46,6 @@ func test(t *testing.T, body func(*testing.T, *rig)) {
 		r.must(err)
 		defer r.close()
 		r.destinations.all[0] = notify.Destination{Name: "hook", Transitions: r}
-		r.sources = newHealth(nil, r.Logger, r.metrics, r.Now)
 		r.metrics.watchSelf(&r.storeHealth, r.progress)
 		ctx, cancel := context.WithCancel(t.Context())
 		r.ctx, r.stop = ctx, func() { cancel(); r.jobs.Wait() }
@@ -80,7 +78,7 @@ func (r *rig) answers(answer func(id string) notify.Outcome) {
 	r.answer = answer
 }
 
-func (r *rig) startLeading() { r.jobs.Go(func() { r.campaign(r.ctx, r.sources) }) }
+func (r *rig) startLeading() { r.jobs.Go(func() { r.campaign(r.ctx) }) }
 
 func (r *rig) pass(span time.Duration) {
 	<-time.After(span)
@@ -99,7 +97,7 @@ func (r *rig) queue(ids ...string) {
 
 func (r *rig) get(path string) *httptest.ResponseRecorder {
 	answer := httptest.NewRecorder()
-	r.handler(r.ctx, r.sources, nil).ServeHTTP(answer, httptest.NewRequestWithContext(r.ctx, http.MethodGet, "http://localhost"+path, nil))
+	r.handler(r.ctx, nil).ServeHTTP(answer, httptest.NewRequestWithContext(r.ctx, http.MethodGet, "http://localhost"+path, nil))
 	return answer
 }
 

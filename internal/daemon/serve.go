@@ -29,29 +29,22 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// reportFunc takes a deployment report.
-type reportFunc = func(context.Context, pipeline.Report, model.Observation) error
-
 // handler returns the API and the page. Event streams end with ctx.
-func (d *daemon) handler(ctx context.Context, sources *health, report reportFunc) http.Handler {
+func (d *daemon) handler(ctx context.Context, report func(context.Context, pipeline.Report, model.Observation) error) http.Handler {
 	guard := access.Guard{Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), Hosts: d.Config.API.Hosts, Now: d.Now}
 	if external, err := url.Parse(d.Config.ExternalURL); err == nil && external.Host != "" {
 		guard.Hosts = append([]string{external.Hostname()}, guard.Hosts...)
 	}
-	health := func(ctx context.Context) (api.Health, error) {
-		return d.health(ctx, sources)
-	}
 	routes := api.New(api.Options{
-		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: health, WaitingFor: sources.waitingFor, Report: report,
+		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: d.health, Report: report,
+		Hung: d.progress.hung, Unready: d.unready, WaitingFor: d.sourceHealth.waitingFor,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", routes)
-	mux.Handle("GET /healthz", api.FailProbe(d.progress.hung, routes))
-	mux.Handle("GET /readyz", api.FailProbe(d.unready, routes))
 	web.Add(mux, web.Options{
-		Store: d.store.Everywhere(), Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: health,
+		Store: d.store.Everywhere(), Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: d.health,
 		Wrote: d.wake, Now: d.Now, Logger: d.Logger,
 	})
 	return mux
@@ -65,41 +58,20 @@ func (d *daemon) url(listener net.Listener) string {
 	return "http://" + listener.Addr().String()
 }
 
-// serve answers at the API's address until ctx ends.
-func (d *daemon) serve(ctx context.Context, listener net.Listener, sources *health, report reportFunc) error {
-	return d.answer(ctx, listener, d.handler(ctx, sources, report), d.Config.API.TLS)
-}
-
-// listenForOps returns nil if there is no second address.
-func (d *daemon) listenForOps(ctx context.Context) (net.Listener, error) {
-	if d.Config.OpsListen == "" {
-		return nil, nil
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.Config.OpsListen)
-	if err != nil {
-		return nil, fmt.Errorf("ops_listen: %w", err)
-	}
-	d.Logger.Info("serving probes and metrics", "ops_listen", listener.Addr().String())
-	return listener, nil
-}
-
-// serveOps answers the routes that need no token, and no others.
-func (d *daemon) serveOps(ctx context.Context, listener net.Listener, sources *health) error {
-	if listener == nil {
-		return nil
-	}
-	all, open := d.handler(ctx, sources, nil), http.NewServeMux()
+// onlyOps answers the routes that need no token, and no others.
+func onlyOps(all http.Handler) http.Handler {
+	open := http.NewServeMux()
 	for _, route := range []string{"GET /healthz", "GET /readyz", "GET /metrics"} {
 		open.Handle(route, all)
 	}
-	return d.answer(ctx, listener, open, nil)
+	return open
 }
 
 // errServing wraps the failure of a server that had started.
 var errServing = errors.New("serving the API")
 
-// answer serves until ctx ends, and then gives requests in flight a moment to finish.
-func (d *daemon) answer(ctx context.Context, listener net.Listener, handler http.Handler, certificate *config.TLS) error {
+// serve answers until ctx ends, and then gives requests in flight a moment to finish.
+func (d *daemon) serve(ctx context.Context, listener net.Listener, handler http.Handler, certificate *config.TLS) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,

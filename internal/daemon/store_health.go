@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"sync"
 	"time"
-
-	"github.com/watcherd/watcherd/internal/api"
 )
 
 // The wait after a scan of the store's file, as a multiple of the time that it took.
@@ -56,20 +54,17 @@ func (s *storeHealth) note(test storeTest, err error) {
 	}
 }
 
-func (s *storeHealth) failure() error {
+// problem says why the store fails, or is empty.
+func (s *storeHealth) problem() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(s.failures[:]...)
-}
-
-func (s *storeHealth) up() bool { return s.failure() == nil }
-
-func (s *storeHealth) report() api.PartHealth {
-	if err := s.failure(); err != nil {
-		return api.PartHealth{State: api.Failing, Error: err.Error()}
+	if err := cmp.Or(s.failures[:]...); err != nil {
+		return err.Error()
 	}
-	return api.PartHealth{State: api.OK}
+	return ""
 }
+
+func (s *storeHealth) up() bool { return s.problem() == "" }
 
 // noteStore takes the result of a commit.
 func (d *daemon) noteStore(err error) {

@@ -14,17 +14,18 @@ import (
 // matcherCheck warns, once in a term, of the matchers that fit nothing.
 type matcherCheck struct {
 	survey *config.Survey
+	logger *slog.Logger
 	listed chan []*model.Resource
 	// done is used only on the core's goroutine.
 	done bool
 }
 
-func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
+func newMatcherCheck(c config.Config, scopes []string, logger *slog.Logger) *matcherCheck {
 	survey := c.NewSurvey()
 	for _, scope := range scopes {
 		survey.SeeScope(scope)
 	}
-	return &matcherCheck{survey: survey, listed: make(chan []*model.Resource, 1), done: !survey.Needed()}
+	return &matcherCheck{survey: survey, logger: logger, listed: make(chan []*model.Resource, 1), done: !survey.Needed()}
 }
 
 // offer runs on the core's goroutine, and so only hands the resources over. It
@@ -32,18 +33,18 @@ func newMatcherCheck(c config.Config, scopes []string) *matcherCheck {
 func (m *matcherCheck) offer(e *engine.Engine, sources *health) {
 	if !m.done && !slices.ContainsFunc(sources.report(), func(s api.SourceHealth) bool { return s.State != api.OK || s.Error != "" }) {
 		m.done = true
-		m.listed <- slices.Collect(e.Resources())
+		m.listed <- e.Resources()
 	}
 }
 
-func (m *matcherCheck) run(ctx context.Context, logger *slog.Logger) {
+func (m *matcherCheck) run(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 	case resources := <-m.listed:
 		for _, r := range resources {
 			m.survey.See(r)
 		}
-		WarnUnmatched(logger, m.survey)
+		WarnUnmatched(m.logger, m.survey)
 		m.survey = nil // It holds a value of each resource.
 	}
 }

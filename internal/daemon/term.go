@@ -19,11 +19,10 @@ import (
 type term struct {
 	*daemon
 	// store is fenced: it refuses every write once another replica has led.
-	store        *store.Store
-	sourceHealth *health
-	sources      providers.Sources
-	core         *core
-	matchers     *matcherCheck
+	store    *store.Store
+	sources  providers.Sources
+	core     *core
+	matchers *matcherCheck
 }
 
 // run watches until ctx ends or the term does.
@@ -42,7 +41,6 @@ func (t *term) run(ctx context.Context) error {
 	defer t.metrics.watchLag(t.sources.Lag)()
 
 	group, ctx := errgroup.WithContext(ctx)
-	background := func(job func()) { group.Go(func() error { job(); return nil }) }
 	group.Go(func() error { return t.core.run(ctx) })
 	group.Go(func() error {
 		// A source that was cut off by the core's end must not hide the core's reason.
@@ -53,15 +51,10 @@ func (t *term) run(ctx context.Context) error {
 	})
 	if t.store.Shared() {
 		group.Go(func() error { return t.keepLease(ctx) })
-		background(func() { t.serveOtherReplicas(ctx) })
+		runAll(ctx, group, t.serveOtherReplicas)
 	}
-	background(func() { dispatcher.Run(ctx) })
-	background(func() { t.takeReports(ctx) })
-	background(func() { t.watchDestinations(ctx) })
-	background(func() { t.sendHeartbeats(ctx) })
-	background(func() { t.matchers.run(ctx, t.Logger) })
-	background(func() { runOnSchedule(ctx, sweep, t.Now, t.sources.Sweep) })
-	background(func() { runOnSchedule(ctx, retention, t.Now, func() { t.prune(ctx) }) })
+	runAll(ctx, group, dispatcher.Run, t.takeReports, t.watchDestinations, t.sendHeartbeats, t.matchers.run,
+		onSchedule(sweep, t.Now, t.sources.Sweep), onSchedule(retention, t.Now, func() { t.prune(ctx) }))
 	return group.Wait()
 }
 
@@ -81,7 +74,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	watched := slices.AppendSeq(slices.Clone(scopes), maps.Keys(partial))
 	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), watched))
 	t.sourceHealth.begin(scopes, partial)
-	t.matchers = newMatcherCheck(t.Config, watched)
+	t.matchers = newMatcherCheck(t.Config, watched, t.Logger)
 	t.core = &core{
 		engine: e, commit: t.commit, now: t.Now, maxStall: t.Config.Lease,
 		requests: make(chan request), stopped: make(chan struct{}),

@@ -42,7 +42,7 @@ func (e *Engine) evidenceOf(t *track) []model.Evidence {
 }
 
 // peerOf returns a firing fault of another resource that began together with
-// t's and shares evidence with it. If home is given, the peer is in that incident.
+// t's and shares evidence with it. If target is given, the peer is in that incident.
 func (e *Engine) peerOf(t *track, target *incident) (*track, model.Evidence) {
 	together := e.options.Graces.Together
 	for _, evidence := range e.evidenceOf(t) {

@@ -25,7 +25,7 @@ type incident struct {
 func newIncident() *incident { return &incident{severities: map[model.Severity]int{}} }
 
 // assignIncident gives a finding that is about to fire its incident. If it joins one on
-// shared evidence, admit returns the fault that it shares that with.
+// shared evidence, it returns the fault that it shares that with.
 func (e *Engine) assignIncident(t, root *track, next *model.Finding) (peer *track) {
 	recurred := e.recurrence(t)
 	if root != nil {

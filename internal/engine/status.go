@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 
@@ -60,15 +59,14 @@ func (e *Engine) Statuses() []Status {
 	return statuses
 }
 
-// Resources yields every resource that is there, in no order.
-func (e *Engine) Resources() iter.Seq[*model.Resource] {
-	return func(yield func(*model.Resource) bool) {
-		for _, s := range e.subjects {
-			if s.resource != nil && !s.isScope() && !yield(s.resource) {
-				return
-			}
+// Resources returns every resource that is there, in no order.
+func (e *Engine) Resources() (resources []*model.Resource) {
+	for _, s := range e.subjects {
+		if s.resource != nil && !s.isScope() {
+			resources = append(resources, s.resource)
 		}
 	}
+	return resources
 }
 
 func (e *Engine) faultsOf(s *subject) []Fault {

@@ -15,13 +15,10 @@ const mostChanges = 8
 
 type findingPage struct {
 	frame
-	model.FindingDetail
-	Alert   model.Alert
-	Silence *model.Silence
+	api.FindingReport
+	Alert model.Alert
 	// Root is the finding's own cause, or itself. Successor is what replaced it.
 	Root, Successor model.Finding
-	// Taken is the acknowledgement that stands, or for a resolved finding the last that was made on it.
-	Taken *model.Acknowledgement
 	// Means is what the detector looks for.
 	Means   string
 	Steps   []step
@@ -39,10 +36,7 @@ func (p findingPage) CanAcknowledge() bool {
 func (s site) finding(v *request) (err error) {
 	ctx, now := v.Context(), s.Now()
 	page := findingPage{frame: v.frame, Form: v.PostForm}
-	if page.FindingDetail, err = s.Store.Finding(ctx, v.PathValue("id")); err != nil {
-		return err
-	}
-	if page.Alert, err = s.Store.Alert(ctx, page.Incident); err != nil && !errors.Is(err, model.ErrNotFound) {
+	if page.FindingReport, page.Alert, err = api.ReadFinding(ctx, s.Store, v.PathValue("id"), now); err != nil {
 		return err
 	}
 	members, err := s.Store.Members(ctx, page.Incident)
@@ -50,9 +44,6 @@ func (s site) finding(v *request) (err error) {
 		return err
 	}
 	if page.Changes, err = s.Store.Changes(ctx, page.Resource, mostChanges); err != nil {
-		return err
-	}
-	if page.Silence, err = api.Silencing(ctx, s.Store, page.Finding, now); err != nil {
 		return err
 	}
 	for _, detector := range detectors.All() {
@@ -63,11 +54,6 @@ func (s site) finding(v *request) (err error) {
 	page.Root = page.Finding
 	if err := errors.Join(s.linked(ctx, page.CausedBy, &page.Root), s.linked(ctx, page.ReplacedBy, &page.Successor)); err != nil {
 		return err
-	}
-	if page.State != model.Resolved {
-		page.Taken = page.Alert.Acknowledging(page.Finding)
-	} else if all := page.Acknowledgements; len(all) > 0 {
-		page.Taken = &all[len(all)-1]
 	}
 	page.Title, page.Section = model.Clip(page.Summary, 80), "faults"
 	page.Steps = timeline(page.Finding, page.Acknowledgements, now)

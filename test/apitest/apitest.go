@@ -57,6 +57,7 @@ func New(t testing.TB, guard access.Guard) *Site {
 	logger, wrote := slog.New(slog.NewTextHandler(t.Output(), nil)), func() { s.Writes.Add(1) }
 	mux.Handle("/", api.New(api.Options{
 		Store: db, Guard: guard, Version: "test", Health: s.readHealth, WaitingFor: s.waitingFor, Report: s.report,
+		Hung: func() string { return "" }, Unready: func() string { return "" },
 		Metrics: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
 		Wrote:   wrote, Committed: &s.committed, Stopping: running.Done(), Now: time.Now, Logger: logger,
 	}))
