@@ -24,7 +24,7 @@ linters:
             - { pkg: "C$", desc: the binary is static }
         util:
           files: ["**/util/**", "!$test"]
-          allow: [$gostd]
+          allow: [$gostd, github.com/agnivade/levenshtein]
         model:
           files: ["**/model/*.go", "!$test"]
           allow: [$gostd, github.com/watcherd/watcherd/util]

@@ -15,11 +15,3 @@ func TestName(t *testing.T) {
 		t.Errorf("with no valid names: %q", got)
 	}
 }
-
-func TestDistance(t *testing.T) {
-	for pair, want := range map[[2]string]int{{"", "abc"}: 3, {"abc", ""}: 3, {"same", "same"}: 0, {"kitten", "sitting"}: 3, {"ab", "ba"}: 2} {
-		if got := distance(pair[0], pair[1]); got != want {
-			t.Errorf("distance(%q) = %d, want %d", pair, got, want)
-		}
-	}
-}
