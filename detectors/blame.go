@@ -34,8 +34,8 @@ func couldExplain(in Input, change model.Change, seen time.Time, lookback time.D
 // returns nil. Records arrive late, so no name is better than that of whoever
 // happened to write before. It never replaces known with an earlier change.
 func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) *model.Attribution {
-	if verdict.culprit != nil {
-		return withReport(in, attribute(*verdict.culprit))
+	if verdict.blamedChange != nil {
+		return withReport(in, attribute(*verdict.blamedChange))
 	}
 	lookback := verdict.Lookback
 	if onset.AfterGap {

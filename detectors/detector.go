@@ -97,8 +97,8 @@ type Verdict struct {
 	// Lookback is how long before the fault a write may have ended and still be blamed.
 	Lookback time.Duration
 
-	// culprit is the change behind the fault, where the detector knows it.
-	culprit *model.Change
+	// blamedChange is the change behind the fault, where the detector knows it.
+	blamedChange *model.Change
 }
 
 // because takes the class, cause and fix from the provider's reason, where it has one.

@@ -57,7 +57,7 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		verdict.Class = model.Definite
 	}
 	if write, missing := ignoredWrite(in); write != nil {
-		verdict.Class, verdict.culprit = model.Definite, write
+		verdict.Class, verdict.blamedChange = model.Definite, write
 		verdict.Summary += fmt.Sprintf("; the write asked for %d", len(write.Asked[in.Resource.ID]))
 		verdict.Cause = ignoredCause(in.Resource, write, missing)
 		verdict.Fix = cmp.Or(restore(in.Resource, missing), verdict.Fix)

@@ -34,14 +34,14 @@ func judgeFalseFailure(in Input) Verdict {
 		return Verdict{Health: Unknown}
 	}
 	verdict := Verdict{
-		Health:   Faulty,
-		Severity: model.Warning,
-		Summary:  fmt.Sprintf("%s exists and is healthy, though its creation was reported as failed", title(r)),
-		Cause:    model.Cause{Code: "ReportedFailed", Message: "the failure gave no reason"},
-		Fix:      "Import the resource into the state of the tool that made it, or run the deployment again.",
-		Began:    failure.Time,
-		Expires:  failure.Time.Add(in.EventLifetime),
-		culprit:  failure,
+		Health:       Faulty,
+		Severity:     model.Warning,
+		Summary:      fmt.Sprintf("%s exists and is healthy, though its creation was reported as failed", title(r)),
+		Cause:        model.Cause{Code: "ReportedFailed", Message: "the failure gave no reason"},
+		Fix:          "Import the resource into the state of the tool that made it, or run the deployment again.",
+		Began:        failure.Time,
+		Expires:      failure.Time.Add(in.EventLifetime),
+		blamedChange: failure,
 	}
 	if failure.Error != nil {
 		verdict = verdict.because(&model.Problem{Code: failure.Error.Code, Message: failure.Error.Message})

@@ -64,7 +64,7 @@ func judgeLostWrite(in Input) Verdict {
 	if in.Troubled {
 		return Verdict{Health: Unknown}
 	}
-	verdict.culprit, verdict.Began, verdict.Expires = write, write.Began, write.Time.Add(in.EventLifetime)
+	verdict.blamedChange, verdict.Began, verdict.Expires = write, write.Began, write.Time.Add(in.EventLifetime)
 	verdict.Progress.Goal = write.Key()
 	verdict.Fix = cmp.Or(restore(r, missing), r.Inspect)
 	return verdict

@@ -249,7 +249,7 @@ func (c Criterion) validate() error {
 			return fmt.Errorf("the severity %q is not critical, warning or info", pattern)
 		}
 	}
-	// Each pattern of Is is tried as a value. Only a * can fit its *, so a Not that fits it rules out all its values.
+	// Nothing can match if Not excludes every pattern of Is, as dev-* excludes dev-a*.
 	if len(c.Is) > 0 && !slices.ContainsFunc(c.Is, c.Fits) || c.Key == "severity" && !slices.ContainsFunc(severities, c.Fits) {
 		return fmt.Errorf("%q rules out every value that it could have", Clip(c.Key, 40))
 	}

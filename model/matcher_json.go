@@ -11,7 +11,7 @@ import (
 // MarshalJSON gives each key a pattern, a list of them, or {"is": ..., "not": ...}.
 func (m Matcher) MarshalJSON() ([]byte, error) {
 	var keys, tags []string
-	// An object can hold a key only once. The field comes first, and stands for a list that it was set over.
+	// A key can be both a field and a list, if the field was set later. JSON holds a key once, so the field wins.
 	for _, c := range slices.CompactFunc(m.Criteria(), func(a, b Criterion) bool { return a.Key == b.Key }) {
 		value := jsonPatterns(c.Is)
 		if len(c.Not) > 0 && len(c.Is) > 0 {

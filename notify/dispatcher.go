@@ -67,7 +67,7 @@ type Options struct {
 	// OnAttempt is called after each request, from the destination's own goroutine. The lane waits for it.
 	OnAttempt func(Attempt)
 	// MinBackoff and MaxBackoff bound the wait after a failure. Defaults 1 s and
-	// 30 s. A larger maximum spares a sick destination, and notices its recovery later.
+	// 30 s. A larger maximum spares a failing destination, and notices its recovery later.
 	MinBackoff, MaxBackoff time.Duration
 }
 

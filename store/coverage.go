@@ -20,7 +20,7 @@ func (s *Store) Uncover(ctx context.Context, incident string, leftOut func(c mod
 	})
 }
 
-// uncoverMerged takes out of each of an incident's coverages the open findings that it did not know, such as those just merged in.
+// uncoverMerged keeps an incident's silences and acknowledgements from covering the findings that were just merged into it.
 func (c *commit) uncoverMerged(into string) error {
 	if c.uncovered[into] {
 		return nil

@@ -144,6 +144,6 @@ func loadConfig(path string) (config.Config, error) {
 
 func (c *common) logWarnings(cfg config.Config) {
 	for _, warning := range cfg.Warnings {
-		c.logger.Warn("the configuration names an unknown kind", "where", warning.Where, "problem", warning.Problem)
+		c.logger.Warn("a kind in the configuration matches nothing", "where", warning.Where, "problem", warning.Problem)
 	}
 }

@@ -24,8 +24,8 @@ const (
 	mostStreams = 100
 	// pollInterval bounds how late another replica's commit is seen.
 	pollInterval = time.Second
-	// writePatience is how long a client may leave events unread before it loses its stream.
-	writePatience  = 30 * time.Second
+	// writeTimeout is how long a client may leave events unread before it loses its stream.
+	writeTimeout   = 30 * time.Second
 	eventsPerWrite = 100
 )
 
@@ -135,7 +135,7 @@ func (s server) eventsAfter(ctx context.Context, position int64) (events []byte,
 // send replaces the server's deadline for the whole response with one for this write.
 func send(w http.ResponseWriter, text []byte) bool {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(writePatience))
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	_, err := w.Write(text)
 	return err == nil && control.Flush() == nil

@@ -27,7 +27,7 @@ import (
 )
 
 const (
-	patience        = 30 * time.Second
+	requestTimeout  = 30 * time.Second
 	largestResponse = 64 << 20
 )
 
@@ -81,7 +81,7 @@ func post[Answer, Body any](ctx context.Context, c *Client, path string, body Bo
 }
 
 func call[Answer any](ctx context.Context, c *Client, method, path string, body []byte) (answer Answer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	response, err := c.send(ctx, method, path, body)
 	if err != nil {

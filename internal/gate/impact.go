@@ -165,7 +165,7 @@ const (
 
 func managedByHelm(r *model.Resource) bool { return r.Tags[managedByLabel] == "Helm" }
 
-// releases holds each Helm release by name, and with no name for resources that lack the instance label.
+// releases is a set of Helm releases. Each is also there with an empty name, for resources that lack the instance label.
 type releases map[release]bool
 
 type release struct{ place, name string }

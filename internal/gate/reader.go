@@ -121,10 +121,10 @@ func (rd *reader) absentFrom(listing model.Observation) []string {
 
 func (s *scope) readable() bool { return s != nil && s.synced && s.failure == "" }
 
-// answered reports whether each scope is readable, or has failed for longer than patience.
-func (rd *reader) answered(patience time.Duration) bool {
+// answered reports whether each scope is readable, or has failed for longer than maxWait.
+func (rd *reader) answered(maxWait time.Duration) bool {
 	for _, s := range rd.scopes {
-		if !s.readable() && (s.failure == "" || rd.Now().Sub(s.failedAt) < patience) {
+		if !s.readable() && (s.failure == "" || rd.Now().Sub(s.failedAt) < maxWait) {
 			return false
 		}
 	}

@@ -121,9 +121,9 @@ func (v *verifier) steady() bool {
 // decided reports whether the wait can end.
 func (v *verifier) decided(result Result) bool {
 	// With no command, nothing is on its way: what cannot be read or found now will not be.
-	patience := v.hold()
+	maxWait := v.hold()
 	if v.run != nil {
-		patience = max(patience, v.Settle)
+		maxWait = max(maxWait, v.Settle)
 	}
 	switch {
 	case result.CommandFailed():
@@ -131,7 +131,7 @@ func (v *verifier) decided(result Result) bool {
 	case result.Count(Broken) > 0:
 		return true
 	case len(v.unread()) > 0:
-		return v.answered(patience) && result.Count(Waiting) == 0
+		return v.answered(maxWait) && result.Count(Waiting) == 0
 	case !v.steady():
 		return false
 	case slices.ContainsFunc(result.Items, v.tooSoonToSay):
@@ -139,9 +139,9 @@ func (v *verifier) decided(result Result) bool {
 	case len(result.Unread) > 0:
 		// A permission will not turn up by waiting, but a resource or an answer may.
 		forbidden := slices.ContainsFunc(v.Forbidden, func(f Forbidden) bool { return slices.Contains(result.Unread, f.String()) })
-		return forbidden || v.Now().Sub(v.readAt) >= patience
+		return forbidden || v.Now().Sub(v.readAt) >= maxWait
 	case !result.verifiedSomething():
-		return v.Now().Sub(v.readAt) >= min(patience, lateWriteWindow)
+		return v.Now().Sub(v.readAt) >= min(maxWait, lateWriteWindow)
 	}
 	return true
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
 	"github.com/watcherd/watcherd/util/armid"
@@ -132,8 +133,7 @@ func (p *plan) chooseSubscriptions() error {
 func (p *plan) chooseClusters() {
 	s := &p.Config.Sources
 	s.Kubernetes = slices.Clone(s.Kubernetes)
-	noSource := s.Azure == nil && len(s.AWS) == 0 && s.Atlas == nil
-	if p.Kubeconfig+p.Context != "" || len(s.Kubernetes) == 0 && (noSource || p.namesCluster() || p.hints.cluster) {
+	if p.Kubeconfig+p.Context != "" || len(s.Kubernetes) == 0 && (!providers.Any(*s) || p.namesCluster() || p.hints.cluster) {
 		cluster := config.Kubernetes{Kubeconfig: cmp.Or(p.Kubeconfig, p.hints.kubeconfig)}
 		cluster.Context, _ = kubernetes.Current(cluster.Kubeconfig, cmp.Or(p.Context, p.hints.context))
 		s.Kubernetes = []config.Kubernetes{cluster}
