@@ -10,6 +10,9 @@ else
 TEST := go test
 endif
 
+# The race detector makes long simulations 25 times slower, so it skips them (-short), and their packages run again without it.
+SIMULATIONS = $(sort $(dir $(shell grep -rl --include='*_test.go' 'a long simulation' ./internal ./notify ./sources ./store ./test)))
+
 .PHONY: build test test-kills bench lint apidiff docs dist
 
 build:
@@ -21,7 +24,10 @@ test:
 	@scripts/install-tools $(TOOLS) postgresql
 	@scripts/install-tools $(TOOLS) alertmanager
 	@scripts/install-tools $(TOOLS) chromium
-	$(TEST) -vet=off -count=1 -p 3 -parallel 4 -timeout 15m ./...
+	$(TEST) $(if $(RACE),-short) -vet=off -count=1 -p 3 -parallel 4 -timeout 15m ./...
+ifdef RACE
+	go test -vet=off -count=1 $(SIMULATIONS)
+endif
 
 # The long form of the first promise in docs/operations.md. SEED varies it.
 test-kills:

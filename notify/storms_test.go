@@ -49,6 +49,9 @@ func TestFewAlertsWaitOnlyForTheGathering(t *testing.T) {
 }
 
 func TestStormIsAtMostThreePostsInTwoMinutesAndLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for _, spread := range []time.Duration{0, 8 * time.Second, 100 * time.Second} {
 		inOffice(t, gathering(), func(o *office) {
 			all, chat := faults(500), o.channels["chat"]

@@ -141,6 +141,9 @@ func (c *chaos) broken() string {
 }
 
 func TestNoSequenceOfObservationsBreaksTheEnginesPromises(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for seed := range uint64(100) {
 		c := &chaos{world: newWorld(t), Rand: rand.New(rand.NewPCG(seed, 3)), size: 2 + int(seed%7), states: map[string]model.Event{}}
 		check := func() {

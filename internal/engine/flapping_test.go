@@ -17,6 +17,9 @@ func (w *world) count(event model.Event) int {
 }
 
 func TestWhatKeepsBreakingIsOneOpenFindingWithItsCount(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for _, shape := range [][2]int{{5, 65}, {30, 90}, {20, 20}, {60, 60}, {60, 110}, {120, 180}, {300, 300}, {120, 780}, {120, 2700}} {
 		t.Run(fmt.Sprint(shape), func(t *testing.T) {
 			down, up := shape[0], shape[1]
@@ -95,6 +98,9 @@ func TestAFindingThatIsOpenOnlyForFlappingExplainsNothingNew(t *testing.T) {
 
 // However a resource swings between working, failing in several ways and not being there.
 func TestTransitionsADayAreBoundedHoweverAResourceFlaps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 3))
 		w, longest := newWorld(t, serving("api", "v1")), 30<<random.IntN(8)

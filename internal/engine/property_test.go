@@ -120,6 +120,9 @@ func outcome(w *world) []string {
 }
 
 func TestLateDuplicatedAndReorderedRecordsGiveTheSameAlerts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		listing, states, records, alerts := plot(random)
@@ -135,6 +138,9 @@ func TestLateDuplicatedAndReorderedRecordsGiveTheSameAlerts(t *testing.T) {
 }
 
 func TestARestartAtAnyPointChangesNoTransition(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		listing, states, records, _ := plot(random)

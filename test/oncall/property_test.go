@@ -149,6 +149,9 @@ func knows(all []slackstub.Notification, name string, from time.Time) bool {
 }
 
 func TestEachChannelIsNotifiedOfEveryUnsilencedCritical(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	checked := 0
 	for seed := range uint64(seeds) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -201,6 +204,9 @@ func (o *oracle) act(random *rand.Rand, a model.Resource) {
 }
 
 func TestMessagesStayBoundedHoweverAnAppFlaps(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	const hours, mostADay = 6, 72
 	run(t, setup{threshold: 100}, func(r *rig) {
 		random := rand.New(rand.NewPCG(1, 0))
