@@ -79,7 +79,7 @@ type Kubernetes struct {
 	Name       string   `yaml:"name"`
 	Kubeconfig string   `yaml:"kubeconfig"`
 	Context    string   `yaml:"context"`
-	Namespaces []string `yaml:"namespaces" empty:"refused"`
+	Namespaces []string `yaml:"namespaces"`
 	Skip       []string `yaml:"skip"`
 	// Helm is nil when left out, which means on.
 	Helm   *bool  `yaml:"helm"`

@@ -159,8 +159,6 @@ func (d *decoder) decodeField(key, name string, node ast.Node, section reflect.V
 			continue
 		case secret && d.bothGiven(strings.TrimSuffix(key, fileSuffix)):
 			d.add(key, fmt.Sprintf("give %s or %s%s, not both", tag, tag, fileSuffix))
-		case field.Tag.Get("empty") == "refused":
-			d.selection(key, node, value)
 		case name == tag:
 			d.decode(key, node, value)
 			if strings.HasSuffix(tag, fileSuffix) && value.Kind() == reflect.String && !value.IsZero() {

@@ -63,7 +63,7 @@ func TestAnEmptyValueSelectsNothingByAccident(t *testing.T) {
 		cases[section+"        cluster: prod\n        tags:\n"] = key + ".tags: is empty"
 		cases[section+"        cluster: prod\n        tags: {}\n"] = key + ".tags: has no key"
 	}
-	for _, empty := range []string{"", "[]", `[""]`, `[a, "${EMPTY}"]`, "\n        - a\n        -"} {
+	for _, empty := range []string{`[""]`, `[a, "${EMPTY}"]`, "\n        - a\n        -"} {
 		cases["sources:\n  kubernetes:\n    - namespaces: "+empty] = "sources.kubernetes[0].namespaces"
 	}
 	cases["sources:\n  kubernetes:\n    - skip: [nodes, '${EMPTY}']"] = "w.yaml:3: sources.kubernetes[0].skip[1]: the environment variable EMPTY is empty"
@@ -76,7 +76,7 @@ external_url: ${EMPTY}
 policies: []
 graces:
 watch: {include: [], exclude: }
-sources: {kubernetes: [{skip: [], runs_on: ""}]}
+sources: {kubernetes: [{namespaces: [], skip: [], runs_on: ""}]}
 `+slack+`  routes: [{match: {}, to: [slack]}]`)
 }
 
