@@ -61,7 +61,8 @@ func fill(b *testing.B, path string, db *sql.DB, count int) {
 	}
 	exec(`CREATE TEMPORARY TABLE newest AS SELECT * FROM findings ORDER BY since`)
 	for age := count/pageApps - 1; age > 0; age-- {
-		exec(fmt.Sprintf(`INSERT INTO findings
+		exec(fmt.Sprintf(`INSERT INTO findings (installation, id, since, incident, caused_by, detector, state, severity,
+			fired_at, resolved_at, resource, actor, words, body)
 			SELECT installation, '%[1]x' || id, since - %[2]d, '%[1]x' || incident, caused_by, detector, state, severity,
 				fired_at - %[2]d, resolved_at - %[2]d, resource, actor, words, replace(body, id, '%[1]x' || id) FROM newest`,
 			random.Uint32(), (time.Duration(age) * pageApps * findingEvery).Microseconds()))
