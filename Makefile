@@ -2,6 +2,8 @@
 TOOLS := $(CURDIR)/.tools
 export PATH := $(PATH):$(TOOLS)/bin:$(TOOLS)/conda/bin:$(TOOLS)/postgresql/bin
 export CGO_ENABLED := 0
+# The linter's results name files by their full path, so a cache shared with another checkout gives false reports.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-cache
 
 # `make test RACE=1` adds the race detector, which needs a C compiler.
 ifdef RACE
