@@ -30,7 +30,7 @@ type Detector struct {
 func All() []Detector {
 	return []Detector{
 		missingNodes(), silentRollback(), failedRollout(), emptyBackendPool(),
-		stuckEndpoint(), lostWrite(), falseFailure(), blindSpot(),
+		stuckEndpoint(), failedResource(), lostWrite(), falseFailure(), blindSpot(),
 	}
 }
 

@@ -108,7 +108,8 @@ func (m *Memory) differsFrom(before Memory, now time.Time) bool {
 
 func broken(r *model.Resource) bool {
 	return r.Applied == model.Failed || r.Rollout != nil && definite(r.Rollout.Problem) ||
-		r.Endpoint != nil && definite(r.Endpoint.Problem) || r.Nodes != nil && definite(r.Nodes.Problem)
+		r.Endpoint != nil && definite(r.Endpoint.Problem) || r.Nodes != nil && definite(r.Nodes.Problem) ||
+		r.Condition != nil && definite(r.Condition.Problem)
 }
 
 func (m *Memory) rememberRollout(in Input) {

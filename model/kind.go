@@ -19,6 +19,10 @@ type Depth string
 const (
 	// DepthTranslator kinds are judged by Go code, which may look at other objects too.
 	DepthTranslator Depth = "translator"
+	// DepthRule kinds are judged by a [Rule], built in or the user's.
+	DepthRule Depth = "rule"
+	// DepthConvention kinds are judged by what the provider's kinds have in common.
+	DepthConvention Depth = "convention"
 	// DepthEvidence kinds get no verdict. They are read to judge or explain others.
 	DepthEvidence Depth = "evidence"
 )

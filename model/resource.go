@@ -78,6 +78,8 @@ type Resource struct {
 	Endpoint *Endpoint
 	Nodes    *Nodes
 	Parts    *Parts
+
+	Condition *Condition
 }
 
 // The kinds of the resources that stand for watcherd's own connections.
@@ -101,6 +103,8 @@ const (
 	Approval
 	// Outage is watcherd's own failure to read or send.
 	Outage
+	// Slow is work that its provider says is under way, and that often takes long.
+	Slow
 )
 
 // Problem is the provider's reason for a state, with what to do about it.

@@ -15,6 +15,8 @@ type Graces struct {
 	Stalled time.Duration `yaml:"stalled"`
 	// Approval is how long a person may take.
 	Approval time.Duration `yaml:"approval"`
+	// Slow is how long work that is slow by nature may go without progress.
+	Slow time.Duration `yaml:"slow"`
 	// Unreadable is how long a source may be down.
 	Unreadable time.Duration `yaml:"unreadable"`
 	// Recovery is how long health must last to end a fault. It grows for a fault that keeps coming back.
@@ -29,12 +31,13 @@ type Graces struct {
 	Event time.Duration `yaml:"event"`
 }
 
-// DefaultGraces leave room under the promised deadlines of 1, 10 and 30 minutes.
+// DefaultGraces leave room under the promised deadlines of 1, 10 and 30 minutes, and 3 hours.
 func DefaultGraces() Graces {
 	return Graces{
 		Definite:   40 * time.Second,
 		Stalled:    9 * time.Minute,
 		Approval:   28 * time.Minute,
+		Slow:       175 * time.Minute,
 		Unreadable: 5 * time.Minute,
 		Recovery:   time.Minute,
 		Recurrence: 30 * time.Minute,
@@ -59,6 +62,8 @@ func (g Graces) withoutProgress(class model.Class) time.Duration {
 	switch class {
 	case model.Approval:
 		return g.Approval
+	case model.Slow:
+		return g.Slow
 	case model.Outage:
 		return g.Unreadable
 	}

@@ -32,7 +32,8 @@ func withDefaults(policies []Policy, base Graces) []Policy {
 			Definite: cmp.Or(own.Definite, base.Definite), Stalled: cmp.Or(own.Stalled, base.Stalled),
 			Approval: cmp.Or(own.Approval, base.Approval), Unreadable: cmp.Or(own.Unreadable, base.Unreadable),
 			Recovery: cmp.Or(own.Recovery, base.Recovery), Recurrence: cmp.Or(own.Recurrence, base.Recurrence),
-			Flapping: cmp.Or(own.Flapping, base.Flapping), Together: base.Together, Event: base.Event,
+			Flapping: cmp.Or(own.Flapping, base.Flapping), Slow: cmp.Or(own.Slow, base.Slow),
+			Together: base.Together, Event: base.Event,
 		}
 	}
 	return policies

@@ -21,6 +21,8 @@ type track struct {
 	Class      model.Class    `json:"class,omitempty"`
 	Progress   model.Progress `json:"progress,omitzero"`
 	ProgressAt time.Time      `json:"progress_at"`
+	// Interrupted is set once slow work has met an error, until it gets further.
+	Interrupted bool `json:"interrupted,omitempty"`
 	// DefiniteFor adds up the periods of definite evidence before the one that
 	// began at DefiniteSince, so that a crash loop's gaps do not reset it.
 	DefiniteFor   time.Duration `json:"definite_for,omitempty"`
@@ -135,7 +137,11 @@ func (t *track) isAnotherFault() bool {
 func (t *track) timeProgress(now time.Time, newGoal bool) {
 	isDefinite := t.verdict.Class == model.Definite
 	approved := t.Class == model.Approval && t.verdict.Class != model.Approval
-	if newGoal || approved || t.verdict.Progress.Step > t.Progress.Step {
+	advanced := newGoal || approved || t.verdict.Progress.Step > t.Progress.Step
+	// An error after slow work gets a grace of its own, but only once: going back to the work is a retry.
+	interrupted := t.Class == model.Slow && t.verdict.Class != model.Slow && !t.Interrupted
+	if advanced || interrupted {
+		t.Interrupted = !advanced
 		t.Progress, t.ProgressAt = t.verdict.Progress, now
 		if !isDefinite || newGoal && t.firing() {
 			t.DefiniteFor, t.DefiniteSince = 0, time.Time{}
