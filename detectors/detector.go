@@ -29,7 +29,7 @@ type Detector struct {
 // earlier one's finding is the cause of a later one's.
 func All() []Detector {
 	return []Detector{
-		missingNodes(), silentRollback(), failedRollout(), emptyBackendPool(),
+		missingNodes(), degradedWorkload(), silentRollback(), failedRollout(), emptyBackendPool(),
 		stuckEndpoint(), failedResource(), lostWrite(), falseFailure(), blindSpot(),
 	}
 }

@@ -16,8 +16,9 @@ or a version that once served and now crashes on every instance.
 It is critical when the resource takes traffic itself and has no instance ready.
 Otherwise it is a warning, and an empty Service in front of it is the critical symptom.
 
-It stays silent while instances make progress, when scaled to zero, and when a finished
-rollout loses some instances. It resolves when the version last asked for serves in full.`,
+It stays silent while instances make progress, and when scaled to zero. A finished rollout
+that loses only some instances is a degraded-workload. It resolves when the version last
+asked for serves in full.`,
 		Family: rolloutFamily,
 		Causes: true,
 		Judge:  judgeFailedRollout,

@@ -21,13 +21,24 @@ func unfinished(in Input) (Verdict, bool) {
 		// Instances come and go all day. Only proof that none can run reopens a rollout,
 		// and then only one that is ready ends the fault.
 		if !cannotRun(rollout) && in.Memory.Relapsed == "" {
-			return Verdict{}, false
+			return lastInstances(in)
 		}
 		verdict.Lookback, verdict.Relapse = in.effectLag(), true
 	}
 	verdict.NoneReady = rollout.Ready == 0
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(rollout.Problem), true
+}
+
+// lastInstances times the instances of a finished rollout that has none ready.
+func lastInstances(in Input) (Verdict, bool) {
+	verdict, faulty := failingInstances(in)
+	if !faulty || in.Resource.Degradation.Serving > 0 {
+		return Verdict{}, false
+	}
+	// With a goal of its own, a moment between two runs does not turn a degraded workload into a failed one.
+	verdict.Progress.Goal += " with none ready"
+	return verdict, true
 }
 
 func cannotRun(rollout *model.Rollout) bool {

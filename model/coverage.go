@@ -10,7 +10,7 @@ import (
 type Coverage struct {
 	// Severity is the worst severity at that time. A worse finding is not covered.
 	Severity Severity `json:"severity"`
-	// StillServed says that an older version covered for each rollout that had failed.
+	// StillServed says that an older version, or other instances, covered for each rollout that had failed.
 	// One with no such cover is then worse, even at the same severity.
 	StillServed bool `json:"still_served,omitempty"`
 	// Resources holds each resource that was broken, and how badly.
@@ -32,7 +32,7 @@ func CoverageOf(members []Finding) Coverage {
 		c.Severity, c.Resources[f.Resource] = worse(c.Severity, f.Severity), worse(c.Resources[f.Resource], f.Severity)
 		detectors[f.Detector] = true
 	}
-	c.StillServed = detectors["silent-rollback"] && !detectors["failed-rollout"]
+	c.StillServed = (detectors["silent-rollback"] || detectors["degraded-workload"]) && !detectors["failed-rollout"]
 	return c
 }
 

@@ -79,7 +79,8 @@ type Resource struct {
 	Nodes    *Nodes
 	Parts    *Parts
 
-	Condition *Condition
+	Condition   *Condition
+	Degradation *Degradation
 }
 
 // The kinds of the resources that stand for watcherd's own connections.

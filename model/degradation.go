@@ -1,0 +1,18 @@
+package model
+
+import "time"
+
+// Degradation is the facet of a workload with instances that fail. It counts only once the
+// resource's [Rollout], if it has one, has finished: until then they are the rollout's fault.
+type Degradation struct {
+	// Serving counts the instances that are ready, and Desired those that are wanted.
+	Serving, Desired int
+	// Problem says why an instance is not ready. It is nil if all are.
+	Problem *Problem
+	// Progress has that instance as its goal, so that each one is timed and not the shortfall.
+	Progress Progress
+	// Crashes describes an instance that keeps failing, though it is ready in between.
+	// It is definite until CrashesUntil, by when the instance has stayed up long enough.
+	Crashes      *Problem
+	CrashesUntil time.Time
+}
