@@ -14,7 +14,8 @@ func falseFailure() Detector {
 		Summary: "A create or a tool's run was reported as failed, yet the resource exists and is healthy.",
 		Doc: `The tool does not have the resource in its state, so the next run tries to create it
 again and fails too. The evidence is a failed create in the activity log, or a deployment
-report whose error names the resource. The fix is the tool's import command, if it has one.
+report whose error names the resource. The fix is the tool's import command, if it has one,
+or untaint if Terraform failed only on reading back what it had made.
 
 It is a warning, and one finding covers every run that fails on the resource.
 
@@ -51,6 +52,8 @@ func judgeFalseFailure(in Input) Verdict {
 		verdict.Fix = "Run the deployment again."
 		if len(run.Import) > 0 {
 			verdict.Fix = model.Command(slices.Concat(run.Import, []string{cmp.Or(run.ImportID, r.NativeID, r.ID)})...)
+		} else if len(run.Untaint) > 0 {
+			verdict.Fix = model.Command(run.Untaint...)
 		}
 	}
 	return verdict

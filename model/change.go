@@ -80,6 +80,8 @@ type Run struct {
 	Import []string `json:"import,omitempty"`
 	// ImportID is that id, where it is not the resource's own.
 	ImportID string `json:"import_id,omitempty"`
+	// Untaint is the tool's command to keep a resource that it has stored as half made.
+	Untaint []string `json:"untaint,omitempty"`
 }
 
 // Deployment is a pipeline's report of one run, without the tool's output.

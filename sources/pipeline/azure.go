@@ -8,7 +8,7 @@ import (
 var (
 	// opening is the start of an error that says what the tool was doing, up to the resource's name.
 	opening = regexp.MustCompile(`(?i)^(?:failed to [\w/]+ resource )?(?:error )?` +
-		`(?:creating|updating|waiting|retrieving|reading|polling|checking|making|issuing|failed to|failure|unable to)\b` +
+		`(?:creating|updating|waiting|retrieving|reading|listing|polling|checking|making|issuing|failed to|failure|unable to)\b` +
 		`[^:"'(]*(?:: \(ResourceId |\(ResourceId |\()?["']?$`)
 	// An id is a subject if one of these stands right before or right after it.
 	subjectBefore = regexp.MustCompile(`(?i)(?:\b(?:PUT|PATCH|GET) https://[^/ ]+|\b(?:referenced|used) by resource|(?:cannot|could not|failed to) (?:create|update|deploy|provision)(?: [\w ]{0,30})?) ?["']?$`)
@@ -31,7 +31,7 @@ func (r reference) opens(text string) bool {
 // gives. Only a resource of that type can be the subject: a rule that cannot be
 // added to a balancer is not a failure of the balancer.
 func typedAzureSubject(text, kind string, touched []string) []subject {
-	found := references(text)
+	found := references(text, kind)
 	if len(found) > 0 && found[0].opens(text) {
 		found, touched = found[:1], nil
 	}
@@ -59,7 +59,7 @@ func typedAzureSubject(text, kind string, touched []string) []subject {
 
 // azureSubjects finds the subjects of an error by its wording alone.
 func azureSubjects(text string) []subject {
-	found := references(text)
+	found := references(text, "")
 	if len(found) > 0 && found[0].opens(text) {
 		if found[0].id == "" {
 			return nil

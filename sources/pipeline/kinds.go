@@ -19,6 +19,8 @@ type kind struct {
 func kinds() []kind {
 	return []kind{
 		{"microsoft.app/containerapps", []string{"containerapp", "containerappapp"}, ""},
+		{"microsoft.app/jobs", []string{"containerappjob", "appjob"}, ""},
+		{"microsoft.compute/virtualmachinescalesets", []string{"scaleset"}, ""},
 		{"microsoft.cdn/profiles/origingroups", []string{"origingroup"}, "profile"},
 		{"microsoft.containerservice/managedclusters", []string{"managedcluster", "kubernetescluster"}, ""},
 		{"microsoft.containerservice/managedclusters/agentpools", []string{"agentpool", "nodepool"}, "cluster"},
@@ -29,6 +31,8 @@ func kinds() []kind {
 		{"microsoft.network/privateendpoints", []string{"privateendpoint", "privatelinkendpoint"}, ""},
 		{"microsoft.network/privateendpoints/privatednszonegroups", []string{"dnszonegroup"}, "endpoint"},
 		{"microsoft.network/trafficmanagerprofiles", []string{"trafficmanagerprofile", "networkprofile"}, ""},
+		{"microsoft.web/sites", []string{"webapp", "functionapp", "appservice", "site"}, ""},
+		{"microsoft.web/sites/slots", []string{"slot"}, "site"},
 	}
 }
 

@@ -31,8 +31,8 @@ var (
 	labelled  = regexp.MustCompile(`([A-Z][A-Za-z ]*):? "([^"]*)"`)
 )
 
-// references lists the Azure resources that a text names, in order.
-func references(text string) []reference {
+// references lists the Azure resources that a text names, in order. toolType may be empty.
+func references(text, toolType string) []reference {
 	var found []reference
 	add := func(id string, start, end int) {
 		if id = strings.ToLower(strings.ReplaceAll(id, " ", "")); armType(id) == "" || len(id) > maxID {
@@ -61,14 +61,14 @@ func references(text string) []reference {
 		if m[4] >= 0 {
 			name = text[m[4]:m[5]]
 		}
-		add(describedID(text[m[2]:m[3]], name, text[m[6]:m[7]]), m[3], m[1])
+		add(describedID(text[m[2]:m[3]], name, text[m[6]:m[7]], toolType), m[3], m[1])
 	}
 	slices.SortStableFunc(found, func(a, b reference) int { return cmp.Compare(a.start, b.start) })
 	return slices.CompactFunc(found, func(a, b reference) bool { return a.start == b.start })
 }
 
 // describedID builds an id from a noun, perhaps a name, and a list of labelled values.
-func describedID(noun, name, list string) string {
+func describedID(noun, name, list, toolType string) string {
 	pairs := labelled.FindAllStringSubmatch(list, -1)
 	label := func(pair []string) string { return strings.TrimSuffix(letters(pair[1]), "name") }
 	value := func(nouns ...string) string {
@@ -84,10 +84,16 @@ func describedID(noun, name, list string) string {
 		noun = label(pairs[len(pairs)-1])
 	}
 	k, known := kindOf(noun)
+	// A noun such as "Cluster" is short for the label of the first name, or for the tool's type.
+	for _, full := range []string{label(pairs[0]), toolType} {
+		if !known && strings.HasSuffix(full, noun) {
+			k, known = kindOf(full)
+		}
+	}
 	if label(pairs[0]) == "" { // a bare Name
 		name = pairs[0][2]
 	}
-	name = cmp.Or(name, value(k.nouns...))
+	name = cmp.Or(name, value(k.nouns...), value(noun))
 	if !known || group == "" || name == "" {
 		return ""
 	}

@@ -59,6 +59,24 @@ func examples() []example {
 		{name: "azurerm, node pool",
 			output: boxed("azurerm_kubernetes_cluster_node_pool.a", `creating Node Pool "gpu" (Kubernetes Cluster "prod" / Resource Group "Net"): context deadline exceeded`),
 			want:   one("net/microsoft.containerservice/managedclusters/prod/agentpools/gpu", "DeployFailed [terraform import azurerm_kubernetes_cluster_node_pool.a]")},
+		{name: "azurerm, a noun that is short for a label",
+			output: `Error: waiting for creation of Pool: (Agent Pool Name "gpu" / Managed Cluster Name "prod" / Resource Group "Net"): timeout`,
+			want:   one("net/microsoft.containerservice/managedclusters/prod/agentpools/gpu", "DeployFailed []")},
+		{name: "azurerm, a noun that is short for the type",
+			output: boxed("azurerm_kubernetes_cluster.a", `waiting for creation of Cluster "prod" (Resource Group "Net"): timeout`),
+			want:   one("net/microsoft.containerservice/managedclusters/prod", "DeployFailed [terraform import azurerm_kubernetes_cluster.a]")},
+		{name: "azurerm, a web app",
+			output: boxed("azurerm_linux_web_app.a", `creating Linux App Service (Subscription: "0a1b" Resource Group Name: "Net" Site Name: "shop"): timeout`),
+			want:   one("/subscriptions/0a1b/resourcegroups/net/providers/microsoft.web/sites/shop", "DeployFailed [terraform import azurerm_linux_web_app.a]")},
+		{name: "azurerm, a job",
+			output: boxed("azurerm_container_app_job.a", `creating Job (Subscription: "0a1b" Resource Group Name: "Net" Job Name: "nightly"): timeout`),
+			want:   one("/subscriptions/0a1b/resourcegroups/net/providers/microsoft.app/jobs/nightly", "DeployFailed [terraform import azurerm_container_app_job.a]")},
+		{name: "a read after the create needs no import",
+			output: boxed("azurerm_container_app.a", `retrieving secrets for Container App (Subscription: "0a1b" Resource Group Name: "Net" Container App Name: "api"): timeout`),
+			want:   one("/subscriptions/0a1b/resourcegroups/net/providers/microsoft.app/containerapps/api", "DeployFailed [terraform untaint azurerm_container_app.a]")},
+		{name: "pulumi, the child of a component",
+			output: pulumi("azure:lb:LoadBalancer", `creating urn:pulumi:prod::shop::acme:net:Edge$azure:lb/loadBalancer:LoadBalancer::main: 1 error occurred: * creating "`+balancer+`": timeout`),
+			want:   one(balancer, "DeployFailed [pulumi import --parent parent=urn:pulumi:prod::shop::acme:net:Edge::PARENT_NAME azure:lb/loadBalancer:LoadBalancer main]")},
 		{name: "already exists, wrapped inside the id, with CI timestamps",
 			output: "2026-03-02T10:00:00.1Z │ Error: A resource with the ID \"" + balancer[:40] + "\r\n2026-03-02T10:00:00.1Z │ " + balancer[40:] + "\" already exists - to be managed\r\n2026-03-02T10:00:00.1Z │   with azurerm_lb.a,\r\n",
 			want:   one(balancer, "AlreadyExists [terraform import azurerm_lb.a]")},
@@ -146,7 +164,7 @@ func TestSubjects(t *testing.T) {
 			report.Resources = e.touched
 			var got []string
 			for _, c := range translate(t, report).Changes {
-				got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", c.Owner, c.Error.Code, c.Run.Import, c.Run.ImportID)))
+				got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", c.Owner, c.Error.Code, append(c.Run.Import, c.Run.Untaint...), c.Run.ImportID)))
 				if c.Error.Message == "" || c.Error.Message != model.Printable(c.Error.Message) {
 					t.Errorf("excerpt %q", c.Error.Message)
 				}

@@ -69,7 +69,7 @@ func failure(run model.Deployment, d diagnostic, s subject) model.Change {
 		Began:         run.StartedAt,
 		Time:          run.FinishedAt,
 		Error:         cause(s.text),
-		Run:           &model.Run{Tool: run.Tool, Pipeline: run.Pipeline, URL: run.URL},
+		Run:           &model.Run{Tool: run.Tool, Pipeline: run.Pipeline, URL: run.URL, Untaint: d.untaintCommand(run.Tool)},
 	}
 	if words := d.importCommand(run.Tool); words != nil && !s.noImport {
 		change.Run.Import, change.Run.ImportID = words, s.importID

@@ -85,7 +85,7 @@ func (a *containerApp) asked(id ID, parts askedParts) { parts.add(id, a.Template
 // describe judges by the revisions: the app's own state says Succeeded and
 // Running, and names a revision as ready, even while that revision crashes.
 func (a *containerApp) describe(n *node, r *model.Resource) {
-	r.Inspect = n.az("containerapp revision list", "-n", n.ID.name(), "-o", "table")
+	r.Inspect = n.az("containerapp revision list --all", "-n", n.ID.name(), "-o", "table")
 	r.Parts = a.parts(n)
 	revisions := below[*revision](n)
 	if len(revisions) == 0 && a.Latest != "" {

@@ -48,6 +48,24 @@ func Scope(subscription string) string { return armid.Join(strings.ToLower(subsc
 // String is the id as it was spelled.
 func (id ID) String() string { return "/" + strings.Join(id.segments, "/") }
 
+// spelledAs is the id with its fixed segments as the specification of its type spells them.
+// ARM answers with "resourcegroups" or "containerapps", which Terraform refuses to import.
+func (id ID) spelledAs(resourceType string) string {
+	segments := slices.Clone(id.segments)
+	segments[0], segments[2] = "subscriptions", "resourceGroups"
+	if len(segments) > groupSegments {
+		words := strings.Split(resourceType, "/")
+		segments[4] = "providers"
+		if len(segments) == groupSegments+2*len(words) {
+			segments[5] = words[0]
+			for i, collection := range words[1:] {
+				segments[6+2*i] = collection
+			}
+		}
+	}
+	return ID{segments}.String()
+}
+
 // Key is the id in lower case: ARM itself is not consistent about case.
 func (id ID) Key() string { return strings.ToLower(id.String()) }
 

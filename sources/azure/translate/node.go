@@ -138,7 +138,7 @@ func (t *Translator) describe(tr *tree) map[string]model.Resource {
 func (n *node) resource() model.Resource {
 	r := model.Resource{
 		ID:       n.key,
-		NativeID: n.ID.String(),
+		NativeID: n.ID.spelledAs(n.kind.Type),
 		Kind:     n.kind.noun,
 		Name:     n.ID.displayName(),
 		Labels: map[string]string{
