@@ -46,6 +46,8 @@ type Input struct {
 	Memory      Memory
 	// Cluster is a node pool's cluster, if that is watched.
 	Cluster *model.Resource
+	// Owner is the nearest that owns or manages the resource, if that is watched.
+	Owner *model.Resource
 	// Unreadable is the error, when the resource stands for a source that is down.
 	Unreadable string
 	// Troubled is set when a detector of higher precedence has found a fault.

@@ -26,6 +26,9 @@ type Memory struct {
 	// Abandoned is the version that a tool rolled back by itself, at AbandonedAt.
 	Abandoned   string    `json:"abandoned,omitempty"`
 	AbandonedAt time.Time `json:"abandoned_at,omitzero"`
+	// Templates are a workload's latest, the present one last. Reverted is set if a reconciler put that one back.
+	Templates []TemplateWrite `json:"templates,omitempty"`
+	Reverted  bool            `json:"reverted,omitempty"`
 	// Filled and Connected are set once the pool or the endpoint has been usable.
 	Filled    bool `json:"filled,omitempty"`
 	Connected bool `json:"connected,omitempty"`
@@ -67,6 +70,9 @@ func Remember(in Input) Memory {
 	before := m
 	if r.Rollout != nil {
 		m.rememberRollout(in)
+	}
+	if r.Template != nil && r.LastWrite != nil {
+		m.rememberTemplate(in)
 	}
 	if pool := r.Pool; pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused

@@ -14,13 +14,14 @@ func silentRollback() Detector {
 		Summary: "The version last asked for is not the one serving, and an older one is.",
 		Doc: `The platform keeps the old version serving when a new one cannot start, so nothing is
 down and the pipeline is green, but the release is not live. This also covers a tool
-that rolled a release back by itself, and an update that made no new revision.
+that rolled a release back by itself, an update that made no new revision, a GitOps sync
+that failed, and a deploy that a reconciler undid by putting an earlier template back.
 
 It is a warning. Traffic pinned to an older revision may be meant, so that is info.
 
 It stays silent for a rollout that is slow but progressing, paused, partitioned or
-rolled back by hand. It resolves when the version last asked for serves in full; an
-automatic rollback resolves with the next release that works, or after a day.`,
+rolled back by hand or in Git. It resolves when the version last asked for serves in full;
+an automatic rollback resolves with the next release that works, or after a day.`,
 		Family: rolloutFamily,
 		Causes: true,
 		Judge:  judgeSilentRollback,
@@ -29,6 +30,9 @@ automatic rollback resolves with the next release that works, or after a day.`,
 
 func judgeSilentRollback(in Input) Verdict {
 	rollout := in.Resource.Rollout
+	if verdict := reverted(in); verdict.Health == Faulty {
+		return verdict
+	}
 	switch {
 	case rollout == nil:
 		return Verdict{}
@@ -50,9 +54,10 @@ func judgeSilentRollback(in Input) Verdict {
 func rolledBack(in Input) Verdict {
 	rollout := in.Resource.Rollout
 	verdict := rolloutFault(in)
-	verdict.Expires = in.Memory.AbandonedAt.Add(in.EventLifetime)
-	if !in.Now.Before(verdict.Expires) {
-		return Verdict{}
+	if !rollout.Stuck {
+		if verdict.Expires = in.Memory.AbandonedAt.Add(in.EventLifetime); !in.Now.Before(verdict.Expires) {
+			return Verdict{}
+		}
 	}
 	verdict.Summary = fmt.Sprintf("%s was rolled back to %s; %s is not live",
 		title(in.Resource), cmp.Or(olderLabels(rollout), "an earlier version"), wantedLabel(rollout))

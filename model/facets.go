@@ -27,6 +27,8 @@ type Rollout struct {
 	// restored an older one. It is an event with no state to recover: it ends
 	// with the next rollout that works, or after a day.
 	RolledBack bool
+	// Stuck is set with RolledBack while the tool still says that it has given up. That does not end after a day.
+	Stuck bool
 	// Exposed is set when the resource takes traffic itself, with no pool in
 	// front of it whose finding would say that traffic has nowhere to go.
 	Exposed bool

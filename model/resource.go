@@ -48,6 +48,11 @@ type Resource struct {
 	DependsOn []string
 	// Explains is the reverse, for a resource of another source that cannot know of this one.
 	Explains []string
+	// Owners lists what owns or manages this resource, the nearest first. Its fault would explain theirs.
+	// A source may leave them out while nothing is wrong with a resource that has no Template.
+	Owners []Owner
+	// OwnFault is set while nothing that this resource owns or manages can explain its state.
+	OwnFault bool
 	// Hosts is the scope that runs on this resource, as k8s://prod does on its
 	// managed cluster. While this resource is deliberate, so is that scope.
 	Hosts string
@@ -72,6 +77,9 @@ type Resource struct {
 	// Applied is how the provider says that its last write stands, if it says:
 	// Accepted while it is being applied, and then a final status.
 	Applied Status
+	// Source is set on what applies a repository, and Template on a workload.
+	Source   *Source
+	Template *Template
 
 	Rollout  *Rollout
 	Pool     *Pool

@@ -12,7 +12,7 @@ import (
 func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 	for _, cause := range e.possibleCauses(t) {
 		if !cause.firing() {
-			waiting = waiting || cause.faulty() && cause.verdict.Severity != model.Info && !cause.verdict.Relapse
+			waiting = waiting || cause.faulty() && cause.verdict.Severity != model.Info && !cause.verdict.Relapse && !t.outranks(cause)
 			continue
 		}
 		if cause.Finding.Severity == model.Info || cause.endedBefore(t) {

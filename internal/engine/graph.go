@@ -12,6 +12,8 @@ type graph struct {
 	dependents index
 	// explainers holds, by id, the resources that say they explain it.
 	explainers index
+	// owned holds, by id, the resources with a fault that it owns or manages.
+	owned index
 	// pools holds the node pools of each cluster.
 	pools index
 	// hosts holds the resources that each scope runs on.
@@ -23,7 +25,7 @@ type graph struct {
 type index map[string]set[string]
 
 func newGraph() graph {
-	return graph{dependents: index{}, explainers: index{}, pools: index{}, hosts: index{}, readers: index{}}
+	return graph{dependents: index{}, explainers: index{}, owned: index{}, pools: index{}, hosts: index{}, readers: index{}}
 }
 
 // update moves a resource's entries, and reports whether what it depends on changed.
@@ -82,14 +84,14 @@ func (e *Engine) upstream(s *subject) []*subject {
 		if s.resource == nil {
 			return nil
 		}
-		return slices.Concat(dependencies(s.resource), e.graph.pools[s.key].sorted(), e.graph.explainers[s.key].sorted())
+		return slices.Concat(dependencies(s.resource), e.graph.pools[s.key].sorted(), e.graph.explainers[s.key].sorted(), e.troubledParts(s))
 	})
 }
 
 // downstream returns all that depends on the subject, the nearest first.
 func (e *Engine) downstream(s *subject) []*subject {
 	return e.walk(s, func(s *subject) []string {
-		keys := e.graph.dependents[s.key].sorted()
+		keys := append(e.graph.dependents[s.key].sorted(), e.explainedOwners(s)...)
 		if s.resource != nil {
 			keys = slices.Concat(keys, clusterOf(s.resource), s.resource.Explains)
 		}

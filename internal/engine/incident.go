@@ -34,7 +34,10 @@ func (e *Engine) assignIncident(t, root *track, next *model.Finding) (peer *trac
 		return nil
 	}
 	target := cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t))
-	if peer, next.Shared = e.peerOf(t, target); peer != nil {
+	if peer, next.Shared = e.peerOf(t, target); peer == nil {
+		peer, next.Shared = e.siblingOf(t, target)
+	}
+	if peer != nil {
 		target = e.incidents[peer.Finding.Incident]
 	}
 	if target = cmp.Or(target, recurred); target == nil {

@@ -36,6 +36,7 @@ func (e *Engine) judge(s *subject) {
 		}
 		s.afterGap = false
 	}
+	e.fileUnderOwners(s)
 }
 
 // whyLeftOut is empty for a resource that is to be judged.
@@ -90,6 +91,9 @@ func (e *Engine) input(s *subject) detectors.Input {
 	in.Changes = e.journal.changesOf(s.resource)
 	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]
+	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {
+		in.Owner = e.subjects[owners[0].ID].resource
+	}
 	for _, id := range clusterOf(s.resource) {
 		if cluster := e.subjects[id]; cluster != nil && cluster.resource != nil && e.visible(cluster) {
 			in.Cluster = cluster.resource

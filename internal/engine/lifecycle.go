@@ -115,6 +115,7 @@ func (e *Engine) closeTrack(t *track, last model.Finding) {
 	e.reviewDependents(s)
 	if delete(s.Tracks, t.family); len(s.Tracks) == 0 {
 		delete(e.tracked, s.key)
+		e.fileUnderOwners(s)
 	}
 	if !t.firing() {
 		e.withdraw(t)

@@ -25,6 +25,8 @@ type subject struct {
 	// resource is nil from a restart until the source lists it, and once it is gone.
 	resource *model.Resource
 	gone     bool
+	// owners are those that it is filed under.
+	owners []model.Owner
 	// afterGap is set until the first look since a start or an outage.
 	afterGap   bool
 	wake       time.Time
