@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (s *Source) list(ctx context.Context) (poll.Listing, error) {
 	listing := poll.Listing{}
 	for _, region := range s.options.Regions {
 		if !s.options.SkipNodeGroups {
-			if err := listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), listing); err != nil {
+			if err := listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), listing, s.failedUpdate); err != nil {
 				return nil, explain("list node groups in "+region, err)
 			}
 		}
@@ -36,8 +37,24 @@ func (s *Source) list(ctx context.Context) (poll.Listing, error) {
 			}
 		}
 	}
+	maps.DeleteFunc(s.updates, func(arn string, _ *updateHistory) bool { return listing[arn] == nil })
 	return listing, nil
 }
+
+// failedUpdate never fails the round, since a role may lack the permissions for updates.
+func (s *Source) failedUpdate(ctx context.Context, client *eks.Client, g nodeGroup) *update {
+	if s.updates[g.ARN] == nil {
+		s.updates[g.ARN] = &updateHistory{}
+	}
+	history := s.updates[g.ARN]
+	if err := history.refresh(ctx, client, g); err != nil && ctx.Err() == nil && s.options.Logger != nil {
+		s.options.Logger.Warn("cannot tell whether a node group's updates failed", "error", explain(g.ARN, err))
+	}
+	return history.failure
+}
+
+// updateFinder returns a node group's failed update, or nil.
+type updateFinder func(context.Context, *eks.Client, nodeGroup) *update
 
 func (s *Source) in(region string) aws.Config {
 	config := s.config.Copy()
@@ -68,14 +85,14 @@ func explain(doing string, err error) error {
 	return fmt.Errorf("%s: %w", doing, err)
 }
 
-func listNodeGroups(ctx context.Context, client *eks.Client, listing poll.Listing) error {
+func listNodeGroups(ctx context.Context, client *eks.Client, listing poll.Listing, failed updateFinder) error {
 	for pages := eks.NewListClustersPaginator(client, &eks.ListClustersInput{}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return err
 		}
 		for _, cluster := range page.Clusters {
-			if err := listNodeGroupsOf(ctx, client, cluster, listing); err != nil && !deletedMeanwhile(err) {
+			if err := listNodeGroupsOf(ctx, client, cluster, listing, failed); err != nil && !deletedMeanwhile(err) {
 				return err
 			}
 		}
@@ -83,7 +100,7 @@ func listNodeGroups(ctx context.Context, client *eks.Client, listing poll.Listin
 	return nil
 }
 
-func listNodeGroupsOf(ctx context.Context, client *eks.Client, cluster string, listing poll.Listing) error {
+func listNodeGroupsOf(ctx context.Context, client *eks.Client, cluster string, listing poll.Listing, failed updateFinder) error {
 	for pages := eks.NewListNodegroupsPaginator(client, &eks.ListNodegroupsInput{ClusterName: &cluster}); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
@@ -103,7 +120,7 @@ func listNodeGroupsOf(ctx context.Context, client *eks.Client, cluster string, l
 			if err := recode(described.Nodegroup, &group); err != nil {
 				return err
 			}
-			if listing[group.ARN], err = json.Marshal(output{NodeGroup: &group}); err != nil {
+			if listing[group.ARN], err = json.Marshal(output{NodeGroup: &group, Update: failed(ctx, client, group)}); err != nil {
 				return err
 			}
 		}

@@ -33,7 +33,7 @@ type healthIssue struct {
 	Message string `json:"message"`
 }
 
-func (g nodeGroup) resource(clusters map[string]string) model.Resource {
+func (g nodeGroup) resource(clusters map[string]string, last *update) model.Resource {
 	// An ARN that does not parse costs only the region in the link and the commands.
 	parsed, _ := arn.Parse(g.ARN)
 	cluster := cmp.Or(clusters[parsed.Region+"/"+g.Cluster], clusters[g.Cluster], g.Cluster)
@@ -52,6 +52,9 @@ func (g nodeGroup) resource(clusters map[string]string) model.Resource {
 		r.Nodes.Wanted = int(*g.Scaling.Desired)
 	}
 	r.Nodes.Problem = g.problem(parsed.Region)
+	if last != nil && last.Status == "Failed" {
+		last.describe(g, parsed.Region, &r)
+	}
 	switch {
 	case g.Status == "":
 		r.Unknown = "the node group has no status"

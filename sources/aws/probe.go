@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -42,8 +43,20 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 			checks = append(checks, check)
 		}
 		if !s.options.SkipNodeGroups {
-			try("node groups", func(l poll.Listing) error { return listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), l) },
-				nodeGroupKind().Permissions...)
+			var refusal error
+			tryUpdates := func(ctx context.Context, client *eks.Client, g nodeGroup) *update {
+				if refusal == nil {
+					refusal = new(updateHistory).read(ctx, client, g)
+				}
+				return nil
+			}
+			// The grant replaces the policy of its name, so it always has every action.
+			actions := slices.Concat(nodeGroupKind().Permissions, updateKind().Permissions)
+			try("node groups", func(l poll.Listing) error { return listNodeGroups(ctx, eks.NewFromConfig(s.in(region)), l, tryUpdates) }, actions...)
+			if denied(refusal) {
+				check := model.Check{Subject: s.Scope(), What: "node group updates in " + region}
+				checks = append(checks, check.Warned(explain("a failed update will not be noticed", refusal).Error(), grant(arn, actions)))
+			}
 		}
 		if !s.options.SkipEndpoints {
 			try("VPC endpoints", func(l poll.Listing) error { return listEndpoints(ctx, ec2.NewFromConfig(s.in(region)), l) }, endpointKind().Permissions...)

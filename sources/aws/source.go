@@ -47,7 +47,7 @@ type Options struct {
 	Endpoint string
 
 	// Interval is the pause between rounds. The default is a minute. A round
-	// makes one request for each node group.
+	// makes two requests for each node group.
 	Interval time.Duration
 	// Recorder, if set, gets a timeline of what is seen.
 	Recorder model.Recorder
@@ -58,6 +58,8 @@ type Options struct {
 type Source struct {
 	options Options
 	config  aws.Config
+	// updates is by the node group's ARN. Only Run uses it.
+	updates map[string]*updateHistory
 }
 
 // New checks the options and loads the SDK's configuration. Credentials are first used by [Source.Run].
@@ -90,7 +92,7 @@ func New(options Options) (*Source, error) {
 			return nil, fmt.Errorf("%q is not the name of an AWS region", region)
 		}
 	}
-	return &Source{options: options, config: sdk}, nil
+	return &Source{options: options, config: sdk, updates: map[string]*updateHistory{}}, nil
 }
 
 func loadConfig(options Options) (aws.Config, error) {

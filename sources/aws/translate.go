@@ -15,7 +15,9 @@ import (
 // output is what `aws eks describe-nodegroup` or `aws ec2 describe-vpc-endpoints`
 // prints, cut down to what is read. Recordings hold no more than this.
 type output struct {
-	NodeGroup *nodeGroup    `json:"nodegroup,omitempty"`
+	NodeGroup *nodeGroup `json:"nodegroup,omitempty"`
+	// Update is the node group's failed update, as `aws eks describe-update` prints it.
+	Update    *update       `json:"update,omitempty"`
 	Endpoints []vpcEndpoint `json:"VpcEndpoints,omitempty"`
 }
 
@@ -39,7 +41,7 @@ func (o output) resources(clusters map[string]string) (resources []model.Resourc
 		if o.NodeGroup.ARN == "" {
 			return nil, errors.New("a node group has no nodegroupArn")
 		}
-		resources = append(resources, o.NodeGroup.resource(clusters))
+		resources = append(resources, o.NodeGroup.resource(clusters, o.Update))
 	}
 	for _, endpoint := range o.Endpoints {
 		if endpoint.ID == "" {

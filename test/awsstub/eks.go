@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // NodeGroup is an EKS managed node group. Its cluster exists while it does.
@@ -16,6 +17,15 @@ type NodeGroup struct {
 	Desired int
 	Issues  []Issue
 	Tags    map[string]string
+	Updates []Update
+}
+
+// Update is a change to a node group.
+type Update struct {
+	// Type is such as "VersionUpdate", and Status such as "Failed".
+	ID, Type, Status string
+	Created          time.Time
+	Error            Issue
 }
 
 // Issue is an entry in a node group's health.
@@ -55,6 +65,9 @@ func (s *Server) serveEKS(c *call) {
 	switch path := strings.Split(strings.Trim(c.request.URL.Path, "/"), "/"); {
 	case len(path) == 1 && path[0] == "clusters":
 		s.listNames(c, "clusters", clusters)
+	case (len(path) == 3 || len(path) == 4) && path[0] == "clusters" && path[2] == "updates":
+		group := NodeGroup{Region: c.region, Cluster: path[1], Name: c.request.URL.Query().Get("nodegroupName")}
+		s.serveUpdates(c, s.groups[group.ARN()], path[3:])
 	case len(path) < 3 || len(path) > 4 || path[0] != "clusters" || path[2] != "node-groups":
 		s.unexpected(c)
 	case len(groups[path[1]]) == 0 || len(path) == 4 && !slices.Contains(groups[path[1]], path[3]):
@@ -64,6 +77,26 @@ func (s *Server) serveEKS(c *call) {
 	default:
 		describeNodeGroup(c, s.groups[NodeGroup{Region: c.region, Cluster: path[1], Name: path[3]}.ARN()])
 	}
+}
+
+// serveUpdates lists a node group's updates, or describes the one that is named.
+func (s *Server) serveUpdates(c *call, g NodeGroup, named []string) {
+	var ids []string
+	for _, u := range g.Updates {
+		if ids = append(ids, u.ID); slices.Contains(named, u.ID) {
+			update := map[string]any{"id": u.ID, "type": u.Type, "status": u.Status, "createdAt": u.Created.Unix()}
+			if u.Error.Code != "" {
+				update["errors"] = []map[string]string{{"errorCode": u.Error.Code, "errorMessage": u.Error.Message}}
+			}
+			_ = json.NewEncoder(c).Encode(map[string]any{"update": update})
+			return
+		}
+	}
+	if g.Name == "" || len(named) > 0 {
+		c.refuse(http.StatusNotFound, "ResourceNotFoundException", "No such node group or update.")
+		return
+	}
+	s.listNames(c, "updateIds", ids)
 }
 
 func (s *Server) listNames(c *call, field string, names []string) {
