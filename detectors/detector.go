@@ -86,6 +86,8 @@ type Verdict struct {
 	Since time.Time
 	// Relapse is set when a finished rollout is at fault again. Its symptoms do not wait for it.
 	Relapse bool
+	// Contained is set when the fault breaks nothing that depends on the resource, and so is the cause of no other.
+	Contained bool
 	// Lost is set when the resource could take traffic and no longer can.
 	// NoneReady is set while nothing that was asked of it has ever been ready.
 	// Either puts a limit on how long progress and new versions can put off the alert.

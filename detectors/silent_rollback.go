@@ -34,6 +34,8 @@ func judgeSilentRollback(in Input) Verdict {
 		return verdict
 	}
 	switch {
+	case in.Resource.Nodes != nil && rollout == nil:
+		return judgeKubelets(in)
 	case rollout == nil:
 		return Verdict{}
 	case rollout.RolledBack:

@@ -112,6 +112,9 @@ type Nodes struct {
 	Progress Progress
 	// Problem is a fault that the provider reports, whatever the counts say.
 	Problem *Problem
+	// Version is the Kubernetes version that all of a pool's nodes should run by now.
+	// It is empty while the pool is changing. Upgrade is how to bring them to it.
+	Version, Upgrade string
 }
 
 // NodeCount counts the nodes of one pool.
@@ -119,6 +122,8 @@ type NodeCount struct {
 	Ready, Registered int
 	// Step rises whenever another node becomes Ready.
 	Step int64
+	// Oldest is of the Ready node with the lowest version.
+	Oldest Kubelet
 }
 
 // Part is one thing in a resource that a write can set or erase.

@@ -54,7 +54,7 @@ func (e *Engine) possibleCauses(t *track) []*track {
 			causes = append(causes, cause)
 		}
 	}
-	return slices.DeleteFunc(causes, func(cause *track) bool { return !cause.causes })
+	return slices.DeleteFunc(causes, func(cause *track) bool { return !cause.causes || cause.verdict.Contained })
 }
 
 // mayExplain reports whether t began close enough to the write that cause is about.

@@ -51,6 +51,7 @@ type agentPool struct {
 	} `json:"virtualMachineNodesStatus,omitempty"`
 	Priority string          `json:"scaleSetPriority,omitempty"`
 	Version  string          `json:"orchestratorVersion,omitempty"`
+	Current  string          `json:"currentOrchestratorVersion,omitempty"`
 	Image    string          `json:"nodeImageVersion,omitempty"`
 	Status   operationStatus `json:"status,omitzero"`
 }
@@ -115,6 +116,10 @@ func (p *agentPool) describe(n *node, r *model.Resource) {
 		Progress: model.Progress{Goal: p.Version + " " + p.Image, Step: step(!p.busy())},
 	}
 	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Nodes.Cluster, "k8s://")
+	if c := parentAs[*managedCluster](n); is(p.State, "Succeeded") && (c == nil || is(c.State, "Succeeded")) {
+		r.Nodes.Version = cmp.Or(p.Current, p.Version)
+		r.Nodes.Upgrade = n.azCommand("aks nodepool upgrade", where...).With("--kubernetes-version", r.Nodes.Version).String()
+	}
 	if is(p.Priority, "Spot") {
 		r.Nodes.Wanted = 0 // Azure may take these machines back at any time.
 	}

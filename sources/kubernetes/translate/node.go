@@ -19,6 +19,7 @@ const (
 // node is the record of a Node. It leaves out the heartbeat time, so a heartbeat changes nothing.
 type node struct {
 	pool    string
+	version string
 	created instant
 	ready   bool
 	// leaving is set while the node is drained or removed on purpose.
@@ -31,7 +32,7 @@ func nodeKind() *Kind {
 	return &Kind{
 		Name: kindNode, APIVersion: "v1", Resource: "nodes", Protobuf: corev1.AddToScheme,
 		ClusterWide: true, label: clusterRef().kind, machineMade: true,
-		fields: append(conditionFields(), "spec.unschedulable", "spec.taints.key"),
+		fields: append(conditionFields(), "spec.unschedulable", "spec.taints.key", "status.nodeInfo.kubeletVersion"),
 		reader: readerOf[corev1.Node]{record: readNode},
 	}
 }
@@ -40,6 +41,7 @@ func readNode(n *corev1.Node) record {
 	r := &node{
 		pool: cmp.Or(n.Labels["kubernetes.azure.com/agentpool"], n.Labels["eks.amazonaws.com/nodegroup"],
 			n.Labels["agentpool"]),
+		version: n.Status.NodeInfo.KubeletVersion,
 		created: instantOf(n.CreationTimestamp),
 		leaving: n.DeletionTimestamp != nil || n.Spec.Unschedulable || slices.ContainsFunc(n.Spec.Taints, marksRemoval),
 	}
@@ -151,6 +153,8 @@ type nodeTally struct {
 	newestReady       instant
 	// first is the first by name.
 	first found[*node]
+	// oldest is among the Ready nodes, since a deallocated machine keeps its Node and its version.
+	oldest model.Kubelet
 }
 
 // nodePools tallies the nodes of each pool.
@@ -161,6 +165,9 @@ func (nodePools) Classify(_ *view, n found[*node]) (string, nodeTally, bool) {
 	if n.is.ready {
 		t.ready, t.newestReady = 1, n.is.created
 	}
+	if n.is.ready && n.is.version != "" {
+		t.oldest = model.Kubelet{Node: n.name, Version: n.is.version}
+	}
 	return n.is.pool, t, true
 }
 
@@ -168,7 +175,10 @@ func (nodePools) Combine(a, b nodeTally) nodeTally {
 	if a.registered == 0 || b.first.name < a.first.name {
 		a.first = b.first
 	}
-	return nodeTally{a.registered + b.registered, a.ready + b.ready, max(a.newestReady, b.newestReady), a.first}
+	if a.oldest.Version == "" || b.oldest.Behind(a.oldest.Version) || b.oldest.Version == a.oldest.Version && b.oldest.Node < a.oldest.Node {
+		a.oldest = b.oldest
+	}
+	return nodeTally{a.registered + b.registered, a.ready + b.ready, max(a.newestReady, b.newestReady), a.first, a.oldest}
 }
 
 func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
@@ -176,7 +186,7 @@ func (v *view) countNodes() (all nodeTally, pools map[string]model.NodeCount) {
 	for pool, t := range summarize(v, topic{index: indexNodes}, nodePools{}) {
 		all = nodePools{}.Combine(all, t)
 		// A newer node or one more node raises the step; a node that flaps only returns to it.
-		pools[pool] = model.NodeCount{Registered: t.registered, Ready: t.ready, Step: int64(t.newestReady) + int64(t.ready)}
+		pools[pool] = model.NodeCount{Registered: t.registered, Ready: t.ready, Step: int64(t.newestReady) + int64(t.ready), Oldest: t.oldest}
 	}
 	delete(pools, "")
 	return all, pools
