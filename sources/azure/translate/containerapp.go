@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -54,6 +55,18 @@ type appTemplate struct {
 	Scale          struct {
 		MinReplicas int `json:"minReplicas,omitempty"`
 	} `json:"scale,omitzero"`
+	// Settings is watcherd's own field, which stands for the whole template in a recording.
+	Settings settings `json:"watcherdSettings,omitzero"`
+}
+
+func (t *appTemplate) UnmarshalJSON(data []byte) error {
+	type fields appTemplate
+	err := json.Unmarshal(data, (*fields)(t))
+	if t.Settings == nil && len(t.Containers) > 0 {
+		t.Settings = settings{}
+		t.Settings.add("", data)
+	}
+	return err
 }
 
 type container struct {
@@ -71,6 +84,16 @@ type revision struct {
 	Details  string      `json:"runningStateDetails,omitempty"`
 	Error    string      `json:"provisioningError,omitempty"`
 	Template appTemplate `json:"template,omitzero"`
+}
+
+// UnmarshalJSON keeps no settings of an inactive revision, since an app has up to a hundred.
+func (v *revision) UnmarshalJSON(data []byte) error {
+	type fields revision
+	err := json.Unmarshal(data, (*fields)(v))
+	if !v.active() {
+		v.Template.Settings = nil
+	}
+	return err
 }
 
 func (a *containerApp) stopped() string {
@@ -103,9 +126,19 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 	}
 	latest := slices.IndexFunc(revisions, func(v typed[*revision]) bool { return is(v.ID.name(), a.Latest) })
 	made := latest >= 0 && revisions[latest].properties.Template.covers(a.Template)
+	what := a.Template.label()
+	wanted := strings.Join(a.Template.images(), " ")
+	label := cmp.Or(what, a.Latest)
+	if made && len(a.Template.Settings) > 0 && len(revisions[latest].properties.Template.Settings) > 0 {
+		if missing := a.Template.Settings.missingFrom(revisions[latest].properties.Template.Settings); len(missing) > 0 {
+			made, label = false, "the change to its settings"
+			what = "changes to " + quote(strings.Join(missing, ", "))
+			wanted += " with " + what
+		}
+	}
 
 	r.Rollout = &model.Rollout{
-		Wanted:  model.Version{ID: a.Latest, Label: cmp.Or(a.Template.label(), a.Latest)},
+		Wanted:  model.Version{ID: a.Latest, Label: label},
 		Desired: max(a.Template.Scale.MinReplicas, 1),
 		Exposed: a.Configuration.Ingress != nil,
 	}
@@ -116,9 +149,9 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 	}
 	if !made {
 		if latest >= 0 || a.Latest == "" {
-			r.Rollout.Wanted.ID = "after " + a.Latest + ": " + strings.Join(a.Template.images(), " ")
+			r.Rollout.Wanted.ID = "after " + a.Latest + ": " + wanted
 		}
-		r.Rollout.Problem = a.noRevision(n)
+		r.Rollout.Problem = a.noRevision(n, what)
 		return
 	}
 	a.judge(n, r, revisions[latest], revisions)
@@ -172,12 +205,13 @@ func (a *containerApp) routesTo(name string) bool {
 	})
 }
 
-func (a *containerApp) noRevision(n *node) *model.Problem {
+// noRevision is for a template of which no revision was made. what names its images, or the settings that differ.
+func (a *containerApp) noRevision(n *node, what string) *model.Problem {
 	switch {
 	case a.failed():
 		return &model.Problem{
 			Class: model.Definite, Code: revisionCode(a.DeploymentErrors, "ProvisioningFailed"),
-			Message: because("Azure failed to make a revision of "+a.Template.label(), a.DeploymentErrors),
+			Message: because("Azure failed to make a revision of "+what, a.DeploymentErrors),
 			Fix:     n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system"),
 			Failing: a.Template.failing(a.DeploymentErrors),
 		}
@@ -186,8 +220,9 @@ func (a *containerApp) noRevision(n *node) *model.Problem {
 	}
 	return &model.Problem{
 		Code:    "NoRevision",
-		Message: "Azure stored a template with " + a.Template.label() + " but made no revision from it",
-		Fix:     n.az("containerapp revision copy", "-n", n.ID.name()),
+		Message: "Azure stored a template with " + what + " but made no revision from it",
+		// A copy with no change makes no revision either. A suffix is a change, and must be new.
+		Fix: n.az("containerapp revision copy", "-n", n.ID.name(), "--revision-suffix", parseTime(n.body.SystemData.LastModifiedAt).Format("r060102150405")),
 	}
 }
 
@@ -208,7 +243,7 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 			Class: model.Definite, Code: revisionCode(v.reason(), "RevisionFailed"),
 			Message: because("revision "+name+" failed", v.reason()), Fix: events, Failing: v.Template.failing(v.reason()),
 		}
-		if rollout.Problem.Code == codeCrashing {
+		if rollout.Problem.Code == codeCrashing && !v.idle() { // A console's log needs a replica.
 			rollout.Problem.Fix = logs
 		}
 	case v.serves() && v.idle() && v.Template.Scale.MinReplicas > 0:
