@@ -117,6 +117,11 @@ func (v Verdict) because(problem *model.Problem) Verdict {
 	return v
 }
 
+// olderThan reports whether the fault had lasted longer than age when its resource was first seen. Zero is never.
+func (v Verdict) olderThan(in Input, age time.Duration) bool {
+	return age > 0 && !v.Since.IsZero() && in.Memory.FirstSeen.Sub(v.Since) > age
+}
+
 func definite(problem *model.Problem) bool {
 	return problem != nil && problem.Class == model.Definite
 }

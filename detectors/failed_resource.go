@@ -46,7 +46,7 @@ func judgeFailedResource(in Input) Verdict {
 	default:
 		verdict.Summary = title(in.Resource) + " is not working"
 	}
-	if condition.OldAfter > 0 && !verdict.Since.IsZero() && in.Memory.FirstSeen.Sub(verdict.Since) > condition.OldAfter {
+	if verdict.olderThan(in, condition.OldAfter) {
 		if condition.OldSeverity == "" {
 			return Verdict{}
 		}

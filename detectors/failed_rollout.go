@@ -35,7 +35,7 @@ func judgeFailedRollout(in Input) Verdict {
 		return verdict
 	}
 	verdict.Summary = fmt.Sprintf("%s: %s %s, and no older version serves", title(in.Resource), wantedLabel(rollout), readiness(in))
-	if rollout.Exposed && rollout.Ready == 0 {
+	if rollout.Exposed && rollout.Ready == 0 && verdict.Severity != model.Info {
 		verdict.Severity, verdict.Lost = model.Critical, in.Memory.Ran
 	}
 	return verdict

@@ -17,6 +17,8 @@ type Memory struct {
 	Created   time.Time `json:"created,omitzero"`
 	// Served is the wanted version, once it has served in full.
 	Served string `json:"served,omitempty"`
+	// ServedAt is when a version was last seen to take over.
+	ServedAt time.Time `json:"served_at,omitzero"`
 	// Relapsed is the wanted version, from proof that it can no longer run until it has a ready instance.
 	Relapsed string `json:"relapsed,omitempty"`
 	// Ran is set once any version of an exposed resource has served.
@@ -126,6 +128,9 @@ func (m *Memory) rememberRollout(in Input) {
 	}
 	if rollout.Complete && rollout.Desired == 0 && in.Resource.Deliberate != "" && m.Served != rollout.Wanted.ID {
 		m.Untried = rollout.Wanted.ID
+	}
+	if rollout.Complete && m.Served != rollout.Wanted.ID && !in.AfterGap {
+		m.ServedAt = in.Now
 	}
 	if rollout.Complete {
 		m.Served = rollout.Wanted.ID

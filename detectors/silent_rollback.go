@@ -33,6 +33,9 @@ func judgeSilentRollback(in Input) Verdict {
 	if verdict := reverted(in); verdict.Health == Faulty {
 		return verdict
 	}
+	if verdict := failedSwap(in); verdict.Health == Faulty {
+		return verdict
+	}
 	switch {
 	case in.Resource.Nodes != nil && rollout == nil:
 		return judgeKubelets(in)

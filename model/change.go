@@ -53,6 +53,8 @@ type Change struct {
 	Asked map[string][]Part `json:"asked,omitempty"`
 	// AskedAt is the time of the record that Asked came from. The engine sets it.
 	AskedAt time.Time `json:"asked_at,omitzero"`
+	// Swap is set for an operation that puts a staged version live, and is undone if that fails.
+	Swap bool `json:"swap,omitempty"`
 	// Error is why the operation failed.
 	Error *Cause `json:"error,omitempty"`
 	// Run is set when a deploy tool reported this, and not the provider.

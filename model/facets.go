@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Version is one revision of something that is rolled out.
 type Version struct {
 	// ID changes whenever another revision is asked for.
@@ -32,6 +34,8 @@ type Rollout struct {
 	// Exposed is set when the resource takes traffic itself, with no pool in
 	// front of it whose finding would say that traffic has nowhere to go.
 	Exposed bool
+	// A failure whose [Problem.Since] is more than OldAfter before the resource was first seen is only a note. Zero is never.
+	OldAfter time.Duration
 	// Step rises as the wanted version's instances get further.
 	Step int64
 	// Problem says why the wanted version does not run, if the provider knows.
