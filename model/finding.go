@@ -78,6 +78,8 @@ type Finding struct {
 	Shared Evidence `json:"shared_cause,omitzero"`
 	// Outages counts how often the resource has broken, once it keeps doing so.
 	Outages int `json:"outages,omitempty"`
+	// Preexisting marks one of many faults that were there when their source was first read.
+	Preexisting bool `json:"preexisting,omitempty"`
 	// Replaces and ReplacedBy link two findings when a fault turns into another.
 	// One that was replaced is resolved, but did not recover.
 	Replaces   string            `json:"replaces,omitempty"`

@@ -9,6 +9,8 @@ type Storm struct {
 	// Ended is when the last member's end was told.
 	Ended time.Time `json:"ended,omitzero"`
 	Demo  bool      `json:"demo,omitempty"`
+	// Preexisting marks the summary of what was already failing at the first start.
+	Preexisting bool `json:"preexisting,omitempty"`
 	// Members are the worst first.
 	Members []StormMember `json:"members"`
 	Receipt Receipt       `json:"receipt,omitempty"`

@@ -90,7 +90,7 @@ func (p *pipeline) round(ctx context.Context) time.Duration {
 	p.gatherer.expire()
 	p.triage.expire()
 	var followUps []model.Delivery
-	var announcements []announcement
+	var announcements, old []announcement
 	wait := idleInterval
 	for d := range p.queue.all(ctx) {
 		p.reader.rowsRead++
@@ -105,6 +105,8 @@ func (p *pipeline) round(ctx context.Context) time.Duration {
 			followUps = append(followUps, d)
 		case newAlert, channelNews:
 			announcements = append(announcements, announcement{d, decided.view, decided.about})
+		case preexisting:
+			old = append(old, announcement{delivery: d, view: decided.view})
 		case stormMember:
 			// The storm's next update, below, finishes the delivery.
 		case notWanted:
@@ -117,6 +119,7 @@ func (p *pipeline) round(ctx context.Context) time.Duration {
 	}
 	wait = min(wait, p.alerts.followUp(ctx, followUps))
 	wait = min(wait, p.announce(ctx, announcements))
+	wait = min(wait, p.summarizePreexisting(ctx, old))
 	wait = min(wait, p.summaries.updateAll(ctx))
 	return min(wait, p.jobs.runDue(ctx))
 }

@@ -105,10 +105,17 @@ func (set *stormSet) find(incident string) (*storm, model.StormMember) {
 // add puts announcements, which have the worst first, in a new storm or, with
 // extend, in the latest if it accepts them. It reports whether the storm was stored.
 func (set *stormSet) add(ctx context.Context, all []announcement, extend bool) bool {
-	base := &storm{Storm: model.Storm{ID: "storm-" + strings.ToLower(rand.Text()[:12]), Began: time.Now().UTC(), Demo: all[0].alert.Root.Demo}}
 	if n := len(set.all); extend && n > 0 && set.accepts(set.all[n-1], all[0]) {
-		base = set.all[n-1]
+		return set.addTo(ctx, set.all[n-1], all)
 	}
+	return set.addTo(ctx, newStorm(all[0]), all)
+}
+
+func newStorm(first announcement) *storm {
+	return &storm{Storm: model.Storm{ID: "storm-" + strings.ToLower(rand.Text()[:12]), Began: time.Now().UTC(), Demo: first.alert.Root.Demo}}
+}
+
+func (set *stormSet) addTo(ctx context.Context, base *storm, all []announcement) bool {
 	stored := base.Storm
 	stored.Members = slices.Clone(base.Members)
 	for _, a := range all {
@@ -137,6 +144,6 @@ func (set *stormSet) add(ctx context.Context, all []announcement, extend bool) b
 
 // accepts reports whether a storm is recent, and already shows an alert as bad as this one.
 func (set *stormSet) accepts(s *storm, worst announcement) bool {
-	return time.Since(s.Began) < longestFlood*set.calm &&
+	return !s.Preexisting && time.Since(s.Began) < longestFlood*set.calm &&
 		slices.ContainsFunc(s.Members, func(m model.StormMember) bool { return m.Open() && !m.Silenced && m.Severity.Rank() >= worst.rank() })
 }

@@ -174,3 +174,32 @@ func TestNewAlertDoesNotWaitForEveryOldThread(t *testing.T) {
 		o.named(append(lines, chat.take()...), old, model.Resolved)
 	})
 }
+
+func TestAFirstStartIsOneSummaryAndHidesNoFreshAlert(t *testing.T) {
+	inOffice(t, gathering(), func(o *office) {
+		old, chat := faults(7), o.channels["chat"]
+		for i := range old {
+			old[i].Preexisting = true
+		}
+		o.commit(old[:2]...)
+		o.wait(10 * time.Second)
+		lines := chat.take()
+		if len(lines) != 1 {
+			o.Fatalf("the first two gave %q", lines)
+		}
+		o.commit(fault("fresh", "x", model.Warning))
+		o.wait(7 * time.Second)
+		o.heard("chat", "fresh warning")
+		for _, wave := range [][]model.Finding{old[2:6], old[6:]} {
+			o.wait(9 * time.Minute)
+			o.restart()
+			o.commit(wave...)
+		}
+		o.wait(5 * time.Minute)
+		lines = append(lines, chat.take()...)
+		o.named(lines, old, model.Firing)
+		if summaries := strings.Count(strings.Join(lines, "\n"), "storm of"); summaries != 1 {
+			o.Fatalf("%d summaries in %q", summaries, lines)
+		}
+	})
+}

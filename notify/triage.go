@@ -25,6 +25,7 @@ const (
 	newAlert    reason = "a new alert"
 	channelNews reason = "news for the whole channel"
 	// These get no message of their own.
+	preexisting reason = "one of many faults from before the first start"
 	stormMember reason = "its storm reports it"
 	notWanted   reason = "not routed here, silenced, merged or only info"
 )
@@ -90,6 +91,8 @@ func (t *triage) decide(ctx context.Context, d model.Delivery) decision {
 		return t.decideThread(v)
 	case s != nil && s.updateMember(d, v.alert, t.storms.started):
 		return decision{reason: stormMember}
+	case v.wanted && s == nil && isPreexisting(v.alert):
+		return decision{reason: preexisting, view: v}
 	case v.wanted:
 		return decision{reason: newAlert, view: v}
 	}

@@ -59,6 +59,7 @@ type Engine struct {
 	// tracked holds the subjects that have a track.
 	tracked set[string]
 
+	backlog backlog
 	// seen holds since when each condition has held, as of this call of [Engine.Assess] and the one before.
 	seen, seenBefore map[condition]time.Time
 

@@ -10,7 +10,7 @@ import (
 )
 
 func (e *Engine) openTrack(s *subject, f family, in detectors.Input) *track {
-	t := &track{Began: e.now, subject: s, family: f.name, causes: f.causes, withdrawn: true}
+	t := &track{Began: e.now, Preexisting: e.inFirstListing(s), subject: s, family: f.name, causes: f.causes, withdrawn: true}
 	t.Finding = model.Finding{State: model.Pending, Resource: s.resource.ID, Since: e.now, Demo: e.options.Demo}
 	if write := s.resource.LastWrite; in.AfterGap && write != nil && !write.Time.IsZero() {
 		// Faults that are found together at a start did not begin together.
@@ -100,6 +100,7 @@ func (e *Engine) fire(t *track, root *track) {
 	t.Held, t.NotBefore = false, time.Time{}
 	next := e.describe(t)
 	next.State, next.FiredAt = model.Firing, e.now
+	next.Preexisting = t.Preexisting && !e.options.Demo && e.hasBacklog()
 	peer := e.assignIncident(t, root, &next)
 	e.setFinding(t, next)
 	e.emit(t, model.EventFiring)

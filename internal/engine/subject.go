@@ -20,6 +20,8 @@ type subject struct {
 	Last   lastFault         `json:"last,omitzero"`
 	// Outages holds the recent ones, by detector family.
 	Outages map[string]outages `json:"outages,omitempty"`
+	// FirstListed is when a scope was first read whole. It tells a first start from a restart.
+	FirstListed time.Time `json:"first_listed,omitzero"`
 
 	key string
 	// resource is nil from a restart until the source lists it, and once it is gone.
@@ -138,9 +140,11 @@ func (e *Engine) observeHealth(o model.Observation) {
 	if o.Destination {
 		self.Kind = model.KindDestination
 	}
-	e.replace(e.subject(scopeKey(o.Scope), o.Scope), self)
+	own := e.subject(scopeKey(o.Scope), o.Scope)
+	e.replace(own, self)
 	if sc.unreadable = o.Unreadable; o.Unreadable == "" {
 		sc.synced, sc.unlisted = true, o.Unlisted
+		own.FirstListed = earliest(own.FirstListed, e.now)
 	}
 	if sc.readable() == wasReadable && slices.Equal(sc.unlisted, wasUnlisted) {
 		return

@@ -13,6 +13,8 @@ type track struct {
 	Finding model.Finding `json:"finding"`
 	// Began is when the fault began, as well as is known.
 	Began time.Time `json:"began"`
+	// Preexisting is set if the first listing found the fault, and it has not got worse or met a new version since.
+	Preexisting bool `json:"preexisting,omitempty"`
 	// Onset is when the present goal was first seen unmet. ReportedOnset is the one
 	// that the finding describes, which does not move while a fix is being rolled out.
 	Onset         detectors.Sighting `json:"onset"`
@@ -88,6 +90,9 @@ func (t *track) recordHealth(now time.Time, works bool) {
 // recordFault moves the clocks for a faulty verdict.
 func (t *track) recordFault(now time.Time, detector string, verdict detectors.Verdict) {
 	first, returned := t.ProgressAt.IsZero(), !t.HealthySince.IsZero()
+	if !first && (verdict.Progress.Goal != t.Progress.Goal || t.Finding.Severity != "" && verdict.Severity.Rank() > t.Finding.Severity.Rank()) {
+		t.Preexisting = false
+	}
 	t.detector, t.verdict = detector, verdict
 	if returned {
 		t.resume(now)
@@ -101,7 +106,7 @@ func (t *track) recordFault(now time.Time, detector string, verdict detectors.Ve
 	if newGoal && !sameOutage || returned && !t.firing() && t.isAnotherFault() {
 		t.Onset = detectors.Sighting{Time: now, AfterGap: t.subject.afterGap}
 		if !first && !t.firing() {
-			t.Began, t.Finding.Since = now, now
+			t.Began, t.Finding.Since, t.Preexisting = now, now, false
 		}
 	}
 	if !t.firing() && !verdict.Began.IsZero() {

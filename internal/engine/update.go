@@ -100,7 +100,7 @@ func (e *Engine) throttleUpdate(t *track, next model.Finding) bool {
 func (e *Engine) replaceFinding(t *track, next model.Finding) {
 	old := *t
 	next.ID, next.Replaces = digest(old.Finding.ID, next.Detector), old.Finding.ID
-	next.Since, next.FiredAt = e.now, e.now
+	next.Since, next.FiredAt, next.Preexisting = e.now, e.now, false
 	e.setFinding(t, next)
 	t.Transitions, t.Rewordings = 0, 0
 	e.emit(t, model.EventFiring)

@@ -138,7 +138,11 @@ func (l renderer) storm(s model.Storm) message {
 	default:
 		d.emoji("white_check_mark")
 	}
-	d.bold(demoMark(s.Demo) + english.Count(len(s.Members), "alert") + " at once: " + strings.Join(counts, ", "))
+	when := " at once: "
+	if s.Preexisting {
+		when = " from before watcherd began to watch: "
+	}
+	d.bold(demoMark(s.Demo) + english.Count(len(s.Members), "alert") + when + strings.Join(counts, ", "))
 	list(d, "Open:", open, memberLine)
 	if known := len(where(open, func(m model.StormMember) bool { return m.Threaded })); known > 0 {
 		d.newLine("")
