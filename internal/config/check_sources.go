@@ -26,6 +26,7 @@ func (s Sources) check(r *report) {
 			r.add(key+".name", fmt.Sprintf("%q names an earlier cluster too", cluster.Name))
 		}
 		r.fileExists(key+".kubeconfig", cluster.Kubeconfig)
+		r.oneOf(key+".credential", cluster.Credential, "kubeconfig", "azure")
 		for j, namespace := range cluster.Namespaces {
 			r.match(fmt.Sprintf("%s.namespaces[%d]", key, j), namespace, `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, "the name of a namespace")
 		}

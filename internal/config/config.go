@@ -79,6 +79,7 @@ type Kubernetes struct {
 	Name       string   `yaml:"name"`
 	Kubeconfig string   `yaml:"kubeconfig"`
 	Context    string   `yaml:"context"`
+	Credential string   `yaml:"credential"`
 	Namespaces []string `yaml:"namespaces"`
 	Skip       []string `yaml:"skip"`
 	// Helm is nil when left out, which means on.

@@ -53,6 +53,7 @@ func openKubernetes(o Options) (sources []Source, err error) {
 func OpenCluster(c config.Kubernetes, o Options) (*kubernetes.Source, error) {
 	return kubernetes.New(kubernetes.Options{
 		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip,
+		Entra: c.Credential == "azure", EntraTokens: entraTokens(o.Config.Sources.Azure),
 		Helm: c.Helm == nil || *c.Helm, Recorder: o.Recorder, Logger: o.Logger,
 	})
 }

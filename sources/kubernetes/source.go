@@ -45,6 +45,11 @@ type Options struct {
 	Kubeconfig string
 	// Context is the kubeconfig's context. The default is its current one.
 	Context string
+	// Entra signs in with EntraTokens, whatever the kubeconfig's user is. They are
+	// used without it too, if that user needs Azure's kubelogin and there is none.
+	Entra bool
+	// EntraTokens returns a source of tokens for the Entra application with an id.
+	EntraTokens func(application string) (func(context.Context) (string, error), error)
 	// Namespaces limits what is read. The default is all of them.
 	Namespaces []string
 	// Helm also reads the metadata of Helm's release Secrets.
@@ -89,6 +94,9 @@ func New(options Options) (*Source, error) {
 	options.Namespaces = slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	options.Timeout = max(cmp.Or(options.Timeout, time.Minute), time.Second)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler)).With("cluster", options.Name)
+	if err := options.signIn(config); err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", options.Name, err)
+	}
 	clients, err := newClients(config)
 	if err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", options.Name, err)

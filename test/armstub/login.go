@@ -39,6 +39,13 @@ func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// Audience returns what a token was issued for, or nothing if it was not issued here.
+func (s *Server) Audience(token string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.audiences[token]
+}
+
 func refuseLogin(w http.ResponseWriter, status int, code, description string) {
 	writeJSON(w, status, object{"error": code, "error_description": description}.json())
 }

@@ -127,7 +127,7 @@ persistence:
   # When off, a new pod forgets everything and announces open findings again.
   enabled: true
   size: 2Gi
-  # The cluster's default if empty.
+  # The cluster's default if empty. A new EKS cluster has none, and the claim would stay Pending.
   storageClass: ""
   existingClaim: ""
 

@@ -53,7 +53,7 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 // openCluster selects in the cluster at index i, and sets the namespaces that are read of it.
 func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, logger *slog.Logger) (note string, err error) {
 	cluster := &p.Config.Sources.Kubernetes[i]
-	source, err := clusterSource(*cluster, cluster.Namespaces, logger)
+	source, err := p.clusterSource(*cluster, cluster.Namespaces, logger)
 	if err != nil {
 		// The flags' cluster replaces the file's, and has no line.
 		if p.Kubeconfig+p.Context == "" {
@@ -72,12 +72,12 @@ func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, lo
 	} else if onlyNamed || len(needed) == 0 {
 		cluster.Namespaces = needed
 	}
-	if source, err = clusterSource(*cluster, cluster.Namespaces, logger); err != nil {
+	if source, err = p.clusterSource(*cluster, cluster.Namespaces, logger); err != nil {
 		return "", err
 	}
 	denials := denialsOf(ctx, source)
 	if len(denials) > 0 && len(cluster.Namespaces) == 0 && len(needed) > 0 {
-		narrow, err := clusterSource(*cluster, needed, logger)
+		narrow, err := p.clusterSource(*cluster, needed, logger)
 		if err != nil {
 			return "", err
 		}
@@ -91,9 +91,9 @@ func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, lo
 	return note, nil
 }
 
-func clusterSource(c config.Kubernetes, namespaces []string, logger *slog.Logger) (*kubernetes.Source, error) {
+func (p *plan) clusterSource(c config.Kubernetes, namespaces []string, logger *slog.Logger) (*kubernetes.Source, error) {
 	c.Namespaces = namespaces
-	return providers.OpenCluster(c, providers.Options{Logger: logger})
+	return providers.OpenCluster(c, providers.Options{Config: p.Config, Logger: logger})
 }
 
 func isNeeded(d kubernetes.Denial) bool { return d.Needed }
