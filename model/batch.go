@@ -14,6 +14,10 @@ type Batch struct {
 	Incidents []Incident
 	// Changes are merged operations. Each replaces the one with the same key.
 	Changes []Change
+	// Rollouts holds the present state of each record that changed.
+	Rollouts []RolloutRecord
+	// Outcomes holds a record as it was each time that it started or got another outcome, in order.
+	Outcomes []RolloutRecord
 	// Memories are what the engine must know again after a restart.
 	Memories []Memory
 	Rejects  []Reject
@@ -22,7 +26,7 @@ type Batch struct {
 // Empty reports whether there is nothing to store.
 func (b Batch) Empty() bool {
 	return len(b.Transitions)+len(b.Findings)+len(b.Withdrawn)+len(b.Incidents)+
-		len(b.Changes)+len(b.Memories)+len(b.Rejects) == 0
+		len(b.Changes)+len(b.Rollouts)+len(b.Memories)+len(b.Rejects) == 0
 }
 
 // Memory is a record that only the engine reads. A nil Value deletes it.

@@ -26,6 +26,7 @@ func (s *Store) Commit(ctx context.Context, b model.Batch) error {
 			each(b.Transitions, c.saveTransition),
 			each(b.Incidents, c.saveIncident),
 			each(b.Changes, c.saveChange),
+			each(b.Rollouts, c.saveRollout),
 			each(b.Memories, c.saveMemory),
 			func() error { return c.saveRejects(b.Rejects) },
 		} {
@@ -72,10 +73,7 @@ func (c *commit) number() int64 {
 
 func (c *commit) saveFinding(f model.Finding) error {
 	f.Installation = c.installation
-	actor := ""
-	if f.Change != nil {
-		actor = f.Change.Actor
-	}
+	actor := actorOf(f.Change)
 	words := strings.Join([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, "\n")
 	if f.State == model.Resolved {
 		if err := keepAcknowledgement(c.txn, f); err != nil {
@@ -96,6 +94,13 @@ func (c *commit) saveFinding(f model.Finding) error {
 		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
 		resolvedAt, key(fold(f.Resource)), key(fold(actor)), fold(words), asJSON(&f), nullTime(f.FiredAt))
 	return err
+}
+
+func actorOf(change *model.Attribution) string {
+	if change == nil {
+		return ""
+	}
+	return change.Actor
 }
 
 func (c *commit) withdraw(id string) error {

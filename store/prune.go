@@ -13,7 +13,7 @@ import (
 const pruneStep = 500
 
 // Prune deletes what ended before the given time: incidents, findings with
-// their history, changes, silences, storms, rejects, and deliveries to destinations that are no
+// their history, rollouts, changes, silences, storms, rejects, and deliveries to destinations that are no
 // longer configured. It keeps whatever is open, the root of each incident that
 // it keeps, the cause of each open finding, and all that an undelivered message needs.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
@@ -54,6 +54,10 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 			// In one order, since every installation's leader may be deleting these.
 			find:    `SELECT id FROM silences WHERE installation = '' AND $1 <> '' AND expires_at < $2 AND due_at IS NULL ORDER BY id`,
 			deletes: []string{`DELETE FROM silences WHERE installation = '' AND $1 <> '' AND id = $2`},
+		},
+		{
+			find:    `SELECT id FROM rollouts WHERE installation = $1 AND finished_at < $2`,
+			deletes: []string{`DELETE FROM rollouts WHERE installation = $1 AND id = $2`},
 		},
 		{
 			find:    `SELECT id FROM storms WHERE installation = $1 AND ended_at < $2`,

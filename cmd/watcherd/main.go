@@ -86,6 +86,7 @@ you once, with the cause, the change behind it and the fix. Start with: watcherd
 		verifyCommand(c),
 		doctorCommand(c),
 		findingsCommand(c),
+		rolloutsCommand(c),
 		silencesCommand(c),
 		explainCommand(c),
 		kindsCommand(c),

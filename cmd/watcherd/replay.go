@@ -15,6 +15,7 @@ import (
 func replayCommand(c *common) *cobra.Command {
 	var configPath string
 	var settle time.Duration
+	var onlyRollouts bool
 	cmd := &cobra.Command{
 		Use:   "replay FILE...",
 		Short: "Run timelines on a virtual clock, and print what would have been reported",
@@ -41,6 +42,7 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 				timelines = append(timelines, timeline.File{Name: content.Name(), Content: content})
 			}
 			printer, told, survey := c.printer(cmd), 0, cfg.NewSurvey()
+			rollouts := replayedRollouts{places: map[string]int{}}
 			var observed func(time.Time, model.Observation)
 			if survey.Needed() {
 				observed = func(_ time.Time, o model.Observation) { survey.SeeAll(o) }
@@ -48,6 +50,10 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 			err = daemon.Replay(cmd.Context(), timelines, daemon.ReplayOptions{Config: cfg, Settle: settle, Observed: observed, Logger: c.logger, Output: func(batch model.Batch) error {
 				for _, reject := range batch.Rejects {
 					c.logger.Warn("set aside malformed input", "where", reject.Where, "reason", reject.Reason)
+				}
+				if onlyRollouts {
+					rollouts.update(batch.Rollouts)
+					return nil
 				}
 				for _, transition := range batch.Transitions {
 					told++
@@ -61,6 +67,9 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 				return err
 			}
 			daemon.WarnUnmatched(c.logger, survey)
+			if onlyRollouts {
+				return printRollouts(cmd, c, rollouts.records)
+			}
 			if told == 0 && !c.json() {
 				cmd.PrintErrln("Nothing would have been reported.")
 			}
@@ -69,5 +78,6 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 	}
 	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, policies, filters and cluster names from this `file`")
 	cmd.Flags().DurationVar(&settle, "settle", time.Hour, "how long the clock runs on after the last line")
+	cmd.Flags().BoolVar(&onlyRollouts, "rollouts", false, "print each rollout and its outcome, in place of the findings")
 	return cmd
 }

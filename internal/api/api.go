@@ -27,6 +27,7 @@ const largestRequest = 64 << 10
 type Store interface {
 	Findings(ctx context.Context, q model.Query) (model.Page, error)
 	Finding(ctx context.Context, id string) (model.FindingDetail, error)
+	Rollouts(ctx context.Context, q model.RolloutQuery) (model.RolloutPage, error)
 	Changes(ctx context.Context, resource string, limit int) ([]model.Change, error)
 	Rejects(ctx context.Context, limit int) ([]model.StoredReject, error)
 
@@ -109,6 +110,7 @@ func New(options Options) http.Handler {
 	config.Security = []map[string][]string{{"token": {}}}
 	routes := humago.New(guarded, config)
 	s.addFindings(routes)
+	s.addRollouts(routes)
 	s.addIncidents(routes)
 	s.addEvents(routes)
 	s.addSilences(routes)

@@ -40,13 +40,10 @@ type findingsRequest struct {
 
 // Resolve implements [huma.Resolver]. huma reads either state=a,b or state=a&state=b; callers send both.
 func (r *findingsRequest) Resolve(ctx huma.Context) []error {
-	address := ctx.URL()
-	for key, values := range address.Query() {
-		// huma would keep the first, and a list of criticals would pass for one of warnings too.
-		if key != "state" && len(values) > 1 {
-			return []error{&huma.ErrorDetail{Location: "query." + model.Clip(key, 40), Message: "expected one value; only state takes several"}}
-		}
+	if repeated := refuseRepeats(ctx, "state"); repeated != nil {
+		return repeated
 	}
+	address := ctx.URL()
 	given := strings.Split(strings.Join(address.Query()["state"], ","), ",")
 	for _, state := range []model.State{model.Pending, model.Firing, model.Resolved} {
 		if slices.Contains(given, string(state)) {
@@ -56,6 +53,18 @@ func (r *findingsRequest) Resolve(ctx huma.Context) []error {
 	for _, state := range given {
 		if state != "" && !slices.Contains(r.states, model.State(state)) && !slices.Contains(r.State, state) {
 			return []error{&huma.ErrorDetail{Location: "query.state", Message: "expected pending, firing or resolved"}}
+		}
+	}
+	return nil
+}
+
+// refuseRepeats refuses a parameter that is given twice, unless it is the one that takes several.
+// huma would keep the first, and a list of criticals would pass for one of warnings too.
+func refuseRepeats(ctx huma.Context, several string) []error {
+	address := ctx.URL()
+	for key, values := range address.Query() {
+		if key != several && len(values) > 1 {
+			return []error{&huma.ErrorDetail{Location: "query." + model.Clip(key, 40), Message: "expected one value"}}
 		}
 	}
 	return nil

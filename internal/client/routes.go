@@ -15,25 +15,42 @@ import (
 )
 
 // Findings follows the cursors until it has q.Limit findings, or all of them if that is 0.
-func (c *Client) Findings(ctx context.Context, q model.Query) (findings []model.Finding, err error) {
-	query := filters(q)
+func (c *Client) Findings(ctx context.Context, q model.Query) ([]model.Finding, error) {
+	return pages[model.Finding](ctx, c, "/findings", filters(q), q.Limit)
+}
+
+// Rollouts is like [Client.Findings].
+func (c *Client) Rollouts(ctx context.Context, q model.RolloutQuery) ([]model.RolloutRecord, error) {
+	query := filters(model.Query{Resource: q.Resource, Actor: q.Actor, Since: q.Since, Installation: q.Installation})
+	if q.Outcome != "" {
+		query.Set("outcome", string(q.Outcome))
+	}
+	return pages[model.RolloutRecord](ctx, c, "/rollouts", query, q.Limit)
+}
+
+type page[T any] struct {
+	Items      []T    `json:"items"`
+	NextCursor string `json:"next_cursor"`
+}
+
+func pages[T any](ctx context.Context, c *Client, path string, query url.Values, limit int) (items []T, err error) {
 	for {
 		size := model.MaxLimit
-		if q.Limit > 0 {
-			size = min(size, q.Limit-len(findings))
+		if limit > 0 {
+			size = min(size, limit-len(items))
 		}
 		query.Set("limit", strconv.Itoa(size))
-		page, err := call[model.Page](ctx, c, http.MethodGet, "/findings?"+query.Encode(), nil)
+		page, err := call[page[T]](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
 		switch {
 		case err != nil:
 			return nil, err
 		case page.Items == nil || page.NextCursor != "" && page.NextCursor == query.Get("cursor"):
-			// Any JSON at all must not read as "no findings".
+			// Any JSON at all must not read as an empty list.
 			return nil, c.unreachable(errors.New("what answered is not its API"))
 		}
-		findings = append(findings, page.Items...)
-		if page.NextCursor == "" || q.Limit > 0 && len(findings) >= q.Limit {
-			return findings, nil
+		items = append(items, page.Items...)
+		if page.NextCursor == "" || limit > 0 && len(items) >= limit {
+			return items, nil
 		}
 		query.Set("cursor", page.NextCursor)
 	}

@@ -84,8 +84,12 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 	d.storeHealth.logger = options.Logger
 	d.progress = newProgress(options.Config.Lease, options.Now)
 	d.metrics.watchOutbox(d.store.Backlogs)
+	d.metrics.watchFindings(d.store.Firing)
+	// A counter that starts at zero shows its first increase.
+	for _, outcome := range []model.Outcome{model.OutcomeWorked, model.OutcomeFailed, model.OutcomeRolledBack, model.OutcomeSuperseded} {
+		d.metrics.rollouts.WithLabelValues(string(outcome))
+	}
 	for _, to := range d.destinations.all {
-		// A counter that starts at zero shows its first increase.
 		d.countSetAside(to.Name, reasonRefused, 0)
 		d.countSetAside(to.Name, reasonOverflow, 0)
 	}
@@ -176,7 +180,8 @@ func (d *daemon) run(ctx context.Context, listener net.Listener, scopes []string
 // announce passes on what has just been stored. It ends each of the engine's steps, empty ones too.
 func (d *daemon) announce(batch model.Batch) {
 	d.progress.stepped()
-	if len(batch.Transitions) > 0 {
+	d.metrics.countRollouts(batch.Outcomes)
+	if len(batch.Transitions)+len(batch.Outcomes) > 0 {
 		d.wake()
 		d.committed.Notify()
 	}

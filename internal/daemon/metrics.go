@@ -13,14 +13,16 @@ import (
 )
 
 type metrics struct {
-	registry     *prometheus.Registry
-	leader       prometheus.Gauge
-	timeToDetect prometheus.Histogram
-	changes      prometheus.Counter
-	rejects      prometheus.Counter
-	transitions  *prometheus.CounterVec
-	deliveries   *prometheus.CounterVec
-	setAside     *prometheus.CounterVec
+	registry      *prometheus.Registry
+	leader        prometheus.Gauge
+	timeToDetect  prometheus.Histogram
+	changes       prometheus.Counter
+	rejects       prometheus.Counter
+	transitions   *prometheus.CounterVec
+	deliveries    *prometheus.CounterVec
+	rollouts      *prometheus.CounterVec
+	timeToVerdict *prometheus.HistogramVec
+	setAside      *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -45,6 +47,13 @@ func newMetrics() *metrics {
 		transitions: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "watcherd_transitions_total", Help: "Findings that fired, changed or resolved.",
 		}, []string{"event", "detector"}),
+		rollouts: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "watcherd_rollouts_total", Help: "Rollouts that reached this outcome. One that works and later fails counts under both.",
+		}, []string{"outcome"}),
+		timeToVerdict: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "watcherd_rollout_time_to_verdict_seconds", Help: "From the start of a rollout until its outcome.",
+			Buckets: []float64{15, 30, 60, 120, 300, 600, 900, 1800, 3600},
+		}, []string{"outcome"}),
 		deliveries: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "watcherd_delivery_attempts_total", Help: "Requests to a destination, by how they ended.",
 		}, []string{"destination", "outcome"}),
@@ -94,6 +103,27 @@ func (m *metrics) watchOutbox(backlogs func(context.Context) ([]model.Backlog, e
 		each(func(b model.Backlog) float64 { return float64(b.Depth) }))
 	m.addGauges("watcherd_outbox_age_seconds", "How long the oldest delivery has waited.", "destination",
 		each(func(b model.Backlog) float64 { return b.Age.Seconds() }))
+}
+
+// watchFindings counts this installation's firing findings.
+func (m *metrics) watchFindings(firing func(context.Context) (map[model.Severity]int, error)) {
+	m.addGauges("watcherd_open_findings", "Findings that are firing.", "severity", func(ctx context.Context, report func(float64, string)) error {
+		counts, err := firing(ctx)
+		for severity, count := range counts {
+			report(float64(count), string(severity))
+		}
+		return err
+	})
+}
+
+// countRollouts leaves out a tool's own record of a release, so that its workloads count once.
+func (m *metrics) countRollouts(outcomes []model.RolloutRecord) {
+	for _, r := range outcomes {
+		if !r.Release && !r.FinishedAt.IsZero() {
+			m.rollouts.WithLabelValues(string(r.Outcome)).Inc()
+			m.timeToVerdict.WithLabelValues(string(r.Outcome)).Observe(r.FinishedAt.Sub(r.StartedAt).Seconds())
+		}
+	}
 }
 
 func (m *metrics) watchSources(h *health) {

@@ -58,6 +58,8 @@ type Engine struct {
 	blamed byTime
 	// tracked holds the subjects that have a track.
 	tracked set[string]
+	// recent holds the subjects that have a rollout whose record may still change.
+	recent set[string]
 
 	backlog backlog
 	// seen holds since when each condition has held, as of this call of [Engine.Assess] and the one before.
@@ -92,6 +94,7 @@ func New(options Options) *Engine {
 		symptoms:  lists[string]{},
 		sharing:   lists[evidenceKey]{},
 		tracked:   set[string]{},
+		recent:    set[string]{},
 		stale:     set[string]{},
 		toReview:  set[string]{},
 		output:    newOutput(),

@@ -20,12 +20,17 @@ type graph struct {
 	hosts index
 	// readers holds, by [model.Change.Owner], the other resources that those changes concern.
 	readers index
+	// releases holds a tool's own record of each release, and installed the release's workloads.
+	releases, installed index
 }
 
 type index map[string]set[string]
 
 func newGraph() graph {
-	return graph{dependents: index{}, explainers: index{}, owned: index{}, pools: index{}, hosts: index{}, readers: index{}}
+	return graph{
+		dependents: index{}, explainers: index{}, owned: index{}, pools: index{}, hosts: index{}, readers: index{},
+		releases: index{}, installed: index{},
+	}
 }
 
 // update moves a resource's entries, and reports whether what it depends on changed.
@@ -40,6 +45,10 @@ func (g graph) update(key string, before, after *model.Resource) bool {
 	g.pools.move(key, clusterOf(before), clusterOf(after))
 	g.hosts.move(key, nonEmpty(before.Hosts), nonEmpty(after.Hosts))
 	g.readers.move(key, changeKeys(before), changeKeys(after))
+	was, wasIn := releaseKeys(before)
+	is, isIn := releaseKeys(after)
+	g.releases.move(key, was, is)
+	g.installed.move(key, wasIn, isIn)
 	return g.dependents.move(key, dependencies(before), dependencies(after))
 }
 
@@ -59,6 +68,14 @@ func (x index) move(key string, from, to []string) bool {
 		x[id].add(key)
 	}
 	return true
+}
+
+// under returns the keys that are filed under these ids, in order.
+func (x index) under(ids []string) (keys []string) {
+	for _, id := range ids {
+		keys = append(keys, x[id].sorted()...)
+	}
+	return keys
 }
 
 func nonEmpty(id string) []string {

@@ -29,7 +29,8 @@ func (e *Engine) judge(s *subject) {
 			for _, t := range e.tracksOf(s) {
 				e.closeUnwatched(t, "it is "+why)
 			}
-		} else if s.resource.Deliberate != "" {
+			e.forgetVersion(s)
+		} else if e.noteVersion(s); s.resource.Deliberate != "" {
 			e.treatAsHealthy(s)
 		} else {
 			e.detect(s, in)
@@ -178,6 +179,7 @@ func (e *Engine) handleDeletion(s *subject) {
 		}
 	}
 	s.Memory = detectors.Memory{}
+	e.forgetVersion(s)
 	if s.Last.Incident == "" && len(s.Tracks) == 0 {
 		e.forget(s)
 	}

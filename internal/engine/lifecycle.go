@@ -38,6 +38,7 @@ func (e *Engine) act(s *subject) {
 			e.actOnPending(t)
 		}
 	}
+	e.reviewRollout(s)
 	e.timers.set(s, e.nextWake(s))
 }
 
@@ -171,6 +172,9 @@ func (e *Engine) nextWake(s *subject) time.Time {
 			consider(t.verdict.Expires)
 			consider(t.updateAt)
 		}
+	}
+	if r := s.rollout(); r != nil && !r.ServesSince.IsZero() {
+		consider(e.believedAt(r))
 	}
 	return wake
 }

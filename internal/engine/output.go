@@ -26,6 +26,8 @@ type output struct {
 	withdrawn   set[string]
 	incidents   map[string]model.Incident
 	changes     map[string]model.Change
+	rollouts    map[string]model.RolloutRecord
+	outcomes    []model.RolloutRecord
 	// deployments holds nil for a report that is forgotten.
 	deployments map[string]*model.Deployment
 	// subjects may have changed. Forgotten subjects and expired incidents are to be deleted from the store.
@@ -38,8 +40,8 @@ func newOutput() output {
 	return output{
 		findings: map[string]model.Finding{}, withdrawn: set[string]{},
 		incidents: map[string]model.Incident{}, changes: map[string]model.Change{},
-		deployments: map[string]*model.Deployment{},
-		subjects:    set[string]{}, forgotten: set[string]{}, expired: set[string]{}, unreviewed: set[string]{},
+		deployments: map[string]*model.Deployment{}, rollouts: map[string]model.RolloutRecord{},
+		subjects: set[string]{}, forgotten: set[string]{}, expired: set[string]{}, unreviewed: set[string]{},
 	}
 }
 
@@ -74,8 +76,11 @@ func (e *Engine) Drain() (model.Batch, error) {
 		Withdrawn:   o.withdrawn.sorted(),
 		Incidents:   valuesByKey(o.incidents),
 		Changes:     valuesByKey(o.changes),
+		Rollouts:    valuesByKey(o.rollouts),
+		Outcomes:    o.outcomes,
 		Rejects:     o.rejects,
 	}
+	slices.SortStableFunc(batch.Rollouts, func(a, b model.RolloutRecord) int { return a.StartedAt.Compare(b.StartedAt) })
 	var err error
 	batch.Memories, err = e.memories(o)
 	return batch, err
@@ -131,7 +136,7 @@ func (e *Engine) memories(o output) (memories []model.Memory, err error) {
 	return memories, nil
 }
 
-func valuesByKey[V model.Finding | model.Incident | model.Change](byKey map[string]V) []V {
+func valuesByKey[V model.Finding | model.Incident | model.Change | model.RolloutRecord](byKey map[string]V) []V {
 	var values []V
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		values = append(values, byKey[key])

@@ -13,6 +13,7 @@ func (e *Engine) prune() {
 	oldest := e.now.Add(-e.options.Graces.Event - pruneEvery)
 	e.journal.forget(oldest)
 	e.forgetReports(oldest)
+	e.pruneRollouts()
 	span := e.memorySpan()
 	tooOld := func(ended time.Time) bool { return e.now.Sub(ended) > span }
 	for id, i := range e.incidents {

@@ -116,6 +116,11 @@ func (e *Engine) recordDeployment(d model.Deployment) {
 		for _, t := range e.blamed.between(d.StartedAt.Add(-reportSkew), d.FinishedAt.Add(reportSkew)) {
 			e.stale.add(t.subject.key)
 		}
+		for key := range e.recent {
+			if change := e.subjects[key].rollout().Record.Change; change != nil && d.StartedAt.Sub(change.Time) < reportSkew {
+				e.toReview.add(key)
+			}
+		}
 	}
 }
 

@@ -60,6 +60,9 @@ func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
 	}
 	e.subjects[key] = s
 	e.scope(s.Scope).members.add(key)
+	if s.rollout() != nil {
+		e.recent.add(key)
+	}
 	for _, f := range e.families {
 		t := s.Tracks[f.name]
 		if t == nil {

@@ -22,6 +22,8 @@ type subject struct {
 	Outages map[string]outages `json:"outages,omitempty"`
 	// FirstListed is when a scope was first read whole. It tells a first start from a restart.
 	FirstListed time.Time `json:"first_listed,omitzero"`
+	// Asked is nil for a resource that has no versions.
+	Asked *asked `json:"asked,omitempty"`
 
 	key string
 	// resource is nil from a restart until the source lists it, and once it is gone.

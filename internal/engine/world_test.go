@@ -35,6 +35,8 @@ type world struct {
 	incidents map[string]model.Incident
 	memories  map[string]model.Memory
 	changes   map[string]model.Change
+	// rollouts has each record's last state, and outcomes each outcome that it has had.
+	rollouts, outcomes []model.RolloutRecord
 }
 
 // newWorld starts with the resources as the first listing.
@@ -120,6 +122,14 @@ func (w *world) store() {
 	}
 	for _, c := range batch.Changes {
 		w.changes[c.Key()] = c
+	}
+	w.outcomes = append(w.outcomes, batch.Outcomes...)
+	for _, r := range batch.Rollouts {
+		if i := slices.IndexFunc(w.rollouts, func(known model.RolloutRecord) bool { return known.ID == r.ID }); i >= 0 {
+			w.rollouts[i] = r
+		} else {
+			w.rollouts = append(w.rollouts, r)
+		}
 	}
 	for _, m := range batch.Memories {
 		if w.memories[m.Key] = m; m.Value == nil {

@@ -12,7 +12,7 @@ import (
 const (
 	// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
 	maxSearchText = 10000
-	// mostToSort is the most findings under a prefix that are read by resource and then sorted. With more, reading by time is quicker.
+	// mostToSort is the most rows under a prefix that are read by resource and then sorted. With more, reading by time is quicker.
 	mostToSort = 10000
 )
 
@@ -24,15 +24,15 @@ func resourceRange(q model.Query) (from, to string) {
 
 // leadingColumn chooses the filter whose index is read. Neither database knows
 // that open findings are few, or how many a prefix has, and a wrong guess reads them all.
-func leadingColumn(t *txn, q model.Query) (string, error) {
-	if len(q.States) > 0 && !slices.Contains(q.States, model.Resolved) {
+func leadingColumn(t *txn, table string, q model.Query) (string, error) {
+	if table == findingsTable && len(q.States) > 0 && !slices.Contains(q.States, model.Resolved) {
 		return "state", nil
 	}
 	if q.Resource != "" {
 		var many bool
 		from, to := resourceRange(q)
 		err := t.row(`SELECT count(*) > 0 FROM (
-			SELECT 1 FROM findings WHERE installation = $1 AND resource >= $2 AND resource < $3
+			SELECT 1 FROM `+table+` WHERE installation = $1 AND resource >= $2 AND resource < $3
 			ORDER BY resource LIMIT 1 OFFSET `+strconv.Itoa(mostToSort)+`) beyond`, from, to).Scan(&many)
 		if err != nil || !many {
 			return "resource", err
@@ -45,13 +45,15 @@ func leadingColumn(t *txn, q model.Query) (string, error) {
 		return "detector", nil
 	case q.Severity != "":
 		return "severity", nil
+	case table == rolloutsTable && len(q.States) > 0:
+		return "state", nil
 	}
 	return "", nil
 }
 
-// findingsQuery asks for one row more than the page holds, to learn whether another follows.
-func findingsQuery(t *txn, q model.Query) (query string, args []any, err error) {
-	leading, err := leadingColumn(t, q)
+// pageQuery asks for one row more than the page holds, to learn whether another follows.
+func pageQuery(t *txn, table string, q model.Query) (query string, args []any, err error) {
+	leading, err := leadingColumn(t, table, q)
 	if err != nil {
 		return "", nil, err
 	}
@@ -108,7 +110,7 @@ func findingsQuery(t *txn, q model.Query) (query string, args []any, err error) 
 		where += " AND (" + since + ", id) < (" + bind(last) + ", " + bind(id) + ")"
 	}
 	// Bodies are read last, so that finding the page may take an index alone.
-	query = `SELECT since, id, (SELECT body FROM findings WHERE installation = $1 AND id = page.id) FROM (
-		SELECT since, id FROM findings WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
+	query = `SELECT since, id, (SELECT body FROM ` + table + ` WHERE installation = $1 AND id = page.id) FROM (
+		SELECT since, id FROM ` + table + ` WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
 	return query, args, nil
 }
