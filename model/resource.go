@@ -19,6 +19,8 @@ type Resource struct {
 	NativeID string
 	// Kind and Name are for people: "Deployment" and "shop/api". Code tells resources apart by their facets.
 	Kind, Name string
+	// JudgedBy is empty for DepthTranslator.
+	JudgedBy Depth
 	// Labels place the resource. The keys are the Label constants.
 	Labels map[string]string
 	// Tags are the provider's labels or tags, with those inherited from a namespace or resource group.

@@ -37,6 +37,18 @@ type router struct {
 	unknown map[string]bool
 }
 
+// Reached returns the names of the destinations that a finding is routed to.
+func Reached(destinations []Destination, routes []Route, f model.Finding) []string {
+	r := router{destinations: destinations, routes: routes, log: slog.New(slog.DiscardHandler), unknown: map[string]bool{}}
+	names := []string{}
+	for _, to := range destinations {
+		if r.reaches(to, f) {
+			names = append(names, to.Name)
+		}
+	}
+	return names
+}
+
 func (r *router) reaches(to Destination, f model.Finding) bool {
 	named := r.named(f)
 	isNamed := func(d Destination) bool {

@@ -87,6 +87,7 @@ you once, with the cause, the change behind it and the fix. Start with: watcherd
 		doctorCommand(c),
 		findingsCommand(c),
 		rolloutsCommand(c),
+		whyCommand(c),
 		silencesCommand(c),
 		explainCommand(c),
 		kindsCommand(c),

@@ -50,6 +50,8 @@ type Options struct {
 	Version string
 	// Health says how the sources and destinations stand.
 	Health func(context.Context) (Health, error)
+	// Ask has a question answered by the replica that leads.
+	Ask func(context.Context, Question) (Answer, error)
 	// Hung and Unready say why /healthz and /readyz fail, or are empty. Probes need no token, so the text must be fit for anyone.
 	Hung, Unready func() string
 	// WaitingFor returns the sources that have been neither listed nor found unreadable.
@@ -111,6 +113,7 @@ func New(options Options) http.Handler {
 	routes := humago.New(guarded, config)
 	s.addFindings(routes)
 	s.addRollouts(routes)
+	s.addWhy(routes)
 	s.addIncidents(routes)
 	s.addEvents(routes)
 	s.addSilences(routes)

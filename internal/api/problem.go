@@ -22,6 +22,8 @@ func Explain(err error) (status int, detail string) {
 	switch {
 	case errors.Is(err, model.ErrNotFound):
 		return http.StatusNotFound, "nothing has that id"
+	case errors.Is(err, ErrNoLeader):
+		return http.StatusServiceUnavailable, ErrNoLeader.Error()
 	case errors.Is(err, model.ErrBadCursor):
 		return http.StatusBadRequest, model.ErrBadCursor.Error()
 	case errors.Is(err, model.ErrInvalid):
@@ -32,6 +34,9 @@ func Explain(err error) (status int, detail string) {
 }
 
 func (s server) failure(ctx context.Context, err error) error {
+	if _, worded := errors.AsType[huma.StatusError](err); worded {
+		return err
+	}
 	status, detail := Explain(err)
 	if status == http.StatusServiceUnavailable && ctx.Err() == nil {
 		s.Logger.Error("a request failed", "error", err)

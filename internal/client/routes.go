@@ -76,6 +76,11 @@ func (c *Client) Finding(ctx context.Context, id string) (api.FindingReport, err
 	return call[api.FindingReport](ctx, c, http.MethodGet, "/findings/"+url.PathEscape(id), nil)
 }
 
+// Why explains a resource. With no installation, the daemon's own is asked.
+func (c *Client) Why(ctx context.Context, resource, installation string) (api.Why, error) {
+	return call[api.Why](ctx, c, http.MethodGet, "/why?"+filters(model.Query{Resource: resource, Installation: installation}).Encode(), nil)
+}
+
 // Incidents returns the worst [model.MaxLimit] open incidents.
 func (c *Client) Incidents(ctx context.Context) ([]api.OpenIncident, error) {
 	list, err := call[api.List[api.OpenIncident]](ctx, c, http.MethodGet, "/incidents?limit="+strconv.Itoa(model.MaxLimit), nil)

@@ -30,7 +30,9 @@ type core struct {
 	maxStall time.Duration
 
 	requests chan request
-	stopped  chan struct{}
+	// inspections only read the engine.
+	inspections chan func()
+	stopped     chan struct{}
 }
 
 type request struct {
@@ -59,6 +61,20 @@ func (c *core) Observe(ctx context.Context, o model.Observation) error {
 	}
 }
 
+// inspect is an [inspector].
+func (c *core) inspect(ctx context.Context, look func(*engine.Engine)) error {
+	done := make(chan struct{})
+	select {
+	case c.inspections <- func() { look(c.engine); close(done) }:
+		<-done
+		return nil
+	case <-c.stopped:
+		return errStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (c *core) run(ctx context.Context) error {
 	defer close(c.stopped)
 	timer := time.NewTimer(0)
@@ -70,6 +86,9 @@ func (c *core) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
+		case look := <-c.inspections:
+			look()
+			continue
 		case r := <-c.requests:
 			requests = c.gather(r)
 		}

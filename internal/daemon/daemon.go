@@ -53,6 +53,8 @@ type daemon struct {
 	destinations destinations
 	// dispatcher is nil while another replica leads.
 	dispatcher atomic.Pointer[notify.Dispatcher]
+	// inspector is nil while this replica has no engine.
+	inspector atomic.Pointer[inspector]
 	// reported gets a value when a deployment report is left in the inbox.
 	reported       chan struct{}
 	sourceHealth   *health

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/pipeline"
 	"github.com/watcherd/watcherd/sources/timeline"
@@ -56,6 +57,15 @@ func Demo(ctx context.Context, options DemoOptions) error {
 	d.sourceHealth = newHealth(slog.New(slog.DiscardHandler), d.metrics, func() time.Time { return played })
 	err = Replay(ctx, options.Timelines, ReplayOptions{
 		Config: story, Settle: options.Settle, demo: true,
+		ended: func(e *engine.Engine) {
+			var one sync.Mutex
+			d.inspector.Store(new(inspector(func(_ context.Context, look func(*engine.Engine)) error {
+				one.Lock()
+				defer one.Unlock()
+				look(e)
+				return nil
+			})))
+		},
 		Output: func(batch model.Batch) error { return d.deliver(ctx, batch) },
 		Observed: func(now time.Time, o model.Observation) {
 			played = now

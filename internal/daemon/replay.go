@@ -27,6 +27,8 @@ type ReplayOptions struct {
 	Logger *slog.Logger
 
 	demo bool
+	// ended, if set, gets the engine after the last step.
+	ended func(*engine.Engine)
 }
 
 // Replay runs timelines through the translators and the engine, on a virtual clock.
@@ -59,5 +61,8 @@ func Replay(ctx context.Context, files []timeline.File, options ReplayOptions) e
 		return err
 	}
 	e.Advance(end.Add(options.Settle))
+	if options.ended != nil {
+		options.ended(e)
+	}
 	return drain()
 }

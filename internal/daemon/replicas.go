@@ -12,11 +12,12 @@ import (
 const replicaInterval = time.Second
 
 // serveOtherReplicas wakes the dispatcher for silences and acknowledgements that other
-// replicas stored, and saves the leader's health for them to serve.
+// replicas stored, answers their questions, and saves the leader's health for them to serve.
 func (t *term) serveOtherReplicas(ctx context.Context) {
 	var savedAt time.Time
 	every(ctx, replicaInterval, func() {
 		t.wake()
+		t.answerQuestions(ctx)
 		if t.Now().Sub(savedAt) < t.Config.Lease/renewals {
 			return
 		}

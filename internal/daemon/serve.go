@@ -36,7 +36,7 @@ func (d *daemon) handler(ctx context.Context, report func(context.Context, pipel
 		guard.Hosts = append([]string{external.Hostname()}, guard.Hosts...)
 	}
 	routes := api.New(api.Options{
-		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: d.health, Report: report,
+		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: d.health, Ask: d.ask, Report: report,
 		Hung: d.progress.hung, Unready: d.unready, WaitingFor: d.sourceHealth.waitingFor,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,

@@ -38,6 +38,8 @@ func (t *term) run(ctx context.Context) error {
 	}
 	t.dispatcher.Store(dispatcher)
 	defer t.dispatcher.Store(nil)
+	t.inspector.Store(new(inspector(t.core.inspect)))
+	defer t.inspector.Store(nil)
 	defer t.metrics.watchLag(t.sources.Lag)()
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -77,7 +79,7 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	t.matchers = newMatcherCheck(t.Config, watched, t.Logger)
 	t.core = &core{
 		engine: e, commit: t.commit, now: t.Now, maxStall: t.Config.Lease,
-		requests: make(chan request), stopped: make(chan struct{}),
+		requests: make(chan request), inspections: make(chan func()), stopped: make(chan struct{}),
 		committed: func(observations []model.Observation, batch model.Batch) {
 			t.announce(batch)
 			for _, o := range observations {

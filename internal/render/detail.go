@@ -16,7 +16,7 @@ func (p *Printer) Detail(d model.FindingDetail, handling Handling, page string, 
 		rows = append(rows, p.row("acked", fmt.Sprintf("by %s, %s", a.By, Relative(a.Time, now))))
 	}
 	if s := handling.Silence; s != nil {
-		rows = append(rows, p.row("silenced", fmt.Sprintf("by %s, ends %s: %s", s.Author, Relative(s.Expires, now), s.Reason)))
+		rows = append(rows, p.row("silenced", silenceText(*s, now)))
 	}
 	label := "symptoms"
 	for _, symptom := range d.Causes {

@@ -1,4 +1,4 @@
--- The record of each version that was asked for.
+-- The record of each version that was asked for, and questions for the leader.
 
 -- +goose Up
 
@@ -24,3 +24,13 @@ CREATE INDEX rollouts_by_state    ON rollouts (installation, state, since, id, i
 CREATE INDEX rollouts_by_actor    ON rollouts (installation, actor, since, id, state, resource);
 CREATE INDEX rollouts_by_resource ON rollouts (installation, resource, since, id, state, actor);
 CREATE INDEX rollouts_by_end      ON rollouts (installation, finished_at);
+
+-- What another replica asks of the leader, who alone has the engine. A row lives for seconds.
+CREATE TABLE questions (
+    installation TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    asked_at     BIGINT NOT NULL,
+    question     TEXT NOT NULL,
+    answer       TEXT,
+    PRIMARY KEY (installation, id)
+);

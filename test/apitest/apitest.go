@@ -30,6 +30,8 @@ type Site struct {
 	URL string
 	// Stop ends the event streams, as a shutdown does.
 	Stop func()
+	// Answers stand for the engine's, by the resource that is asked about. Set them before any request.
+	Answers map[string]api.Answer
 	// Writes counts the times that the dispatcher would have been woken.
 	Writes atomic.Int64
 
@@ -56,7 +58,7 @@ func New(t testing.TB, guard access.Guard) *Site {
 	s.Handler, guard.Now = mux, time.Now
 	logger, wrote := slog.New(slog.NewTextHandler(t.Output(), nil)), func() { s.Writes.Add(1) }
 	mux.Handle("/", api.New(api.Options{
-		Store: db, Guard: guard, Version: "test", Health: s.readHealth, WaitingFor: s.waitingFor, Report: s.report,
+		Store: db, Guard: guard, Version: "test", Health: s.readHealth, Ask: s.ask, WaitingFor: s.waitingFor, Report: s.report,
 		Hung: func() string { return "" }, Unready: func() string { return "" },
 		Metrics: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
 		Wrote:   wrote, Committed: &s.committed, Stopping: running.Done(), Now: time.Now, Logger: logger,
@@ -65,6 +67,10 @@ func New(t testing.TB, guard access.Guard) *Site {
 		Store: db, Guard: guard, Installation: "default", Version: "test", Health: s.readHealth, Wrote: wrote, Now: time.Now, Logger: logger,
 	})
 	return s
+}
+
+func (s *Site) ask(_ context.Context, q api.Question) (api.Answer, error) {
+	return s.Answers[q.Resource], nil
 }
 
 // Serve listens on loopback until the test ends.

@@ -39,6 +39,17 @@ func TestEachFaultIsOneAlertWithOneReplicaKilledAndOneFrozen(t *testing.T) {
 			return len(follower.Findings("state=firing")) == 1 && strings.Contains(health, "eventhub://")
 		})
 	}
+	for _, replica := range []*binary.Daemon{first, rest[0]} {
+		// The id is as the portal spells it.
+		status, why := replica.Request(http.MethodGet, "/api/v1/why?resource="+endpoint("first", "").ID(), "")
+		if status != http.StatusOK || !strings.Contains(why, `"verdict":"firing"`) || !strings.Contains(why, `"destinations":["slack","nats"]`) {
+			t.Errorf("why: %d %s", status, why)
+		}
+		status, why = replica.Request(http.MethodGet, "/api/v1/why?resource=privateEndpoints/frist", "")
+		if status != http.StatusNotFound || !strings.Contains(why, idOf("first")) {
+			t.Errorf("why, misspelt: %d %s", status, why)
+		}
+	}
 	waitUntilAllIsSent(first)
 
 	first.Kill()

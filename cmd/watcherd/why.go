@@ -1,0 +1,38 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/watcherd/watcherd/internal/client"
+)
+
+func whyCommand(c *common) *cobra.Command {
+	server := &serverFlags{}
+	var installation string
+	cmd := &cobra.Command{
+		Use:   "why RESOURCE...",
+		Short: "Say what judges a resource, and why it does or does not alert",
+		Long: `Asks a running daemon what judges the resource, what the verdict is, how long until a pending fault
+would fire, and which policy, silence and destinations apply. For part of an id it offers the nearest ones.
+The exit status is 2 if no resource has the id, and 3 if the daemon does not answer.`,
+		Example: "  watcherd why k8s://prod/shop/deployment/api",
+		Args:    needs("a resource's id"), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: server.run(func(cmd *cobra.Command, server *client.Client, ids []string) error {
+			for _, id := range ids {
+				why, err := server.Why(cmd.Context(), id, installation)
+				if err != nil {
+					return err
+				}
+				if err := c.printer(cmd).Why(why, time.Now()); err != nil {
+					return err
+				}
+			}
+			return nil
+		}),
+	}
+	server.addTo(cmd)
+	cmd.Flags().StringVar(&installation, "installation", "", "ask this one of the installations that share the database")
+	return cmd
+}
