@@ -2,6 +2,7 @@ package model
 
 import (
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -31,7 +32,7 @@ type Query struct {
 	Actor    string
 	// Since keeps the findings that began at or after it.
 	Since time.Time
-	// Text is looked for, as it is, in the summary, cause, fix, resource, detector and actor.
+	// Text keeps the findings whose [Finding.SearchText] has each of its words, whole or as part of a longer one.
 	Text string
 	// Installation is the name of one that shares the database.
 	Installation string
@@ -39,6 +40,21 @@ type Query struct {
 	Limit int
 	// Cursor is the NextCursor of the page before.
 	Cursor string
+}
+
+// SearchWords splits a [Query.Text]. Past the tenth, the words are not looked for.
+func SearchWords(text string) []string {
+	words := strings.Fields(strings.ToLower(text))
+	return words[:min(len(words), 10)]
+}
+
+// SearchText is what a [Query.Text] is looked for in, in lower case.
+func (f Finding) SearchText() string {
+	fields := []string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, f.ID}
+	if c := f.Change; c != nil {
+		fields = append(fields, c.Actor, c.TriggeredBy)
+	}
+	return strings.ToLower(strings.Join(fields, "\n"))
 }
 
 // Page is part of the answer to a [Query], newest first.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"strconv"
-	"strings"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -73,8 +72,6 @@ func (c *commit) number() int64 {
 
 func (c *commit) saveFinding(f model.Finding) error {
 	f.Installation = c.installation
-	actor := actorOf(f.Change)
-	words := strings.Join([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, "\n")
 	if f.State == model.Resolved {
 		if err := keepAcknowledgement(c.txn, f); err != nil {
 			return err
@@ -92,7 +89,7 @@ func (c *commit) saveFinding(f model.Finding) error {
 			resource = excluded.resource, actor = excluded.actor, words = excluded.words, body = excluded.body,
 			fired_at = excluded.fired_at`,
 		f.ID, f.Since.UnixMicro(), f.Incident, f.CausedBy, f.Detector, string(f.State), f.Severity.Rank(),
-		resolvedAt, key(fold(f.Resource)), key(fold(actor)), fold(words), asJSON(&f), nullTime(f.FiredAt))
+		resolvedAt, key(fold(f.Resource)), key(fold(actorOf(f.Change))), f.SearchText(), asJSON(&f), nullTime(f.FiredAt))
 	return err
 }
 

@@ -9,12 +9,17 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const (
-	// maxSearchText keeps a pattern under SQLite's limit of 50,000 bytes.
-	maxSearchText = 10000
-	// mostToSort is the most rows under a prefix that are read by resource and then sorted. With more, reading by time is quicker.
-	mostToSort = 10000
-)
+// mostToSort is the most rows under a prefix that are read by resource and then sorted. With more, reading by time is quicker.
+const mostToSort = 10000
+
+// arguments are those of a statement that is being built.
+type arguments []any
+
+// bind returns the value's placeholder.
+func (a *arguments) bind(value any) string {
+	*a = append(*a, value)
+	return "$" + strconv.Itoa(len(*a)+1)
+}
 
 // resourceRange is a prefix. Unlike LIKE, a range can use the index. It needs a byte-order collation.
 func resourceRange(q model.Query) (from, to string) {
@@ -38,7 +43,9 @@ func leadingColumn(t *txn, table string, q model.Query) (string, error) {
 			return "resource", err
 		}
 	}
-	switch {
+	switch rare, err := isRareText(t, q.Text); {
+	case rare || err != nil:
+		return "words", err
 	case q.Actor != "":
 		return "actor", nil
 	case q.Detector != "":
@@ -52,15 +59,12 @@ func leadingColumn(t *txn, table string, q model.Query) (string, error) {
 }
 
 // pageQuery asks for one row more than the page holds, to learn whether another follows.
-func pageQuery(t *txn, table string, q model.Query) (query string, args []any, err error) {
+func pageQuery(t *txn, table string, q model.Query) (query string, args arguments, err error) {
 	leading, err := leadingColumn(t, table, q)
 	if err != nil {
 		return "", nil, err
 	}
-	bind := func(value any) string {
-		args = append(args, value)
-		return "$" + strconv.Itoa(len(args)+1)
-	}
+	bind := args.bind
 	// An expression keeps the planner off a column's index.
 	column := func(name, noChange string) string {
 		if name == leading {
@@ -70,11 +74,15 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args []any, e
 	}
 	const text, number = " || ''", " + 0"
 	since := "since"
-	if leading == "resource" {
+	if leading == "resource" || leading == "words" {
 		since += number
 	}
 
-	where := "installation = $1"
+	from, where := table, "installation = $1"
+	if leading == "words" && !t.shared {
+		from += " NOT INDEXED"
+		where += " AND rowid IN (SELECT rowid FROM findings_text WHERE findings_text MATCH " + bind(trigrams(q.Text)) + ")"
+	}
 	if len(q.States) > 0 {
 		var states []string
 		for _, state := range q.States {
@@ -92,15 +100,14 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args []any, e
 		where += " AND " + column("actor", text) + " = " + bind(key(fold(q.Actor)))
 	}
 	if q.Resource != "" {
-		from, to := resourceRange(q)
-		where += " AND " + column("resource", text) + " >= " + bind(from) + " AND " + column("resource", text) + " < " + bind(to)
+		first, beyond := resourceRange(q)
+		where += " AND " + column("resource", text) + " >= " + bind(first) + " AND " + column("resource", text) + " < " + bind(beyond)
 	}
 	if !q.Since.IsZero() {
 		where += " AND " + since + " >= " + bind(q.Since.UnixMicro())
 	}
 	if q.Text != "" {
-		literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(model.Clip(fold(q.Text), maxSearchText))
-		where += " AND words LIKE " + bind("%"+literal+"%") + ` ESCAPE '\'`
+		where += " AND " + hasWords(q.Text, column("words", text), bind)
 	}
 	if q.Cursor != "" {
 		last, id, err := decodeCursor(q.Cursor)
@@ -111,6 +118,6 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args []any, e
 	}
 	// Bodies are read last, so that finding the page may take an index alone.
 	query = `SELECT since, id, (SELECT body FROM ` + table + ` WHERE installation = $1 AND id = page.id) FROM (
-		SELECT since, id FROM ` + table + ` WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
+		SELECT since, id FROM ` + from + ` WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
 	return query, args, nil
 }

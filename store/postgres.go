@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io/fs"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -142,7 +143,10 @@ func postgresVersion(ctx context.Context, tx *sql.Tx) (version int64, err error)
 }
 
 func applyToPostgres(ctx context.Context, tx *sql.Tx, name string, version int64) error {
-	script, err := migrations.ReadFile(name)
+	script, err := migrations.ReadFile(path.Join("migrations/postgres", path.Base(name)))
+	if errors.Is(err, fs.ErrNotExist) {
+		script, err = migrations.ReadFile(name)
+	}
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 const (
 	maxQuestions = 1000
-	// questionLifetime is longer than anyone waits for an answer.
-	questionLifetime = 30 * time.Second
+	// questionLifetime is longer than anyone waits for an answer, and than replicas' clocks differ.
+	questionLifetime = time.Minute
 )
 
 // Question is something that only an installation's leader knows the answer to.
@@ -30,11 +30,11 @@ func (s *Store) Ask(ctx context.Context, q Question) (Question, error) {
 			return err
 		}
 		t = t.as(names[0])
-		if _, err := t.exec(`DELETE FROM questions WHERE installation = $1 AND asked_at < `+s.db.clock()+` - $2`, questionLifetime.Microseconds()); err != nil {
+		if _, err := t.exec(`DELETE FROM questions WHERE installation = $1 AND asked_at < $2`, s.oldestQuestion()); err != nil {
 			return err
 		}
 		added, err := t.exec(`INSERT INTO questions (installation, id, asked_at, question)
-			SELECT $1, $2, `+s.db.clock()+`, $3 WHERE (SELECT count(*) FROM questions WHERE installation = $1) < $4`, q.ID, q.Text, maxQuestions)
+			SELECT $1, $2, $3, $4 WHERE (SELECT count(*) FROM questions WHERE installation = $1) < $5`, q.ID, s.now().UnixMicro(), q.Text, maxQuestions)
 		if err == nil && added == 0 {
 			return errors.New("too many questions are waiting")
 		}
@@ -42,10 +42,12 @@ func (s *Store) Ask(ctx context.Context, q Question) (Question, error) {
 	})
 }
 
+func (s *Store) oldestQuestion() int64 { return s.now().Add(-questionLifetime).UnixMicro() }
+
 // Questions returns those that wait for this installation's leader.
 func (s *Store) Questions(ctx context.Context) ([]Question, error) {
 	return list(ctx, s, "list questions", func(rows *sql.Rows, q *Question) error { return rows.Scan(&q.ID, &q.Text) },
-		`SELECT id, question FROM questions WHERE installation = $1 AND answer IS NULL AND asked_at >= `+s.db.clock()+` - $2`, questionLifetime.Microseconds())
+		`SELECT id, question FROM questions WHERE installation = $1 AND answer IS NULL AND asked_at >= $2`, s.oldestQuestion())
 }
 
 // SaveAnswer answers one of the [Store.Questions].

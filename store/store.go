@@ -8,7 +8,7 @@
 // [Store.Everywhere]. On PostgreSQL, [Store.Lead] chooses among replicas, and a
 // call to a server that has stopped answering fails after 12 s.
 //
-// Only sqlite.go, backup.go, check.go, postgres.go and installations.go know the database;
+// Only sqlite.go, backup.go, check.go, postgres.go, installations.go and the search of text know the database;
 // the SQL elsewhere is what SQLite and PostgreSQL share.
 package store
 

@@ -56,7 +56,7 @@ func listFindingsCommand(c *common, server *serverFlags) *cobra.Command {
 	flags.StringVar(&l.query.Resource, "resource", "", "a `prefix` of the resource's id")
 	flags.StringVar(&l.query.Actor, "actor", "", "the `name` of whoever made the change")
 	flags.StringVar(&l.query.Installation, "installation", "", "the `name` of one of the installations that share the database")
-	flags.StringVarP(&l.query.Text, "search", "q", "", "`text` in the summary, cause, fix, resource, detector or actor")
+	flags.StringVarP(&l.query.Text, "search", "q", "", "`words` in the summary, cause, fix, resource, detector, id or change")
 	flags.StringVar(&l.since, "since", "", "began after this `time`, or within this long: 2h, 7d")
 	flags.IntVar(&l.query.Limit, "limit", 0, "list at most this many (default: no limit)")
 	flags.BoolVarP(&l.all, "all", "a", false, "list older resolved findings too")

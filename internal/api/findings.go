@@ -29,7 +29,7 @@ type findingsRequest struct {
 	Resource string    `query:"resource" maxLength:"2000" doc:"A prefix of the resource's id."`
 	Actor    string    `query:"actor" maxLength:"500" doc:"Who made the change."`
 	Since    time.Time `query:"since" doc:"Keeps the findings that began at or after this time."`
-	Text     string    `query:"q" maxLength:"500" doc:"Text to find in the summary, cause, fix, resource, detector or actor."`
+	Text     string    `query:"q" maxLength:"500" doc:"Words to find in the summary, cause, fix, resource, detector, id or change."`
 	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Cursor   string    `query:"cursor" maxLength:"500" doc:"The next_cursor of the page before."`
 

@@ -13,7 +13,7 @@ func Matches(q model.Query, f model.Finding) bool {
 	if f.Change != nil {
 		actor = f.Change.Actor
 	}
-	holdsText := func(field string) bool { return strings.Contains(strings.ToLower(field), strings.ToLower(q.Text)) }
+	lacks := func(word string) bool { return !strings.Contains(f.SearchText(), word) }
 	return (len(q.States) == 0 || slices.Contains(q.States, f.State)) &&
 		(q.Detector == "" || strings.EqualFold(q.Detector, f.Detector)) &&
 		(q.Severity == "" || q.Severity == f.Severity) &&
@@ -21,5 +21,5 @@ func Matches(q model.Query, f model.Finding) bool {
 		(q.Actor == "" || strings.EqualFold(q.Actor, actor)) &&
 		strings.HasPrefix(strings.ToLower(f.Resource), strings.ToLower(q.Resource)) &&
 		!f.Since.Before(q.Since) &&
-		slices.ContainsFunc([]string{f.Summary, f.Cause.Code, f.Cause.Message, f.Fix, f.Resource, f.Detector, actor}, holdsText)
+		!slices.ContainsFunc(model.SearchWords(q.Text), lacks)
 }

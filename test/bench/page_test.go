@@ -28,7 +28,7 @@ const (
 
 func resourceOf(a app) string { return "k8s://prod/" + a.namespace() + "/deployment/" + a.name() }
 
-// fill stores a finding for each app through the store's own API, and copies those into the past with SQL,
+// fill stores a finding and a rollout for each app through the store's own API, and copies those into the past with SQL,
 // which is several times quicker. One in a thousand is still firing.
 func fill(b *testing.B, path string, db *sql.DB, count int) {
 	defer db.Close()
@@ -49,6 +49,11 @@ func fill(b *testing.B, path string, db *sql.DB, count int) {
 			f.State, f.Severity, f.ResolvedAt = model.Firing, model.Critical, time.Time{}
 		}
 		batch.Findings = append(batch.Findings, f)
+		r := model.RolloutRecord{ID: id, Resource: f.Resource, From: "2.3.1", To: "2.4.0", Outcome: model.OutcomeWorked, StartedAt: since, FinishedAt: since, Change: f.Change}
+		if i%10 == 0 {
+			r.Outcome, r.Incident = model.OutcomeFailed, id
+		}
+		batch.Rollouts = append(batch.Rollouts, r)
 	}
 	s, err := store.Open(b.Context(), store.Options{Path: path, Now: time.Now})
 	check(b, err)
@@ -67,13 +72,19 @@ func fill(b *testing.B, path string, db *sql.DB, count int) {
 				fired_at - %[2]d, resolved_at - %[2]d, resource, actor, words, replace(body, id, '%[1]x' || id) FROM newest`,
 			random.Uint32(), (time.Duration(age) * pageApps * findingEvery).Microseconds()))
 	}
+	exec(`CREATE TEMPORARY TABLE latest AS SELECT * FROM rollouts ORDER BY since`)
+	for age := count/pageApps - 1; age > 0; age-- {
+		exec(fmt.Sprintf(`INSERT INTO rollouts (installation, id, since, state, finished_at, incident, is_release, resource, actor, body)
+			SELECT installation, '%[1]x' || id, since - %[2]d, state, finished_at - %[2]d, incident, is_release, resource, actor, body FROM latest`,
+			random.Uint32(), (time.Duration(age) * pageApps * findingEvery).Microseconds()))
+	}
 	if strings.HasPrefix(path, "postgres") {
 		// As autovacuum would have, in the weeks that these findings took.
 		exec("VACUUM ANALYZE")
 	}
 }
 
-// BenchmarkPage asks a running daemon for filtered pages of 100 findings, and follows their cursors once.
+// BenchmarkPage asks a running daemon for filtered pages of 100 findings or rollouts, and follows their cursors once.
 func BenchmarkPage(b *testing.B) {
 	program, count := binary.Build(b), sized(1_000_000, 2*pageApps)
 	b.Run("SQLite", func(b *testing.B) {
@@ -117,12 +128,24 @@ func askForPages(b *testing.B, program, path string) {
 		{"common-text", func() string { return "q=oomkilled" }},
 		{"open+rare-text", func() string { return "state=firing&q=" + anApp().name() }},
 		{"rare-text", func() string { return "q=" + anApp().name() }},
+		{"rare-words", func() string { return "q=crashloop+" + anApp().name() }},
+		{"absent-text", func() string { return "q=nothing-has-this" }},
+		{"rollouts", func() string { return "" }},
+		{"rollouts-failed", func() string { return "outcome=failed" }},
+		{"rollouts-namespace", namespace},
+		{"rollouts-namespace+failed", func() string { return namespace() + "&outcome=failed" }},
+		{"rollouts-actor+absent-outcome", func() string { return actor() + "&outcome=superseded" }},
+		{"rollouts-cluster+failed", func() string { return "resource=k8s://prod/&outcome=failed" }},
 	} {
 		b.Run(filter.name, func(b *testing.B) {
 			var times []time.Duration
+			route := "findings"
+			if strings.HasPrefix(filter.name, "rollouts") {
+				route = "rollouts"
+			}
 			ask := func(query string) (page model.Page) {
 				began := time.Now()
-				status, body := d.Request(http.MethodGet, "/api/v1/findings?limit=100&"+query, "")
+				status, body := d.Request(http.MethodGet, "/api/v1/"+route+"?limit=100&"+query, "")
 				times = append(times, time.Since(began))
 				if status != http.StatusOK {
 					b.Fatalf("%s: %d %s", query, status, body)
@@ -130,7 +153,7 @@ func askForPages(b *testing.B, program, path string) {
 				check(b, json.Unmarshal([]byte(body), &page))
 				return page
 			}
-			for began := time.Now(); len(times) < sized(500, 2) && time.Since(began) < 20*time.Second; {
+			for began := time.Now(); len(times) < sized(500, 2) && time.Since(began) < 5*time.Second; {
 				query := filter.query()
 				if page := ask(query); page.NextCursor != "" {
 					ask(query + "&cursor=" + page.NextCursor)
