@@ -48,6 +48,8 @@ type Input struct {
 	Cluster *model.Resource
 	// Owner is the nearest that owns or manages the resource, if that is watched.
 	Owner *model.Resource
+	// WorkloadGone is set when the [Memory.Workload] has been deleted.
+	WorkloadGone bool
 	// Unreadable is the error, when the resource stands for a source that is down.
 	Unreadable string
 	// Troubled is set when a detector of higher precedence has found a fault.
@@ -92,6 +94,8 @@ type Verdict struct {
 	// NoneReady is set while nothing that was asked of it has ever been ready.
 	// Either puts a limit on how long progress and new versions can put off the alert.
 	Lost, NoneReady bool
+	// Urgent is set when the fault does not wait for its causes' graces. They fire with it.
+	Urgent bool
 	// Changing is set while replacements start or a write is applied, which explains a short outage.
 	Changing bool
 	// Failing is the provider's word for what is at fault, if others may use that too.

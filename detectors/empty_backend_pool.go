@@ -3,6 +3,7 @@ package detectors
 import (
 	"cmp"
 	"fmt"
+	"path"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -17,8 +18,11 @@ pool, a traffic profile, an origin group, or a Service, which is judged port by 
 It is critical. The evidence is definite when the pool lost every usable member and no
 replacement is starting, when a write asked for members that never appeared, or when a
 selector or port name misses running pods. A pool that was never filled gets time for a
-later call to fill it. One that was first seen empty, with no workload, near miss or
-route, may be meant, so that is info.
+later call to fill it.
+
+A Service with no route and no workload may be meant, and is info if its workload was
+deleted, or if it was first seen empty and is headless, an idle slot or role, or has no
+near miss.
 
 It stays silent for a pool that no route uses, and for one whose workload is scaled to
 zero, finished, stopped or being deleted. It resolves when a member is usable.`,
@@ -34,7 +38,9 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		return Verdict{}
 	}
 	wasUsable := in.Memory.Filled || pool.WasUsable
-	if !wasUsable && (pool.Demand == model.OnceFilled || pool.Demand == model.Unclear && in.Memory.Idled) {
+	retired := pool.Unclaimed && in.WorkloadGone
+	mayBeMeant := retired || pool.Demand == model.Spare || pool.Demand == model.Unclear && !wasUsable
+	if !wasUsable && (pool.Demand == model.OnceFilled || mayBeMeant && in.Memory.Idled) {
 		return Verdict{}
 	}
 	verdict := Verdict{
@@ -54,15 +60,22 @@ func judgeEmptyBackendPool(in Input) Verdict {
 	}
 	verdict = verdict.because(pool.Problem)
 	if wasUsable && !pool.Starting {
-		verdict.Class = model.Definite
+		verdict.Class, verdict.Urgent = model.Definite, pool.Blocked
 	}
 	if write, missing := ignoredWrite(in); write != nil {
 		verdict.Class, verdict.blamedChange = model.Definite, write
 		verdict.Summary += fmt.Sprintf("; the write asked for %d", len(write.Asked[in.Resource.ID]))
 		verdict.Cause = ignoredCause(in.Resource, write, missing)
 		verdict.Fix = cmp.Or(restore(in.Resource, missing), verdict.Fix)
-	} else if pool.Demand == model.Unclear && !wasUsable {
-		verdict.Severity = model.Info
+	} else if mayBeMeant {
+		verdict.Severity, verdict.Class, verdict.Lost = model.Info, model.Stalled, false
+	}
+	if retired {
+		// The provider's fix would point it at some other workload.
+		verdict.Fix = in.Resource.Inspect
+		verdict.Cause = model.Cause{
+			Code: "WorkloadDeleted", Message: "its workload " + path.Base(in.Memory.Workload) + " was deleted, and nothing routes to it",
+		}
 	}
 	return verdict
 }

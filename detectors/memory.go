@@ -36,6 +36,8 @@ type Memory struct {
 	Connected bool `json:"connected,omitempty"`
 	// Idled is set once the pool has been empty on purpose.
 	Idled bool `json:"idled,omitempty"`
+	// Workload is the id of the resource that last made the pool's members.
+	Workload string `json:"workload,omitempty"`
 	// Zones are where the endpoint's names were last published.
 	Zones []string      `json:"zones,omitempty"`
 	Parts []PartHistory `json:"parts,omitempty"`
@@ -79,6 +81,7 @@ func Remember(in Input) Memory {
 	if pool := r.Pool; pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused
 		m.Idled = m.Idled || pool.Usable == 0 && pool.Demand == model.Unused
+		m.Workload = cmp.Or(pool.Workload, m.Workload)
 	}
 	if endpoint := r.Endpoint; endpoint != nil {
 		m.Connected = m.Connected || endpoint.Usable

@@ -54,6 +54,8 @@ const (
 	Unclear
 	// Needed pools get traffic.
 	Needed
+	// Spare pools are a note when they are empty, whatever they once had.
+	Spare
 )
 
 // Pool is a set of backends that traffic is sent to.
@@ -68,12 +70,18 @@ type Pool struct {
 	WasUsable bool
 	// Starting is set while members that have never been usable are on their way.
 	Starting bool
+	// Blocked is set when the members on their way lack something that only a person can give them.
+	Blocked bool
 	// Progress moves as those members get further.
 	Progress Progress
 	// Problem says why no member is usable, if the provider knows.
 	Problem *Problem
 	// Refill is how to add members. It is the fix when there is no Problem.
 	Refill string
+	// Workload is the id of a resource that makes the members, if the provider knows one.
+	Workload string
+	// Unclaimed is set when nothing routes here, and no workload fills the pool or seems meant to.
+	Unclaimed bool
 }
 
 // Endpoint is something that must become usable after it is made.

@@ -95,6 +95,9 @@ func (e *Engine) input(s *subject) detectors.Input {
 	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {
 		in.Owner = e.subjects[owners[0].ID].resource
 	}
+	if id := s.Memory.Workload; id != "" {
+		in.WorkloadGone = e.subjects[id] == nil || e.subjects[id].gone
+	}
 	for _, id := range clusterOf(s.resource) {
 		if cluster := e.subjects[id]; cluster != nil && cluster.resource != nil && e.visible(cluster) {
 			in.Cluster = cluster.resource

@@ -191,6 +191,9 @@ func (t *track) due() time.Time {
 
 // limit is when the fault fires even if it makes progress, or waits for a cause. Zero is never.
 func (t *track) limit() (limit time.Time) {
+	if t.verdict.Urgent {
+		return t.due()
+	}
 	if !t.LostAt.IsZero() {
 		limit = t.LostAt.Add(t.graces.withNoTraffic())
 	}

@@ -53,8 +53,8 @@ func readIngress(in *networkingv1.Ingress) record {
 		if route.port = backend.Service.Port.Name; backend.Service.Port.Number != 0 {
 			route.port = strconv.Itoa(int(backend.Service.Port.Number))
 		}
-		if !r.meta.ignored && !r.meta.deleting && !slices.Contains(r.routes, route) {
-			r.routes = append(r.routes, route)
+		if !r.meta.ignored && !r.meta.deleting {
+			r.addRule(route)
 		}
 	}
 	add(in.Spec.DefaultBackend)

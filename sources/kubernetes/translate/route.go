@@ -1,5 +1,10 @@
 package translate
 
+import (
+	"iter"
+	"slices"
+)
+
 const indexWebhooks = "webhooks"
 
 // need says how much a route depends on its Service.
@@ -24,8 +29,12 @@ type route struct {
 	name string
 	// webhook is the name by which the API server's errors know it.
 	webhook string
-	// port is the name or number that an Ingress asks for.
+	// port is the name or number that an Ingress or a Gateway's route asks for.
 	port string
+	// rules counts the object's rules that send requests this way.
+	rules int
+	// diverted is set when an edit took requests from another Service and sent them here.
+	diverted bool
 }
 
 // router is an object that sends requests to Services.
@@ -41,6 +50,32 @@ type routing interface {
 }
 
 func (r *router) routed() *router { return r }
+
+// addRule counts one more rule that takes a route.
+func (r *router) addRule(next route) {
+	i := r.index(next)
+	if i < 0 {
+		i, r.routes = len(r.routes), append(r.routes, next)
+	}
+	r.routes[i].rules++
+}
+
+func (r *router) index(like route) int {
+	return slices.IndexFunc(r.routes, func(own route) bool { return own.service == like.service && own.port == like.port })
+}
+
+// carryOver tells a rule that was pointed elsewhere from a new one, whose Service may be yet to come.
+func (r *router) carryOver(previous record) {
+	before := previous.(routing).routed()
+	shrunk := slices.ContainsFunc(before.routes, func(old route) bool {
+		i := r.index(old)
+		return old.rules > 0 && (i < 0 || r.routes[i].rules < old.rules)
+	})
+	for i, route := range r.routes {
+		j := before.index(route)
+		r.routes[i].diverted = j < 0 && shrunk || j >= 0 && before.routes[j].diverted
+	}
+}
 
 func (r *router) topics(ref) []topic {
 	var topics []topic
@@ -60,24 +95,35 @@ type usage struct {
 	strongest route
 	owner     ref
 	write     write
+	// diverted is set if any route is.
+	diverted bool
+}
+
+// routesTo yields each route to a Service, with the object that has it.
+func (v *view) routesTo(service ref) iter.Seq2[found[routing], route] {
+	return func(yield func(found[routing], route) bool) {
+		for _, owner := range list[routing](v, topic{indexMentions, service}) {
+			for _, route := range owner.is.routed().routes {
+				if route.service == service && !yield(owner, route) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (v *view) usageOf(service ref) usage {
 	var u usage
 	named := map[string]bool{}
-	for _, r := range list[routing](v, topic{indexMentions, service}) {
-		for _, route := range r.is.routed().routes {
-			if route.service != service {
-				continue
-			}
-			if len(u.names) == 0 || route.need > u.strongest.need {
-				u.strongest, u.owner, u.write = route, r.ref, r.is.routed().write
-			}
-			if !named[route.name] {
-				named[route.name] = true
-				u.names = append(u.names, route.name)
-			}
+	for owner, route := range v.routesTo(service) {
+		if len(u.names) == 0 || route.need > u.strongest.need {
+			u.strongest, u.owner, u.write = route, owner.ref, owner.is.routed().write
 		}
+		if !named[route.name] {
+			named[route.name] = true
+			u.names = append(u.names, route.name)
+		}
+		u.diverted = u.diverted || route.diverted
 	}
 	return u
 }

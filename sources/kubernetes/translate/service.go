@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -28,6 +29,8 @@ type service struct {
 	// ownedByOperator is set when a custom resource owns it.
 	ownedByOperator, ownedByJob bool
 	balanced, addressed         bool
+	// exposed is set when its type lets in traffic from outside the cluster.
+	exposed, headless bool
 }
 
 type servicePort struct {
@@ -47,7 +50,7 @@ func serviceKind() *Kind {
 	return &Kind{
 		Name: kindService, APIVersion: "v1", Resource: "services", Protobuf: corev1.AddToScheme,
 		Essential: true,
-		fields: append(under("spec", "type", "selector.*", "ports.name", "ports.port", "ports.targetPort"),
+		fields: append(under("spec", "type", "clusterIP", "selector.*", "ports.name", "ports.port", "ports.targetPort"),
 			"status.loadBalancer.ingress"),
 		reader: readerOf[corev1.Service]{record: readService},
 		judge:  judgeService,
@@ -58,7 +61,9 @@ func readService(s *corev1.Service) record {
 	r := &service{
 		meta: readMeta(&s.ObjectMeta), uid: string(s.UID),
 		balanced: s.Spec.Type == corev1.ServiceTypeLoadBalancer, addressed: len(s.Status.LoadBalancer.Ingress) > 0,
+		headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
 	}
+	r.exposed = r.balanced || s.Spec.Type == corev1.ServiceTypeNodePort
 	if s.Spec.Type != corev1.ServiceTypeExternalName {
 		r.selector = newLabelSet(s.Spec.Selector)
 	}
@@ -109,7 +114,7 @@ func judgeService(v *view, at ref) *model.Resource {
 		return r
 	}
 
-	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names}
+	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Workload: s.firstWorkload(v, at)}
 	port, count := s.worstPort(v, at, r.Pool)
 	r.Pool.Members, r.Pool.Usable = count.members, count.usable
 	if count.usable == 0 {
@@ -124,27 +129,49 @@ func judgeService(v *view, at ref) *model.Resource {
 	return r
 }
 
-// checkRoutedPorts empties the pool if an Ingress asks for a port that the Service lacks.
+// templateSelector leaves out the labels that controllers add to pods, which no template has.
+func (s *service) templateSelector() labelSet {
+	return s.selector.without(argoHashLabel, templateHashLabel, revisionHashLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
+}
+
+// firstWorkload returns the id of a workload that the Service selects, so that its deletion can be told from a mismatch.
+func (s *service) firstWorkload(v *view, at ref) string {
+	selector := s.templateSelector()
+	if selector == "" {
+		return ""
+	}
+	for _, w := range summarize(v, v.labelTopic(indexTemplateLabels, at.namespace, selector), firstSelected{selector}) {
+		return v.id(w)
+	}
+	return ""
+}
+
+type firstSelected struct{ selector labelSet }
+
+func (s firstSelected) Classify(_ *view, w found[workload]) (struct{}, ref, bool) {
+	return struct{}{}, w.ref, s.selector.selects(w.is.common().template.labels)
+}
+
+func (firstSelected) Combine(a, b ref) ref { return slices.MinFunc([]ref{a, b}, compareRefs) }
+
+// checkRoutedPorts empties the pool if a route asks for a port that the Service lacks.
 func (s *service) checkRoutedPorts(v *view, at ref, r *model.Resource) {
-	for _, in := range list[*ingress](v, topic{indexMentions, at}) {
-		for _, route := range in.is.routes {
-			if route.service != at || s.answersTo(route.port) {
-				continue
-			}
-			var have []string
-			for _, port := range s.ports {
-				have = append(have, port.String())
-			}
-			r.Pool.Usable, r.Pool.Port, r.Pool.Routes = 0, route.port, []string{route.name}
-			r.Pool.Problem = &model.Problem{
-				Class: model.Definite, Code: "ServicePortNotFound",
-				Message: fmt.Sprintf("%s asks for port %s, but the Service has only %s", route.name, route.port, strings.Join(have, ", ")),
-				Fix:     v.kubectl(at.namespace, "edit", "ingress", in.name),
-			}
-			v.doubt(r, kindIngress)
-			r.LastWrite = later(s.write, in.is.meta.write).attribution()
-			return
+	for owner, route := range v.routesTo(at) {
+		if s.answersTo(route.port) {
+			continue
 		}
+		var have []string
+		for _, port := range s.ports {
+			have = append(have, port.String())
+		}
+		r.Pool.Usable, r.Pool.Port, r.Pool.Routes = 0, route.port, []string{route.name}
+		r.Pool.Problem = &model.Problem{
+			Class: model.Definite, Code: "ServicePortNotFound", Fix: v.edit(owner.ref),
+			Message: fmt.Sprintf("%s asks for port %s, but the Service has only %s", route.name, route.port, strings.Join(have, ", ")),
+		}
+		v.doubt(r, owner.kind)
+		r.LastWrite = later(s.write, owner.is.routed().write).attribution()
+		return
 	}
 }
 
@@ -195,9 +222,9 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.strongest.name),
 		Fix:     v.kubectl("", "delete", strings.ToLower(use.owner.kind), use.owner.name),
 	}
-	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Problem: problem}
+	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, WasUsable: use.diverted, Problem: problem}
 	if use.strongest.need == needTraffic {
-		problem.Class, problem.Fix = model.Stalled, v.kubectl(at.namespace, "edit", "ingress", use.owner.name)
+		problem.Class, problem.Fix = model.Stalled, v.edit(use.owner)
 	}
 	if use.strongest.need == needAlways {
 		r.Deliberate = ""

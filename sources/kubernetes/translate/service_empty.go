@@ -104,9 +104,7 @@ func (v *view) selectWorkloads(namespace string, selector labelSet) map[found[wo
 
 // findBackers finds the workloads whose template the Service selects, and the owners of its pods.
 func (e *emptyService) findBackers() {
-	// Controllers add these labels to pods; no template has them.
-	selector := e.service.selector.without(
-		argoHashLabel, templateHashLabel, revisionHashLabel, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel)
+	selector := e.service.templateSelector()
 	workloads := map[ref]workload{}
 	if selector != "" && e.service.selector.value(templateHashLabel) == "" {
 		for w := range e.selectWorkloads(e.at.namespace, selector) {
@@ -213,30 +211,29 @@ func (e *emptyService) explainNoMatch() {
 		Message: fmt.Sprintf("no pod or workload has the labels %s", e.service.selector),
 		Fix:     pool.Refill,
 	}
-	if e.use.strongest.need == needAlways {
-		pool.Problem.Message += fmt.Sprintf(", and %s fails closed; restore its workload, or remove %s %s",
-			e.use.strongest.name, e.use.owner.kind, e.use.owner.name)
-	}
 	// An operator replaces the pods that it owns, though no workload says so.
 	pool.Starting = e.pods.count(func(p *pod) bool {
 		return p.deleting && !slices.Contains([]string{"", kindReplicaSet, kindStatefulSet, kindDaemonSet}, p.owner().kind)
 	}) > 0
-
-	if e.use.strongest.need == needAlways && !pool.Starting {
-		// The rollouts that it blocks wait for this verdict.
-		pool.Problem.Class = model.Definite
+	pool.WasUsable = e.use.diverted
+	if e.use.strongest.need == needAlways {
+		pool.Problem.Message += fmt.Sprintf(", and %s fails closed; restore its workload, or remove %s %s",
+			e.use.strongest.name, e.use.owner.kind, e.use.owner.name)
+		if !pool.Starting {
+			// The rollouts that it blocks wait for this verdict.
+			pool.Problem.Class = model.Definite
+		}
 	}
 
 	miss := e.nearestMiss()
+	pool.Unclaimed = !e.routed() && (miss == nil || !miss.isSuccessor(e.at))
 	if miss != nil {
 		e.doubt(e.resource, miss.kind)
-	}
-	if miss != nil && miss.idle != noIntent && !miss.hasKey {
-		// The label may be one that pods get only once they run.
-		e.markDeliberate(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
-		return
-	}
-	if miss != nil {
+		if miss.idle != noIntent && !miss.hasKey {
+			// The label may be one that pods get only once they run.
+			e.markDeliberate(fmt.Sprintf("%s %s is %s", miss.kind, miss.name, miss.idle), nil)
+			return
+		}
 		pool.Problem = miss.problem(e)
 		e.resource.LastWrite = later(e.service.write, miss.write).attribution()
 		if miss.conclusive && pool.Demand == model.Needed {
@@ -247,8 +244,14 @@ func (e *emptyService) explainNoMatch() {
 		}
 		pool.Starting = pool.Starting || ask(e.view, isStarting(miss.ref))
 	}
-	if pool.Demand == model.Needed && e.use.strongest.need == needOptional && !e.service.balanced {
+	if pool.Demand == model.Needed && !e.routed() {
 		pool.Demand = model.Unclear
+	}
+	if !e.routed() && miss != nil && e.hasNoReplica(miss) {
+		pool.Demand = model.Spare
+		if e.service.ownedByOperator {
+			pool.Demand = model.Unused
+		}
 	}
 	e.doubt(e.resource, e.use.owner.kind)
 	if e.use.strongest.need != needAlways {
@@ -256,6 +259,18 @@ func (e *emptyService) explainNoMatch() {
 			e.doubt(e.resource, kind)
 		}
 	}
+}
+
+func (e *emptyService) routed() bool { return len(e.use.names) > 0 || e.service.exposed }
+
+// hasNoReplica reports whether the Service is for a database's replicas, and the primary is its only pod.
+func (e *emptyService) hasNoReplica(miss *nearMiss) bool {
+	roles := []string{"replica", "replicas", "slave", "standby", "secondary", "follower", "reader"}
+	rest := e.service.selector.without(miss.key)
+	if !miss.hasSibling || rest == "" || !slices.Contains(roles, strings.ToLower(e.service.selector.value(miss.key))) {
+		return false
+	}
+	return e.selectPods(e.at.namespace, podSelection{selector: rest}).count((*pod).active) == 1
 }
 
 // portIsMissing reports whether no pod has the named port, and none with it is on the way.
@@ -277,7 +292,7 @@ func (e *emptyService) explainPort(active pods) {
 		Class: model.Definite, Code: "PortNameMismatch",
 		Message: fmt.Sprintf("port %s targets the container port named %s, but its pods name %s",
 			e.port, e.port.target, cmp.Or(strings.Join(declared, ", "), "no port")),
-		Fix: e.kubectl(e.at.namespace, "edit", "service", e.at.name),
+		Fix: e.edit(e.at),
 	}
 	spare := slices.DeleteFunc(declared, func(name string) bool {
 		return slices.ContainsFunc(e.service.ports, func(p servicePort) bool { return p.target == name })
@@ -308,6 +323,9 @@ func (e *emptyService) explainUnready(active pods) {
 	// A ready pod is about to be listed, or replaced by one with the port.
 	pool.Starting = active.count(func(p *pod) bool { return !p.wasReady || e.onLeavingNode(p) }) > 0
 	pool.Progress.Step = active.step(0)
+	if fresh := active.where((*pod).starting); len(fresh) > 0 {
+		pool.Blocked = !slices.ContainsFunc(fresh, func(c cohort) bool { return !e.lacksConfig(c.found) })
+	}
 
 	d := e.diagnose(append(e.pods.where((*pod).terminating), active...))
 	// Dead nodes stay a cause even if the message comes from a firmer one, such as a webhook that they took down.
@@ -324,9 +342,16 @@ func (e *emptyService) explainUnready(active pods) {
 			causes = append(causes, b.ref)
 		}
 	}
+	pool.Starting = pool.Starting && !pool.Blocked
 	pool.Problem = d.problem
 	e.resource.DependsOn = e.ids(slices.DeleteFunc(append(causes, d.causes...), func(at ref) bool { return at == e.at }))
 	e.attributeToBackers()
+}
+
+// lacksConfig reports whether a pod cannot start for want of a Secret or ConfigMap.
+func (v *view) lacksConfig(p found[*pod]) bool {
+	kind := v.diagnosePod(p).problem.Failing.Kind
+	return kind == "secret" || kind == "configmap"
 }
 
 // onLeavingNode reports whether the pod's node is being removed on purpose, so that a replacement will follow.

@@ -24,7 +24,9 @@ type nearMiss struct {
 	otherKey string
 	// likeness scores how well a name or a spelling shows that the Service is meant for it.
 	likeness int
-	// conclusive is set when the selector is surely wrong, and not just for a role that no pod has now.
+	// hasSibling is set when it serves behind a Service whose selector differs only in the value of key.
+	hasSibling bool
+	// conclusive is set when the selector is surely wrong, and not just for a slot or role that no pod has now.
 	conclusive bool
 	// taken is set when nothing shows a likeness, and another Service selects it.
 	taken bool
@@ -81,7 +83,12 @@ func (e *emptyService) nearestMiss() *nearMiss {
 	} else {
 		miss.missState = ask(e.view, missStateOf(miss.ref))
 	}
-	miss.conclusive = miss.idle == noIntent && (miss.likeness > 0 || !e.isRole(miss))
+	held := e.holdersOf(miss)
+	_, miss.hasSibling = held[behindSibling]
+	// A label that no template has is given to pods as they run, as a leader's is.
+	isRole := len(held) > 0 && (miss.kind == kindPod || !miss.hasKey) && (miss.likeness == 0 || miss.hasSibling && !miss.hasKey)
+	mayBeIdle := !e.routed() && (miss.hasSibling || e.service.headless)
+	miss.conclusive = miss.idle == noIntent && !isRole && !mayBeIdle
 	return miss
 }
 
@@ -96,27 +103,46 @@ func (m *nearMiss) rank() int {
 	return rank
 }
 
-// isRole reports whether the label that fails is one that pods are given as
-// they run, as a leader is, and another Service takes them as they are now.
-func (e *emptyService) isRole(miss *nearMiss) bool {
-	if miss.kind == kindPod || miss.labels == "" {
-		return miss.hasKey && e.selectedByAService(e.at.namespace, miss.labels)
+// isSuccessor reports whether the Service seems meant for it even though the workload that it had is deleted.
+func (m *nearMiss) isSuccessor(service ref) bool {
+	nextVersion := m.hasKey && namesAVersion(m.key) && !m.taken && extends(m.name, service.name)
+	return m.conclusive && (m.likeness > 0 || nextVersion)
+}
+
+// holder is the sort of Service that selects a pod.
+type holder uint8
+
+const (
+	behindSibling holder = iota
+	behindAnother
+)
+
+// holdersOf finds what selects those of a near miss's pods that have the failing label with another value.
+func (e *emptyService) holdersOf(miss *nearMiss) map[holder]struct{} {
+	if miss.labels == "" {
+		return nil
 	}
-	return !miss.hasKey && len(askSummary(e.view, e.labelTopic(indexPodLabels, e.at.namespace, miss.labels),
-		podsInRole{selector: miss.labels, key: miss.key})) > 0
+	return askSummary(e.view, e.labelTopic(indexPodLabels, e.at.namespace, miss.labels),
+		holders{labels: miss.labels, selector: e.service.selector, key: miss.key})
 }
 
-// podsInRole finds whether any selected pod has a label with the key, and is selected by a Service.
-type podsInRole struct {
+type holders struct {
 	distinct
-	selector labelSet
-	key      string
+	labels, selector labelSet
+	key              string
 }
 
-func (r podsInRole) Classify(v *view, p found[*pod]) (class, value struct{}, inRole bool) {
+func (h holders) Classify(v *view, p found[*pod]) (holder, struct{}, bool) {
 	labels := p.is.labels()
-	_, given := labels.lookup(r.key)
-	return class, value, given && r.selector.selects(labels) && v.selectedByAService(p.namespace, labels)
+	value, given := labels.lookup(h.key)
+	if !given || !h.labels.selects(labels) {
+		return 0, struct{}{}, false
+	}
+	sibling := h.selector.with(label{h.key, value})
+	if p.is.serving() && sibling.selects(labels) && v.populated(topic{indexSelectors, ref{namespace: p.namespace, name: string(sibling)}}) {
+		return behindSibling, struct{}{}, true
+	}
+	return behindAnother, struct{}{}, v.selectedByAService(p.namespace, labels)
 }
 
 func (e *emptyService) compareAll(candidates []candidate) []*nearMiss {
@@ -174,6 +200,10 @@ func namesTheApplication(key string) bool {
 	return slices.Contains([]string{"app", "k8s-app", "name", "component", "service"}, key[strings.LastIndex(key, "/")+1:])
 }
 
+func namesAVersion(key string) bool {
+	return slices.Contains([]string{"version", "slot", "color", "colour", "track", "release"}, key[strings.LastIndex(key, "/")+1:])
+}
+
 // kindEndings are the suffixes that only say what kind of object has the name.
 func kindEndings() []string {
 	return []string{"-service", "-svc", "-deployment", "-deploy", "-statefulset", "-daemonset"}
@@ -217,7 +247,10 @@ func (m *nearMiss) problem(e *emptyService) *model.Problem {
 		Code: "SelectorMismatch",
 		Message: fmt.Sprintf("the selector asks for %s, but %s %s, the nearest match, has %s",
 			strings.Join(wanted, " and "), m.kind, m.name, strings.Join(actual, " and ")),
-		Fix: e.kubectl(e.at.namespace, "edit", "service", e.at.name),
+		Fix: e.edit(e.at),
+	}
+	if m.hasSibling {
+		problem.Message += "; another Service selects that"
 	}
 	removed := 0
 	for _, value := range patch {
@@ -226,7 +259,7 @@ func (m *nearMiss) problem(e *emptyService) *model.Problem {
 		}
 	}
 	keepsALabel := len(patch) > removed || removed < len(selector.asMap())
-	if labels, err := json.Marshal(patch); err == nil && keepsALabel && m.conclusive {
+	if labels, err := json.Marshal(patch); err == nil && keepsALabel && m.conclusive && !m.hasSibling {
 		problem.Fix = e.kubectl(e.at.namespace, "patch", "service", e.at.name, "--type=merge",
 			"-p", `{"spec":{"selector":`+string(labels)+`}}`)
 	}

@@ -32,7 +32,7 @@ func serviceStories() []story {
 			want: empty("api SelectorMismatch soon"), says: []string{"no label release", `{"release":null}`},
 		},
 		{
-			name: "a misspelt selector of one label", steps: []objects{append(app("payments"), service("front", selecting("app", "paymnets")))},
+			name: "a misspelt selector of one label", steps: []objects{append(app("payments")[:4], service("front", selecting("app", "paymnets")))},
 			want: empty("front SelectorMismatch soon"), says: []string{"app=payments"},
 		},
 		{
@@ -64,7 +64,7 @@ func serviceStories() []story {
 		{name: "an operator's Service", steps: []objects{append(app("api")[:4], service("replicas", operator, selecting("app", "api", "role", "replica")))}},
 		{
 			name: "its workload is deleted", steps: []objects{app("api"), {gone{deployment("api", 1, 1)}, gone{pod("api", 1, 0)}}},
-			want: empty("api NoMatchingPods soon"),
+			want: empty("api WorkloadDeleted late info"), says: []string{"workload api was deleted"},
 		},
 		{
 			name: "its workload may be one that is withheld", withheld: []string{"StatefulSet"},

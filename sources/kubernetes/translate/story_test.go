@@ -32,7 +32,7 @@ type story struct {
 
 func allStories() []story {
 	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories(),
-		crashStories(), deadNodeStories(), lookAlikeStories())
+		crashStories(), deadNodeStories(), lookAlikeStories(), idleServiceStories())
 }
 
 func TestStories(t *testing.T) {

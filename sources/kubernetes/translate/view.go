@@ -163,6 +163,10 @@ func (o Options) command(program, contextFlag, namespace string, args []string) 
 	return model.Command(append(words, args...)...)
 }
 
+func (o Options) edit(at ref) string {
+	return o.kubectl(at.namespace, "edit", strings.ToLower(at.kind), at.name)
+}
+
 func (o Options) describe(at ref) string {
 	return o.kubectl(at.namespace, "describe", strings.ToLower(at.kind), at.name)
 }
