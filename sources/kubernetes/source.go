@@ -61,6 +61,8 @@ type Options struct {
 	// renewed. The default is a minute. Longer notices a hung watch later;
 	// shorter makes more requests, and may cut off a slow page of a listing.
 	Timeout time.Duration
+	// Rules are the user's, which win over those built in.
+	Rules []model.Rule
 	// Recorder, if set, gets a timeline of what is seen.
 	Recorder model.Recorder
 	Logger   *slog.Logger

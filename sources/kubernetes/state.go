@@ -59,7 +59,7 @@ type state struct {
 
 func newState(options Options) *state {
 	name, scope := options.Name, "k8s://"+options.Name
-	translator := translate.New(translate.Options{Cluster: name, Context: options.Context})
+	translator := translate.New(translate.Options{Cluster: name, Context: options.Context, Rules: options.Rules})
 	return &state{
 		scope: scope, recording: options.Recorder != nil, logger: options.Logger, timeout: options.Timeout,
 		changed:        make(chan struct{}, 1),
@@ -140,7 +140,7 @@ func (s *state) apply(object runtime.Object, deleted bool) {
 		if !s.recording {
 			return
 		}
-		if redacted, err := translate.Redact(object); err != nil {
+		if redacted, err := s.translator.Redact(object); err != nil {
 			s.reject(object, err)
 		} else if redacted != nil {
 			s.publisher.Object(redacted, deleted)

@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/rules"
 )
 
-// allKinds is the catalog. Each kind is declared in its own file.
-func allKinds() kinds {
-	return kinds{
+// allKinds lists the kinds that are written in Go, each in its own file. The files in rules/ add the rest of the catalog.
+func allKinds() []*Kind {
+	return []*Kind{
 		namespaceKind(),
 		nodeKind(),
 		podKind(),
@@ -35,7 +36,7 @@ func allKinds() kinds {
 
 // Kinds lists the kinds that are fetched from a cluster.
 func Kinds() []*Kind {
-	return slices.DeleteFunc(allKinds(), func(k *Kind) bool { return k.Resource == "" })
+	return slices.DeleteFunc(newCatalog(nil, builtInRules()).kinds, func(k *Kind) bool { return k.Resource == "" })
 }
 
 // Kind declares one kind of object: how it is fetched, what is kept of it and how it is judged.
@@ -71,7 +72,17 @@ type Kind struct {
 	judge func(*view, ref) *model.Resource
 	// label names the resource that several of the kind's objects make together, as Nodes make a cluster.
 	label string
+	// generic kinds have no Go code of their own.
+	generic bool
+	// userRule and builtInRule may be nil.
+	userRule, builtInRule *rules.Rule
 }
+
+// Key tells the kind from all others. See [KindKey].
+func (k *Kind) Key() string { return KindKey(k.APIVersion, k.Name) }
+
+// Generic reports whether a rule or the convention judges the kind, so that any of its versions can be read.
+func (k *Kind) Generic() bool { return k.generic }
 
 // Group is the API group, which is empty for the core group.
 func (k *Kind) Group() string { return apiGroup(k.APIVersion) }
@@ -93,9 +104,14 @@ func (k *Kind) Describe() model.Kind {
 		Permissions: []string{"list,watch " + k.GroupResource()},
 	}
 	if k.judge != nil {
-		entry.Name = k.Name
+		entry.Name = k.Key()
 	}
-	if entry.Name != "" {
+	switch {
+	case k.generic && k.builtInRule != nil && k.builtInRule.Decides():
+		entry.Depth = model.DepthRule
+	case k.generic:
+		entry.Depth = model.DepthConvention
+	case entry.Name != "":
 		entry.Depth = model.DepthTranslator
 	}
 	return entry

@@ -56,7 +56,7 @@ func ownerOf(m *metav1.ObjectMeta) ref {
 	if owner == nil {
 		owner = &m.OwnerReferences[0]
 	}
-	return ref{shared(owner.Kind), shared(m.Namespace), owner.Name}
+	return ref{shared(KindKey(owner.APIVersion, owner.Kind)), shared(m.Namespace), owner.Name}
 }
 
 // instant is a time in Unix seconds, the precision of the API. Zero is unknown.

@@ -203,4 +203,4 @@ func (p *pod) starting() bool { return p.unready() && !p.wasReady }
 
 func (p *pod) terminating() bool { return p.deleting && !p.finished }
 
-func (p *pod) ofJob() bool { return strings.HasSuffix(p.owner().kind, "Job") }
+func (p *pod) ofJob() bool { return strings.HasSuffix(kindName(p.owner().kind), "Job") }

@@ -46,7 +46,7 @@ func (v *view) orphaned(p *pod) bool {
 	owner := v.controllerOf(p)
 	_, saved := get[record](v, owner)
 	// A static pod is owned by its Node, which is no workload.
-	return !saved && slices.ContainsFunc(v.store.snapshot.kinds, func(k *Kind) bool { return k.Name == owner.kind && !k.ClusterWide })
+	return !saved && slices.ContainsFunc(v.store.snapshot.kinds, func(k *Kind) bool { return k.Key() == owner.kind && !k.ClusterWide && !k.generic })
 }
 
 // anyOrphanIn asks whether a namespace has an orphaned pod.

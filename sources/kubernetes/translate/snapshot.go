@@ -12,7 +12,7 @@ import (
 // snapshot is what is known only when the objects come from saved files.
 type snapshot struct {
 	model.SnapshotOptions
-	kinds kinds
+	kinds []*Kind
 	// manifests are the objects that were written for a cluster, and not read from one.
 	manifests map[ref]bool
 	// saved holds each kind and namespace of which there is an object.
@@ -25,8 +25,8 @@ func (t *Translator) StartSnapshot(options model.SnapshotOptions) {
 }
 
 func (s *snapshot) add(k *Kind, obj metav1.Object, data json.RawMessage) {
-	s.saved[ref{kind: k.Name, namespace: obj.GetNamespace()}] = true
-	s.manifests[ref{k.Name, obj.GetNamespace(), obj.GetName()}] = isManifest(obj, data)
+	s.saved[ref{kind: k.Key(), namespace: obj.GetNamespace()}] = true
+	s.manifests[ref{k.Key(), obj.GetNamespace(), obj.GetName()}] = isManifest(obj, data)
 }
 
 func isManifest(obj metav1.Object, data json.RawMessage) bool {

@@ -26,13 +26,15 @@ func stableText(message string) string {
 	if message == "" {
 		return ""
 	}
-	message = strings.TrimPrefix(message, combinedEvents)
-	message = urlQuery.ReplaceAllString(message, "$1")
-	message = urlUser.ReplaceAllString(message, "$1")
+	message = withoutURLSecrets(strings.TrimPrefix(message, combinedEvents))
 	for _, varying := range []*regexp.Regexp{socket, requestID, retryAdvice} {
 		message = varying.ReplaceAllString(message, "")
 	}
 	return model.Clip(strings.Join(strings.Fields(message), " "), messageLimit)
+}
+
+func withoutURLSecrets(text string) string {
+	return urlUser.ReplaceAllString(urlQuery.ReplaceAllString(text, "$1"), "$1")
 }
 
 // withDetail adds the provider's words to a sentence, if there are any.

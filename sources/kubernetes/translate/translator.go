@@ -18,27 +18,44 @@ type Options struct {
 	Cluster string
 	// Context is kubectl's --context in suggested commands. It may be empty.
 	Context string
+	// Rules are the user's, which win over those built in.
+	Rules []model.Rule
 }
 
 // Translator implements [model.Translator] for one cluster. It is not safe for concurrent use.
 type Translator struct {
 	options Options
-	kinds   kinds
-	store   *store
+	*catalog
+	store *store
 	// sent holds the resources that Flush has returned and not yet called gone, by their own topics.
 	sent map[key]bool
+	// rejects are the errors of rules that the next Flush tells of.
+	rejects []model.Reject
 }
 
 // New returns a translator that knows no object yet.
 func New(options Options) *Translator {
-	t := &Translator{options: options, kinds: allKinds(), store: newStore(), sent: map[key]bool{}}
+	t := &Translator{options: options, catalog: newCatalog(options.Rules, builtInRules()), store: newStore(), sent: map[key]bool{}}
 	t.store.dirty[clusterRef()] = true
 	return t
 }
 
+// Declare returns the kind for what a cluster serves: the catalog's, or else one that a rule or the
+// convention judges. It returns nil for a kind of Kubernetes' own that there is no cause to watch.
+func (t *Translator) Declare(apiVersion, kind, resource string, clusterWide bool) *Kind {
+	k := t.kindOf(apiVersion, kind)
+	if k == nil || !k.generic {
+		return k
+	}
+	// The caller gets a copy, which it may read while others are declared.
+	served := *k
+	served.APIVersion, served.Resource, served.ClusterWide, served.OlderVersions = apiVersion, resource, clusterWide, nil
+	return &served
+}
+
 // Apply takes one object in JSON.
 func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
-	k, obj, err := t.kinds.decode(object)
+	k, obj, err := t.decode(object)
 	if k == nil {
 		return err
 	}
@@ -51,7 +68,7 @@ func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
 // Put takes a new or changed object: a typed one, the metadata of a Helm
 // Secret, or an unstructured one. It neither keeps nor modifies it.
 func (t *Translator) Put(obj runtime.Object) error {
-	k, typed, err := t.kinds.identify(obj)
+	k, typed, err := t.identify(obj)
 	if k == nil {
 		return err
 	}
@@ -63,10 +80,9 @@ func (t *Translator) Delete(obj runtime.Object) {
 	// Only the name is needed, so even an object that no longer decodes is forgotten.
 	var k *Kind
 	if _, unstructured := obj.(runtime.Unstructured); unstructured {
-		apiVersion, name := obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind()
-		k = t.kinds.named(metav1.TypeMeta{APIVersion: apiVersion, Kind: name})
+		k = t.kindOf(obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind())
 	} else {
-		k, _, _ = t.kinds.identify(obj)
+		k, _, _ = t.identify(obj)
 	}
 	if named, ok := obj.(metav1.Object); ok && k != nil {
 		_ = t.take(k, named, true) // an object with no name was never kept
@@ -77,15 +93,27 @@ func (t *Translator) take(k *Kind, obj metav1.Object, deleted bool) error {
 	if obj.GetName() == "" {
 		return fmt.Errorf("%s has no metadata.name", k.Name)
 	}
-	var next record
-	if !deleted {
-		next = k.reader.read(obj)
+	at := ref{k.Key(), obj.GetNamespace(), obj.GetName()}
+	if deleted {
+		t.set(k, at, nil)
+		return nil
 	}
-	t.set(k, ref{k.Name, obj.GetNamespace(), obj.GetName()}, next)
+	if o, ok := obj.(*overruledObject); ok {
+		obj = o.Object
+		t.overrule(at, readByUserRule(k, o.whole))
+	}
+	next := k.reader.read(k, obj)
+	if c, ok := next.(*custom); ok {
+		t.tellOfError(at, c)
+	}
+	t.set(k, at, next)
 	return nil
 }
 
 func (t *Translator) set(k *Kind, at ref, next record) {
+	if next == nil && k.overruled() {
+		t.store.set(userVerdictOf(at), nil)
+	}
 	if t.store.set(at, next) && k.judge != nil {
 		t.store.dirty[at] = true
 	}
@@ -94,14 +122,14 @@ func (t *Translator) set(k *Kind, at ref, next record) {
 // StartListing begins a complete listing of every kind.
 func (t *Translator) StartListing() {
 	for _, k := range t.kinds {
-		t.StartKind(k.Name)
+		t.StartKind(k.Key())
 	}
 }
 
 // FinishListing drops every object not applied since StartListing. Withheld kinds stay as they are.
 func (t *Translator) FinishListing() {
 	for _, k := range t.kinds {
-		if !t.store.withheld[k.Name] {
+		if !t.store.withheld[k.Key()] {
 			t.dropUnlisted(k)
 		}
 	}
@@ -113,7 +141,7 @@ func (t *Translator) StartKind(kind string) { t.store.listing[kind]++ }
 // FinishKind drops the kind's objects not put since StartKind. It returns
 // each as JSON that Apply accepts as a deletion.
 func (t *Translator) FinishKind(kind string) []json.RawMessage {
-	k := t.kinds.named(metav1.TypeMeta{Kind: kind})
+	k := t.byKey[kind]
 	if k == nil {
 		return nil
 	}
@@ -132,7 +160,7 @@ func (t *Translator) FinishKind(kind string) []json.RawMessage {
 }
 
 func (t *Translator) dropUnlisted(k *Kind) []ref {
-	unlisted := t.store.unlisted(k.Name)
+	unlisted := t.store.unlisted(k.Key())
 	for _, at := range unlisted {
 		t.set(k, at, nil)
 	}
@@ -145,7 +173,7 @@ func (t *Translator) Withhold(kind string) { t.setWithheld(kind, true) }
 // WithholdOnly says that these kinds cannot be read, and that all others can.
 func (t *Translator) WithholdOnly(kinds []string) {
 	for _, k := range t.kinds {
-		t.setWithheld(k.Name, slices.Contains(kinds, k.Name))
+		t.setWithheld(k.Key(), slices.Contains(kinds, k.Key()))
 	}
 }
 
@@ -164,11 +192,11 @@ func (t *Translator) Unlisted() []string {
 	var unlisted []string
 	for _, k := range t.kinds {
 		switch {
-		case !t.store.withheld[k.Name]:
+		case !t.store.withheld[k.Key()]:
 		case k.Helm:
 			unlisted = append(unlisted, k.label)
 		case k.judge != nil, k.Essential:
-			unlisted = append(unlisted, k.Name)
+			unlisted = append(unlisted, k.Key())
 		}
 	}
 	return unlisted
@@ -176,7 +204,8 @@ func (t *Translator) Unlisted() []string {
 
 // Flush returns the resources that the changes since the last call may have affected.
 func (t *Translator) Flush() model.Observation {
-	o := model.Observation{Scope: t.options.id(clusterRef())}
+	o := model.Observation{Scope: t.options.id(clusterRef()), Rejects: t.rejects}
+	t.rejects = nil
 	v := &view{Options: t.options, store: t.store, labelMaps: map[labelSet]map[string]string{}}
 	v.refreshMemos()
 	defer t.store.dropUnreadMemos()
@@ -209,7 +238,10 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 	case v.withheld(subject.kind) && t.store.record(t.store.self(subject)) != nil:
 		resource = v.unreadable(subject, subject.kind)
 	default:
-		resource = t.kinds.named(metav1.TypeMeta{Kind: subject.kind}).judge(v, subject)
+		resource = t.byKey[subject.kind].judge(v, subject)
+		if t.byKey[subject.kind].overruled() {
+			resource = v.overruled(subject, resource)
+		}
 	}
 	if resource != nil {
 		v.doubtManifest(subject, resource)
