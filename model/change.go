@@ -109,4 +109,9 @@ type Attribution struct {
 	Time        time.Time `json:"time,omitzero"`
 	TriggeredBy string    `json:"triggered_by,omitempty"`
 	URL         string    `json:"url,omitempty"`
+	// Commit is what was deployed, and Source its repository.
+	Commit string `json:"commit,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Diff is against the version that served. It is a pointer so that attributions stay comparable.
+	Diff *Diff `json:"diff,omitempty"`
 }

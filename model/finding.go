@@ -71,6 +71,12 @@ type Finding struct {
 	Cause    Cause        `json:"cause"`
 	Fix      string       `json:"fix,omitempty"`
 	Change   *Attribution `json:"change,omitempty"`
+	// Undo is the command that goes back, in the tool that deployed.
+	Undo string `json:"undo,omitempty"`
+	// Runbook is the URL that the resource's owner gave.
+	Runbook string `json:"runbook,omitempty"`
+	// Logs are the failing container's last lines, redacted.
+	Logs []string `json:"logs,omitempty"`
 	// CausedBy is the id of the root finding. A root has none.
 	CausedBy string `json:"caused_by,omitempty"`
 	// Shared is the evidence that put the finding in one incident with others,

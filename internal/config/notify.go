@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/notify/pagerduty"
 	"github.com/watcherd/watcherd/notify/slack"
 )
 
@@ -27,7 +28,7 @@ type Notify struct {
 	Routes       []Route       `yaml:"routes"`
 	Maintenance  []Window      `yaml:"maintenance"`
 
-	// The rest hold for every Slack destination.
+	// Gather and StormThreshold hold for Slack, Teams and PagerDuty, and the rest for Slack.
 	Gather         time.Duration     `yaml:"gather" zero:"allowed"`
 	StormThreshold int               `yaml:"storm_threshold"`
 	Mentions       map[string]string `yaml:"mentions"`
@@ -41,6 +42,8 @@ type Destination struct {
 	NATS         *NATS         `yaml:"nats"`
 	Alertmanager *Alertmanager `yaml:"alertmanager"`
 	Webhook      *Webhook      `yaml:"webhook"`
+	Teams        *Teams        `yaml:"teams"`
+	PagerDuty    *PagerDuty    `yaml:"pagerduty"`
 }
 
 // Slack is a channel, reached by a bot or an incoming webhook.
@@ -68,6 +71,22 @@ type Webhook struct {
 	URL    Secret `yaml:"url"`
 	Secret Secret `yaml:"secret"`
 	CAFile string `yaml:"ca_file"`
+}
+
+// Teams is a Microsoft Teams channel, reached by a Workflows webhook.
+type Teams struct {
+	URL         Secret        `yaml:"url"`
+	CAFile      string        `yaml:"ca_file"`
+	Pace        time.Duration `yaml:"pace"`
+	Digest      Schedule      `yaml:"digest"`
+	RemindAfter time.Duration `yaml:"remind_after"`
+}
+
+// PagerDuty is one service, reached through the Events API v2.
+type PagerDuty struct {
+	RoutingKey Secret `yaml:"routing_key"`
+	URL        string `yaml:"url"`
+	CAFile     string `yaml:"ca_file"`
 }
 
 // Window is recurring maintenance.
@@ -180,8 +199,23 @@ func (d Destination) check(r *report, key string) {
 			}
 		}
 	}
+	if t := d.Teams; t != nil {
+		kinds++
+		r.endpoint(key+".teams", t.URL, t.CAFile)
+		if t.Digest != "" {
+			r.schedule(key+".teams.digest", t.Digest)
+		}
+	}
+	if p := d.PagerDuty; p != nil {
+		kinds++
+		r.httpURL(key+".pagerduty.url", p.URL)
+		r.caFile(key+".pagerduty.ca_file", p.CAFile)
+		if !pagerduty.IsRoutingKey(string(p.RoutingKey)) {
+			r.add(key+".pagerduty.routing_key", "must be the 32 characters of an Events API v2 integration key")
+		}
+	}
 	if kinds != 1 {
-		r.add(key, "needs exactly one of slack, nats, alertmanager and webhook")
+		r.add(key, "needs exactly one of slack, nats, alertmanager, webhook, teams and pagerduty")
 	}
 }
 

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/notify"
 	"github.com/watcherd/watcherd/notify/alertmanager"
 	"github.com/watcherd/watcherd/notify/nats"
+	"github.com/watcherd/watcherd/notify/pagerduty"
 	"github.com/watcherd/watcherd/notify/slack"
+	"github.com/watcherd/watcherd/notify/teams"
 	"github.com/watcherd/watcherd/notify/webhook"
 )
 
@@ -54,6 +57,10 @@ func (d *destinations) open(c config.Destination, o Options) (err error) {
 		err = d.openNATS(&to, *c.NATS, o)
 	case c.Alertmanager != nil:
 		err = openAlertmanager(&to, *c.Alertmanager, o)
+	case c.Teams != nil:
+		err = openTeams(&to, *c.Teams, o)
+	case c.PagerDuty != nil:
+		err = openPagerDuty(&to, *c.PagerDuty, o)
 	case c.Webhook != nil:
 		to.Kind = "webhook"
 		to.Transitions, err = webhook.New(webhook.Options{
@@ -62,6 +69,9 @@ func (d *destinations) open(c config.Destination, o Options) (err error) {
 	}
 	if err != nil {
 		return o.Config.Locate(o.Config.Notify.Section(c.Name), fmt.Errorf("destination %s: %w", c.Name, err))
+	}
+	if to.Summaries != nil {
+		to.Gathering = notify.Gathering{Wait: o.Config.Notify.Gather, Threshold: o.Config.Notify.StormThreshold}
 	}
 	d.all = append(d.all, to)
 	return nil
@@ -80,7 +90,6 @@ func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Optio
 		d.apps[s.AppToken] = sender
 	}
 	to.Kind, to.Alerts, to.Summaries, to.RemindAfter = "slack", sender, sender, s.RemindAfter
-	to.Gathering = notify.Gathering{Wait: n.Gather, Threshold: n.StormThreshold}
 	if s.Digest != "" {
 		to.Digest, err = s.Digest.Parse()
 	}
@@ -113,6 +122,23 @@ func openAlertmanager(to *notify.Destination, a config.Alertmanager, o Options) 
 	return err
 }
 
+func openTeams(to *notify.Destination, t config.Teams, o Options) error {
+	sender, err := teams.New(teams.Options{URL: string(t.URL), CAFile: t.CAFile, Pace: t.Pace, ExternalURL: o.Config.ExternalURL, Now: o.Now})
+	to.Kind, to.Alerts, to.Summaries, to.RemindAfter = "teams", sender, sender, t.RemindAfter
+	if err == nil && t.Digest != "" {
+		to.Digest, err = t.Digest.Parse()
+	}
+	return err
+}
+
+func openPagerDuty(to *notify.Destination, p config.PagerDuty, o Options) error {
+	sender, err := pagerduty.New(pagerduty.Options{
+		RoutingKey: string(p.RoutingKey), URL: p.URL, CAFile: p.CAFile, ExternalURL: o.Config.ExternalURL, Now: o.Now,
+	})
+	to.Kind, to.Alerts, to.Summaries = "pagerduty", sender, sender
+	return err
+}
+
 func (d destinations) close() {
 	for _, sender := range d.nats {
 		sender.Close()
@@ -140,6 +166,10 @@ func forDemo(n config.Notify) config.Notify {
 	n.Gather, n.Maintenance, n.Slack, n.Destinations = 0, nil, plain(n.Slack), slices.Clone(n.Destinations)
 	for i := range n.Destinations {
 		n.Destinations[i].Slack = plain(n.Destinations[i].Slack)
+		if t := n.Destinations[i].Teams; t != nil {
+			// The demo has fewer messages than Teams takes in a burst.
+			n.Destinations[i].Teams = &config.Teams{URL: t.URL, CAFile: t.CAFile, Pace: time.Second}
+		}
 	}
 	n.Routes = slices.Clone(n.Routes)
 	for i := range n.Routes {

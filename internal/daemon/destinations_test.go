@@ -20,7 +20,9 @@ import (
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/timeline"
 	"github.com/watcherd/watcherd/test/natstest"
+	"github.com/watcherd/watcherd/test/pagerdutystub"
 	"github.com/watcherd/watcherd/test/slackstub"
+	"github.com/watcherd/watcherd/test/teamsstub"
 )
 
 // manualExamples saves each of a page's code blocks in a language as a file.
@@ -44,7 +46,10 @@ func manualExamples(t *testing.T, page, language string) (paths []string) {
 
 func manualConfigs(t *testing.T, page string) (configs []config.Config) {
 	t.Helper()
-	env := map[string]string{"SLACK_BOT_TOKEN": slackstub.Token, "SLACK_APP_TOKEN": slackstub.AppToken, "WEBHOOK_SECRET": "secret"}
+	env := map[string]string{
+		"SLACK_BOT_TOKEN": slackstub.Token, "SLACK_APP_TOKEN": slackstub.AppToken, "WEBHOOK_SECRET": "secret",
+		"TEAMS_WORKFLOW_URL": "https://teams.example.com/workflow", "PAGERDUTY_ROUTING_KEY": pagerdutystub.RoutingKey,
+	}
 	for _, path := range manualExamples(t, page, "yaml") {
 		c, err := config.Load(path, func(name string) (string, bool) { return env[name], env[name] != "" })
 		if err != nil {
@@ -101,6 +106,28 @@ func TestTheRoutingPagesExamplesLoadAndANamedChannelSharesTheApp(t *testing.T) {
 	deliverRollout(t, c)
 	if posts := slack.Posts(); len(posts) != 1 || posts[0].Channel != slackstub.TeamChannelID {
 		t.Errorf("posts %+v", posts)
+	}
+}
+
+func TestTheTeamsAndPagerDutyExamplesRun(t *testing.T) {
+	t.Parallel()
+	teams, pager := teamsstub.Start(t), pagerdutystub.Start(t)
+	for _, c := range manualConfigs(t, "routing.md") {
+		switch all := c.Notify.Destinations; {
+		case len(all) > 0 && all[0].Teams != nil:
+			all[0].Teams.URL = config.Secret(teams.URL)
+		case len(all) > 0 && all[0].PagerDuty != nil:
+			all[0].PagerDuty.URL, c.Notify.Routes[0].Match = pager.URL, model.Matcher{}
+		default:
+			continue
+		}
+		deliverRollout(t, c)
+	}
+	if cards := teams.Cards(); len(cards) != 2 || !strings.Contains(cards[0], "Fix: kubectl") || !strings.HasPrefix(cards[1], "[Demo] Resolved") {
+		t.Errorf("cards %q", cards)
+	}
+	if alerts := pager.Alerts(); len(alerts) != 1 || alerts[0].Status != "resolved" {
+		t.Errorf("alerts %+v", alerts)
 	}
 }
 
