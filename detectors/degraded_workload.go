@@ -55,7 +55,7 @@ func judgeDegradedWorkload(in Input) Verdict {
 // failingInstances returns the fault of a workload's instances, if they have one.
 func failingInstances(in Input) (Verdict, bool) {
 	d := in.Resource.Degradation
-	if d == nil {
+	if d == nil || d.Serving == 0 && d.Pooled && !in.Memory.Degraded {
 		return Verdict{}, false
 	}
 	// Instances come and go all day, so nothing waits for this fault, and its short spells do not add up.

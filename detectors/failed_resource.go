@@ -26,6 +26,9 @@ idle. It resolves when the status says that the resource works.`,
 
 func judgeFailedResource(in Input) Verdict {
 	condition := in.Resource.Condition
+	if condition != nil && in.Memory.Broken && condition.Unproven && !definite(condition.Problem) {
+		return Verdict{Health: Unknown}
+	}
 	if condition == nil || condition.State == model.ConditionWorking {
 		return Verdict{}
 	}

@@ -21,6 +21,8 @@ type Memory struct {
 	ServedAt time.Time `json:"served_at,omitzero"`
 	// Relapsed is the wanted version, from proof that it can no longer run until it has a ready instance.
 	Relapsed string `json:"relapsed,omitempty"`
+	// Degraded is set from when an instance fails while others serve, until none fails.
+	Degraded bool `json:"degraded,omitempty"`
 	// Ran is set once any version of an exposed resource has served.
 	Ran bool `json:"ran,omitempty"`
 	// Untried is the wanted version, if it was complete with no instances and has had no ready one since.
@@ -78,6 +80,7 @@ func Remember(in Input) Memory {
 	if r.Template != nil && r.LastWrite != nil {
 		m.rememberTemplate(in)
 	}
+	m.Degraded = r.Degradation != nil && (m.Degraded || r.Degradation.Serving > 0)
 	if pool := r.Pool; pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused
 		m.Idled = m.Idled || pool.Usable == 0 && pool.Demand == model.Unused
@@ -100,7 +103,8 @@ func Remember(in Input) Memory {
 			m.Parts[i].Setter = cmp.Or(setterOf(in, history), history.Setter)
 		}
 	}
-	if m.Broken = broken(r); before.Broken && !m.Broken {
+	unproven := r.Condition != nil && r.Condition.Unproven && r.Deliberate == ""
+	if m.Broken = broken(r) || before.Broken && unproven; before.Broken && !m.Broken {
 		m.MendedAt = in.Now
 	}
 	if r.Deliberate != "" {

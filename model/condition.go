@@ -27,4 +27,8 @@ type Condition struct {
 	// seen is not news. It then has OldSeverity, or with none is no fault. Zero is never.
 	OldAfter    time.Duration
 	OldSeverity Severity
+	// Unproven is set while the last attempt is not known to have worked. A definite failure before it then still stands.
+	Unproven bool
+	// Routine is set on work that recurs by itself, such as a scheduled run. One look does not wait for it.
+	Routine bool
 }

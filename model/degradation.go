@@ -7,6 +7,8 @@ import "time"
 type Degradation struct {
 	// Serving counts the instances that are ready, and Desired those that are wanted.
 	Serving, Desired int
+	// Pooled is set if a pool in front of it has a finding of its own when none serves.
+	Pooled bool
 	// Problem says why an instance is not ready. It is nil if all are.
 	Problem *Problem
 	// Progress has that instance as its goal, so that each one is timed and not the shortfall.

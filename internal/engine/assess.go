@@ -78,6 +78,10 @@ func (a *Assessment) separateNotes() {
 	all := a.Faults
 	a.Faults = nil
 	for _, fault := range all {
+		if c := a.Resource.Condition; c != nil && c.Routine {
+			a.Standing = Healthy
+			continue
+		}
 		if fault.Finding.Severity == model.Info {
 			if !a.InUse || a.Resource.Pool == nil {
 				a.Notes = append(a.Notes, fault.Finding)

@@ -140,6 +140,8 @@ func evidence(r *model.Resource) (State, string) {
 		return Skipped, "it has no address, and may not be meant to"
 	case r.Parts != nil:
 		return Verified, "provisioned"
+	case r.Condition != nil:
+		return Verified, "its status reports no fault"
 	}
 	return Skipped, ""
 }

@@ -79,7 +79,7 @@ func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
 			continue
 		}
 		d := Denial{Resource: k.GroupResource(), Namespace: selection.namespace, Helm: k.Helm}
-		d.Needed = !k.ClusterWide && !d.Helm && !k.OnlyCauses
+		d.Needed = !k.ClusterWide && !d.Helm && !k.OnlyCauses && !k.Optional
 		if match := deniedUser.FindStringSubmatch(err.Error()); match != nil {
 			d.user = match[1]
 		}

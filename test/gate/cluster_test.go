@@ -65,6 +65,12 @@ func TestCluster(t *testing.T) {
 		"a failed command":               in("failed", failedHelm),
 		"an account of one namespace":    in("limited", limitedAccount),
 		"an unreachable cluster":         in("unreachable", unreachableCluster),
+		"Jobs":                           in("jobs", jobs),
+		"a CronJob":                      in("cron", cronJob),
+		"claims":                         in("claims", claims),
+		"an autoscaler":                  in("scaler", autoscaler),
+		"a hook that fails":              in("hook", failedHook),
+		"a killed helm":                  in("killed", killedHelm),
 		"doctor's grants work":           in("doctor", doctorGrants),
 	})
 }

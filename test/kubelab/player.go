@@ -22,6 +22,8 @@ const (
 	TagMissing = "missing"
 	// TagUnready runs and never becomes ready.
 	TagUnready = "unready"
+	// TagDone and TagFail end a Job's pod, with the exit codes 0 and 1.
+	TagDone, TagFail = "done", "fail"
 )
 
 // player stands in for the kubelets. It polls, so a write that fails or an API
@@ -84,6 +86,10 @@ func (p *player) start(pod *corev1.Pod) {
 		}
 		if strings.HasSuffix(container.Image, TagMissing) {
 			status.Phase = corev1.PodPending
+		} else if end := played.State.Terminated; end != nil && end.ExitCode == 0 {
+			status.Phase = corev1.PodSucceeded
+		} else if end != nil {
+			status.Phase = corev1.PodFailed
 		}
 	}
 	status.Conditions = append(status.Conditions,
@@ -102,6 +108,10 @@ func playContainer(container corev1.Container, now metav1.Time) corev1.Container
 		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: now, FinishedAt: now}
 	case strings.HasSuffix(container.Image, TagMissing):
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: fmt.Sprintf("Back-off pulling image %q", container.Image)}
+	case strings.HasSuffix(container.Image, TagDone):
+		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: now, FinishedAt: now}
+	case strings.HasSuffix(container.Image, TagFail):
+		status.State.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error", StartedAt: now, FinishedAt: now}
 	default:
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
 		status.Ready = !strings.HasSuffix(container.Image, TagUnready)

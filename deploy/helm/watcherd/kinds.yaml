@@ -9,6 +9,10 @@ deployments: {group: "apps", clusterWide: false, helm: false}
 replicasets: {group: "apps", clusterWide: false, helm: false}
 statefulsets: {group: "apps", clusterWide: false, helm: false}
 daemonsets: {group: "apps", clusterWide: false, helm: false}
+jobs: {group: "batch", clusterWide: false, helm: false}
+cronjobs: {group: "batch", clusterWide: false, helm: false}
+persistentvolumeclaims: {group: "", clusterWide: false, helm: false}
+horizontalpodautoscalers: {group: "autoscaling", clusterWide: false, helm: false}
 ingresses: {group: "networking.k8s.io", clusterWide: false, helm: false}
 validatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false}
 mutatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false}

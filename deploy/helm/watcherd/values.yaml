@@ -60,6 +60,10 @@ kubernetes:
     replicasets: true
     statefulsets: true
     daemonsets: true
+    jobs: true
+    cronjobs: true
+    persistentvolumeclaims: true
+    horizontalpodautoscalers: true
     ingresses: true
     validatingwebhookconfigurations: true # cluster-wide
     mutatingwebhookconfigurations: true # cluster-wide

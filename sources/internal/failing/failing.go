@@ -26,6 +26,16 @@ var (
 		`no such host|server misbehaving|connection (refused|reset)|no route to host|network is unreachable|x509|tls:|\bEOF\b`)
 )
 
+var passingAnswer = regexp.MustCompile(`(?i)QPS exceeded|too ?many ?requests|rate ?(limit|exceeded)|throttl|time ?out|timed out|deadline exceeded|` +
+	`(status|code|response)\b[^"]{0,80}[ :=](429|5\d\d)\b|service unavailable|bad gateway|internal server error|server misbehaving|` +
+	`connection reset|\bEOF\b`)
+
+// PullMayPass reports whether a pull failed for a rate limit, a timeout or a server's error, which a retry may mend.
+func PullMayPass(image, answer string) bool {
+	answer = strings.ReplaceAll(answer, image, "")
+	return passingAnswer.MatchString(answer) && !noSuchImage.MatchString(answer)
+}
+
 // Pull names the registry if that refused or did not answer, and otherwise the image.
 func Pull(image, answer string) model.Evidence {
 	// Words in the image's own name say nothing of the registry.

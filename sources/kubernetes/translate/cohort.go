@@ -15,6 +15,8 @@ type cohort struct {
 	size   int
 	// lastUnready is the latest time at which one stopped being ready.
 	lastUnready instant
+	// lacksConfig is set if they cannot start for want of a Secret or ConfigMap.
+	lacksConfig bool
 }
 
 // pods is a set of pods, in no particular order.
@@ -27,18 +29,22 @@ type traits struct {
 	ports, revisionHash, generation     string
 	group, evidence, stage              uint8
 	ready, wasReady, deleting, finished bool
-	dated                               bool
+	dated, spare, finite, began         bool
+	crashing, lacksConfig               bool
+	obstacle                            obstacle
 	// The node is looked at only if the pod does not serve.
 	nodeDown, nodeLeaving bool
 }
 
-func (v *view) traitsOf(p *pod, group uint8) traits {
+func (v *view) traitsOf(at found[*pod], group uint8) traits {
+	p := at.is
 	f := p.family.Value()
 	t := traits{
 		owner: f.owner, images: f.images, ports: f.ports,
 		revisionHash: f.labels.value(revisionHashLabel), generation: f.labels.value(generationLabel),
 		group: group, evidence: uint8(p.evidence()), stage: p.stage,
 		ready: p.ready, wasReady: p.wasReady, deleting: p.deleting, finished: p.finished, dated: p.created != 0,
+		spare: f.spare, finite: f.finite, began: p.began, crashing: p.crashing(), lacksConfig: v.lacksConfig(at), obstacle: p.obstacle,
 	}
 	if !p.serving() {
 		if n := v.nodeOf(p); n != nil {
@@ -62,7 +68,8 @@ func (c cohorts[G]) Classify(v *view, p found[*pod]) (traits, cohort, bool) {
 	if !chosen {
 		return traits{}, cohort{}, false
 	}
-	return v.traitsOf(p.is, group), cohort{found: p, newest: p, size: 1, lastUnready: p.is.unreadySince}, true
+	t := v.traitsOf(p, group)
+	return t, cohort{found: p, newest: p, size: 1, lastUnready: p.is.unreadySince, lacksConfig: t.lacksConfig}, true
 }
 
 func (cohorts[G]) Combine(a, b cohort) cohort {
@@ -137,6 +144,12 @@ func (ps pods) count(test func(*pod) bool) int {
 }
 
 func (ps pods) size() int { return ps.count(func(*pod) bool { return true }) }
+
+// waitForRoom reports whether some pods are not ready, and all of those are spare ones with no node.
+func (ps pods) waitForRoom() bool {
+	spare := ps.count(func(p *pod) bool { return p.unready() && p.spare() && p.stage == stageCreated })
+	return spare > 0 && spare == ps.count((*pod).unready)
+}
 
 func (ps pods) anyCreatedAfter(t instant) bool {
 	return slices.ContainsFunc(ps, func(c cohort) bool { return c.newest.is.created > t })

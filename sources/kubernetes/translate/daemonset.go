@@ -111,9 +111,13 @@ func (d *daemonSet) assess(v *view, at ref) assessment {
 	r.Complete = r.Ready >= r.Desired && len(outdated) == 0
 	r.Step = updated.step(r.Ready)
 	a.awaited = all.count((*pod).active) < d.replicas
-	a.diagnosis = v.diagnose(updated)
+	a.instances = instances{owner: at, pods: settled}
+	if a.diagnosis = v.diagnose(updated); !r.Complete {
+		a.diagnosis = v.diagnoseOwned(at, updated)
+	}
 	if all.size() < d.replicas {
-		a.diagnosis = v.refusalEvent(at, d.uid, all).or(a.diagnosis)
+		a.instances.refused = v.refusalEvent(at, d.uid, all)
+		a.diagnosis = a.instances.refused.or(a.diagnosis)
 	}
 	refused := all.size() < d.replicas && a.definite()
 	r.Finished = r.Ready > 0 && len(outdated) == 0 && !refused && updated.count(func(p *pod) bool {

@@ -70,13 +70,14 @@ func (p *pod) evidence() int {
 
 // setupFailures are the reasons of the events that explain a pod whose containers are not yet made.
 func setupFailures() []string {
-	return []string{"FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"}
+	return []string{reasonFailedMount, "FailedAttachVolume", "FailedCreatePodSandBox"}
 }
 
 func (v *view) diagnosePod(p found[*pod]) diagnosis {
 	problem := &model.Problem{Fix: v.describe(p.ref), Since: p.is.unreadySince.time()}
 	d := diagnosis{problem: problem}
 	obstacle := p.is.obstacle
+	claims := v.awaitedClaims(p)
 	switch n := v.nodeOf(p.is); {
 	case n != nil && !n.ready:
 		// The pod's status is out of date, since its kubelet no longer reports.
@@ -84,12 +85,18 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 		problem.Fix = v.describe(ref{kind: kindNode, name: p.is.node.Value()})
 		problem.Failing = model.Evidence{Kind: "node", Name: p.is.node.Value()}
 		d.causes = []ref{clusterRef()}
+	case len(claims) > 0:
+		c, _ := get[*claim](v, claims[0])
+		return diagnosis{v.explainUnbound(claims[0], c), claims}
 	case p.is.trouble != nil:
-		v.explainTrouble(p, problem)
+		v.explainTrouble(p, p.is.trouble, problem)
 	case p.is.stage == stageCreated:
 		problem.Code, problem.Message = codeUnschedulable, "no node can take the pod"
-		if e := v.latestEvent(p.ref, p.is.uid, hasReason(reasonFailedScheduling)); e != nil {
+		if e := v.latestEvent(p.ref, p.is.more().uid, hasReason(reasonFailedScheduling)); e != nil {
 			problem.Message, obstacle = withDetail(problem.Message, schedulingReason(e.message)), e.obstacle
+		} else if names := p.is.more().claims; len(names) > 0 && v.withheld(kindClaim) {
+			// The scheduler reports nothing while it waits for a volume.
+			problem.Message, obstacle = "the pod has no node, and may be waiting for a volume for claim "+names[0], unusableClaim
 		}
 	case p.is.stage < stageRunning:
 		v.explainSetup(p, problem)
@@ -111,19 +118,22 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 // failedProbe returns the latest failure of the first of these probes that has one.
 func (v *view) failedProbe(p found[*pod], probes ...string) *event {
 	for _, probe := range probes {
-		if e := v.latestEvent(p.ref, p.is.uid, func(e *event) bool { return e.probe == probe }); e != nil {
+		if e := v.latestEvent(p.ref, p.is.more().uid, func(e *event) bool { return e.probe == probe }); e != nil {
 			return e
 		}
 	}
 	return nil
 }
 
-func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
-	t := p.is.trouble
-	detail := t.detail
+func (v *view) explainTrouble(p found[*pod], t *trouble, problem *model.Problem) {
+	detail, definite := t.detail, t.definite
 	switch t.code {
 	case codeCrashLoop, codeOOMKilled:
-		problem.Fix = v.kubectl(p.namespace, "logs", p.name, "-c", t.container, "--previous")
+		logs := []string{"logs", p.name, "-c", t.container}
+		if !t.final {
+			logs = append(logs, "--previous")
+		}
+		problem.Fix = v.kubectl(p.namespace, logs...)
 		problem.Failing = failing.Image(t.image)
 		if e := v.failedProbe(p, "Liveness", "Startup"); e != nil && t.signalled {
 			detail = e.message
@@ -131,17 +141,17 @@ func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
 	case codeImagePull:
 		// Older kubelets give the registry's answer only in ErrImagePull and the Event.
 		if detail == "" {
-			if e := v.latestEvent(p.ref, p.is.uid, hasReason(reasonFailed)); e != nil {
+			if e := v.latestEvent(p.ref, p.is.more().uid, hasReason(reasonFailed)); e != nil {
 				detail = pullFailure(e.message)
 			}
 		}
-		problem.Failing = failing.Pull(t.image, detail)
+		problem.Failing, definite = failing.Pull(t.image, detail), definite && !failing.PullMayPass(t.image, detail)
 	case codeConfig:
 		problem.Failing = missingObject(p.namespace, detail)
 		problem.Fix = cmp.Or(v.fixForMissing(p.namespace, detail), problem.Fix)
 	}
 	problem.Code, problem.Message = t.code, withDetail(t.what, detail)
-	if t.definite {
+	if definite {
 		problem.Class = model.Definite
 	}
 }
@@ -149,13 +159,13 @@ func (v *view) explainTrouble(p found[*pod], problem *model.Problem) {
 var sandboxID = regexp.MustCompile(` ?"[0-9a-f]{64}"`)
 
 func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
-	problem.Code, problem.Message = "PodInitializing", "the pod's containers have not started"
+	problem.Code, problem.Message = codeInitializing, "the pod's containers have not started"
 	// Prefer any other event to the mount timeout, which names no cause.
 	e := cmp.Or(
-		v.latestEvent(p.ref, p.is.uid, func(e *event) bool {
+		v.latestEvent(p.ref, p.is.more().uid, func(e *event) bool {
 			return slices.Contains(setupFailures(), e.reason) && !e.mountTimeout
 		}),
-		v.latestEvent(p.ref, p.is.uid, hasReason(setupFailures()...)))
+		v.latestEvent(p.ref, p.is.more().uid, hasReason(setupFailures()...)))
 	if e == nil || p.is.stage > stageScheduled {
 		return
 	}
@@ -165,6 +175,24 @@ func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 }
 
 var missingConfig = regexp.MustCompile(`(secret|configmap)s? "([a-z0-9][a-z0-9.-]*)" not found`)
+
+var missingKey = regexp.MustCompile(`couldn't find key \S+ in (Secret|ConfigMap)|references non-existent (secret|config) key`)
+
+func saysConfigIsMissing(message string) bool {
+	return missingConfig.MatchString(message) || missingKey.MatchString(message)
+}
+
+// lacksConfig reports whether a pod cannot start for want of a Secret or ConfigMap, or of a key in one.
+func (v *view) lacksConfig(p found[*pod]) bool {
+	if !p.is.starting() {
+		return false
+	}
+	if t := p.is.trouble; t != nil {
+		return t.code == codeConfig && saysConfigIsMissing(t.detail)
+	}
+	return p.is.stage == stageScheduled && !p.is.mounted &&
+		v.latestEvent(p.ref, p.is.more().uid, func(e *event) bool { return e.missingConfig }) != nil
+}
 
 // missingObject names the Secret or ConfigMap that a message says is not there.
 func missingObject(namespace, message string) model.Evidence {

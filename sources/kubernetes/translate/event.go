@@ -20,6 +20,7 @@ const (
 	reasonUnhealthy        = "Unhealthy"
 	reasonFailed           = "Failed"
 	reasonFailedCreate     = "FailedCreate"
+	reasonFailedMount      = "FailedMount"
 	reasonBackOff          = "BackOff"
 	reasonFailedScheduling = "FailedScheduling"
 )
@@ -40,7 +41,9 @@ type eventClass struct {
 	probe string
 	// mountTimeout is set on the kubelet's repeated timeout, which names no cause.
 	mountTimeout bool
-	obstacle     obstacle
+	// missingConfig is set if a Secret or ConfigMap cannot be mounted because it is not there.
+	missingConfig bool
+	obstacle      obstacle
 }
 
 func classifyEvent(reason, message string) eventClass {
@@ -50,6 +53,8 @@ func classifyEvent(reason, message string) eventClass {
 		class.probe = shared(match[1])
 	} else if reason == reasonFailedScheduling {
 		class.obstacle = readObstacle(message)
+	} else if reason == reasonFailedMount {
+		class.missingConfig = saysConfigIsMissing(message)
 	}
 	return class
 }
@@ -110,10 +115,14 @@ func readEvent(e *corev1.Event) record {
 func explains(kind, reason, message string) bool {
 	switch kind {
 	case kindPod:
-		return slices.Contains(setupFailures(), reason) || reason == reasonUnhealthy || reason == reasonBackOff ||
+		return slices.Contains(setupFailures(), reason) || reason == reasonUnhealthy || reason == reasonBackOff || isRejection(reason) ||
 			reason == reasonFailedScheduling || reason == reasonFailed && strings.HasPrefix(message, "Failed to pull image")
 	case kindReplicaSet, kindStatefulSet, kindDaemonSet:
 		return reason == reasonFailedCreate
+	case kindJob:
+		return reason == reasonFailedCreate || slices.Contains(jobFailureReasons(), reason)
+	case kindClaim:
+		return reason == reasonProvisioningFailed || reason == reasonResizeFailed
 	case kindService, kindIngress:
 		return concernsAddress(reason)
 	}
@@ -131,7 +140,9 @@ var (
 // eventMessage is the part of a message that is kept. Of a probe's, that is only
 // the kubelet's own words: the rest is the output of a command, which may hold anything.
 func eventMessage(reason, message string) string {
-	if reason != reasonUnhealthy {
+	if isRejection(reason) {
+		return rejectionText(message)
+	} else if reason != reasonUnhealthy {
 		return stableText(message)
 	}
 	message = strings.TrimPrefix(message, combinedEvents)
@@ -144,8 +155,13 @@ func eventMessage(reason, message string) string {
 
 func (e *event) topics(ref) []topic {
 	topics := []topic{{indexEvents, e.about}}
-	if e.about.kind == kindPod {
-		topics = append(topics, siblingEvents(e.about))
+	switch siblings := siblingEvents(e.about); {
+	case e.about.kind == kindPod && isRejection(e.reason):
+		topics = append(topics, siblings, topic{indexRejected, siblings.ref})
+	case e.about.kind == kindPod:
+		topics = append(topics, siblings)
+	case e.about.kind == kindJob && e.reason != reasonFailedCreate:
+		topics = append(topics, failedRunsOf(e.about))
 	}
 	return topics
 }
@@ -186,6 +202,8 @@ func newer(a, b *event) *event {
 	}
 	return a
 }
+
+func anyEvent(*event) bool { return true }
 
 func hasReason(reasons ...string) func(*event) bool {
 	return func(e *event) bool { return slices.Contains(reasons, e.reason) }

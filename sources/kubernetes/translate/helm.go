@@ -20,8 +20,6 @@ const (
 	helmDeployed        = "deployed"
 	helmSuperseded      = "superseded"
 	helmFailed          = "failed"
-	helmPendingInstall  = "pending-install"
-	helmPendingUpgrade  = "pending-upgrade"
 	helmPendingRollback = "pending-rollback"
 
 	// automaticSeconds is too short for a person to react in, so what follows that soon is Helm's own doing.
@@ -67,7 +65,7 @@ func readHelmSecret(s *metav1.PartialObjectMetadata) record {
 	if modified := unixLabel(s.Labels["modifiedAt"]); r.write.at == 0 && modified >= r.created {
 		r.write.at = modified
 	}
-	if strings.HasPrefix(r.status, "pending-") {
+	if r.pending() {
 		r.began = r.status
 	}
 	if r.status == helmFailed {
@@ -92,8 +90,14 @@ func (r *helmRevision) carryOver(previous record) {
 }
 
 func (r *helmRevision) topics(at ref) []topic {
-	return []topic{{indexMentions, ref{kindHelmRelease, at.namespace, r.release}}}
+	topics := []topic{{indexMentions, ref{kindHelmRelease, at.namespace, r.release}}}
+	if r.pending() || r.failed {
+		topics = append(topics, topic{indexTried, ref{namespace: at.namespace}})
+	}
+	return topics
 }
+
+func (r *helmRevision) pending() bool { return strings.HasPrefix(r.status, "pending-") }
 
 func (r *helmRevision) lastTouched() instant { return max(r.created, r.write.at) }
 
@@ -200,13 +204,11 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 		v.explainRollback(at, history, r)
 	case latest.status == helmFailed:
 		v.explainFailure(at, history, r)
-	case latest.status == helmPendingInstall || latest.status == helmPendingUpgrade:
+	case latest.pending():
 		v.explainPending(at, history, r)
 	case latest.status == helmDeployed || latest.status == helmSuperseded:
 		r.Rollout.Complete, r.Rollout.Ready = true, 1
 		return r
-	case latest.status == helmPendingRollback:
-		r.Deliberate = "being rolled back by hand"
 	default:
 		r.Deliberate = latest.status
 	}
@@ -247,8 +249,9 @@ func (v *view) explainRollback(at ref, history []*helmRevision, r *model.Resourc
 	if u := v.findRollback(at, failed); u.set.is != nil {
 		failedImage = imageName(u.set.is.images, u.restored.is.images)
 		restoredImage = imageName(u.restored.is.images, u.set.is.images)
-		why = v.failureFromEvents(u.set)
+		why = v.failureFromEvents(u.set.ref, u.set.is.uid)
 	}
+	why = cmp.Or(v.failedHook(at, failed), why)
 	r.LastWrite = failed.attribution()
 	r.Rollout.Wanted, r.Rollout.RolledBack = failed.version(failedImage), true
 	r.Rollout.Older = []model.Version{restored.version(restoredImage)}
@@ -260,19 +263,19 @@ func (v *view) explainRollback(at ref, history []*helmRevision, r *model.Resourc
 	}
 }
 
-// failureFromEvents reads from Events why a ReplicaSet's pods, gone by now, did not come up.
-func (v *view) failureFromEvents(set found[*replicaSet]) string {
-	if d := v.refusalEvent(set.ref, set.is.uid, nil); d.problem != nil {
+// failureFromEvents reads from Events why an owner's pods, gone by now, did not come up.
+func (v *view) failureFromEvents(owner ref, uid string) string {
+	if d := v.refusalEvent(owner, uid, nil); d.problem != nil {
 		return d.problem.Message
 	}
-	ofPods := siblingEvents(ref{kindPod, set.namespace, set.name + "-"})
+	ofPods := siblingEvents(ref{kindPod, owner.namespace, owner.name + "-"})
 	if e := v.latestIn(ofPods, "", hasReason(reasonFailed)); e != nil {
 		return withDetail("its image could not be pulled", pullFailure(e.message))
 	}
 	if v.latestIn(ofPods, "", hasReason(reasonBackOff)) != nil {
 		return "its containers kept crashing"
 	}
-	if e := v.latestIn(ofPods, "", func(*event) bool { return true }); e != nil {
+	if e := v.latestIn(ofPods, "", anyEvent); e != nil {
 		return e.message
 	}
 	return ""
@@ -280,15 +283,15 @@ func (v *view) failureFromEvents(set found[*replicaSet]) string {
 
 func (v *view) explainFailure(at ref, history []*helmRevision, r *model.Resource) {
 	latest, workloads := history[0], v.releasedBy(at)
-	unsettled := workloads.unsettled()
-	if unsettled == nil && workloads.changedBy(latest) {
-		// Helm only stopped waiting: what it applied runs.
+	unsettled, hook := workloads.unsettled(), v.failedHook(at, latest)
+	if unsettled == nil && workloads.changedBy(latest) && (hook == "" || len(v.jobsOf(at, latest)) > 0) {
+		// Helm only stopped waiting: what it applied runs, and a Job that is still there is judged by itself.
 		r.Rollout.Complete, r.Rollout.Ready = true, 1
 		return
 	}
 	problem := &model.Problem{
 		Class: model.Definite, Code: "HelmReleaseFailed",
-		Message: fmt.Sprintf("Helm marked revision %d as failed", latest.number),
+		Message: withDetail(fmt.Sprintf("Helm marked revision %d as failed", latest.number), hook),
 		Fix:     v.helm(at.namespace, "status", at.name),
 	}
 	r.Rollout.Problem = problem
@@ -306,22 +309,45 @@ func (v *view) explainFailure(at ref, history []*helmRevision, r *model.Resource
 	}
 }
 
-// explainPending leaves the verdict to the workloads once the release has changed them. Until then it can stall.
+// explainPending waits for the release's hooks and workloads, which are judged by themselves. Once they
+// have settled, only an interrupted Helm leaves it pending, and nothing but a rollback ends that.
 func (v *view) explainPending(at ref, history []*helmRevision, r *model.Resource) {
 	latest, workloads := history[0], v.releasedBy(at)
-	switch {
-	case len(history) > 1 && history[1].failed || v.rolledBack(at, history[1:]):
+	var awaited string
+	if slices.ContainsFunc(v.jobsOf(at, latest), func(j found[*job]) bool { return j.is.running() }) {
+		awaited = "waiting for its hooks and Jobs"
+	} else if workloads.unsettled() != nil {
+		awaited = "waiting for its workloads"
+	}
+	retried := latest.status != helmPendingRollback && (len(history) > 1 && history[1].failed || v.rolledBack(at, history[1:]))
+	if awaited != "" && retried {
 		r.Unknown = "a new revision is being tried"
-	case workloads.unsettled() != nil || workloads.changedBy(latest):
-		r.Deliberate, r.UnderWay = "waiting for its workloads", true
-	default:
-		r.Rollout.Problem = &model.Problem{
-			Code:    "HelmReleasePending",
-			Message: fmt.Sprintf("revision %d is %s and has changed no workload; a hook may hang, or Helm was interrupted", latest.number, latest.status),
-			Fix:     v.helm(at.namespace, "status", at.name),
-		}
-		if good := lastGood(history); good != nil {
+		return
+	} else if awaited != "" {
+		r.Deliberate, r.UnderWay = awaited, true
+		return
+	}
+
+	problem := &model.Problem{Code: "HelmReleasePending"}
+	good, applied := lastGood(history), workloads.changedBy(latest) || latest.status == helmPendingRollback
+	state, back := "has changed no workload", cmp.Or(good, latest)
+	if applied {
+		// A rollback to the pending revision itself keeps what runs.
+		state, back = "its workloads are ready", latest
+	}
+	problem.Message = fmt.Sprintf("revision %d is still %s and %s; if Helm was interrupted, it refuses every upgrade until a rollback",
+		latest.number, latest.status, state)
+	problem.Fix = v.helm(at.namespace, "rollback", at.name, strconv.Itoa(back.number))
+	if v.withheld(kindJob) && v.runsJobSince(at.namespace, latest.created) {
+		problem.Class = model.Slow
+	}
+	if !applied {
+		r.Rollout.Problem = problem
+		if good != nil {
 			r.Rollout.Older = []model.Version{good.version("")}
 		}
+		return
 	}
+	r.Rollout.Complete, r.Rollout.Ready = true, 1
+	r.Condition = &model.Condition{State: model.ConditionInProgress, Problem: problem, Progress: model.Progress{Goal: r.Rollout.Wanted.ID}}
 }

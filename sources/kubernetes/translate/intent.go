@@ -15,6 +15,7 @@ const (
 	betweenReleases
 	betweenSteps
 	awaitingMinReady
+	awaitingRoom
 )
 
 // String is the text for [model.Resource.Deliberate].
@@ -31,6 +32,7 @@ func (i intent) String() string {
 		betweenReleases:     "between releases",
 		betweenSteps:        "between the steps of its strategy",
 		awaitingMinReady:    "its new pods are waiting out minReadySeconds",
+		awaitingRoom:        "its pods have a negative priority, and wait for spare room",
 	}[i]
 }
 

@@ -7,6 +7,7 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -28,13 +29,18 @@ const (
 type family struct {
 	template
 	owner ref
+	// spare pods have a negative priority: they hold room, and give way to any other.
+	spare bool
+	// finite pods are meant to end.
+	finite bool
 }
 
 type pod struct {
 	family unique.Handle[family]
 	node   unique.Handle[string]
-	uid    string
-	// trouble is nil unless the pod's own status says why it is not ready.
+	// details is nil on most pods: those that are ready and have not been restarted.
+	details *podDetails
+	// trouble is nil unless the pod's own status says why it is not ready, or why it failed.
 	trouble *trouble
 	created instant
 	// unreadySince is zero on a ready pod, and where the status does not tell.
@@ -46,6 +52,15 @@ type pod struct {
 	// wasReady is set on a pod that is not ready now, and has been.
 	wasReady           bool
 	deleting, finished bool
+	// mounted is set once its volumes are, and began once one of its containers has run.
+	mounted, began bool
+}
+
+type podDetails struct {
+	uid string
+	// claims are kept only while the pod has no node.
+	claims  []string
+	crashes []crashLog
 }
 
 func podKind() *Kind {
@@ -60,16 +75,20 @@ func podKind() *Kind {
 		Essential: true, machineMade: true,
 		fields: slices.Concat(podSpecFields("spec"), conditionFields(),
 			under("status.containerStatuses", status...), under("status.initContainerStatuses", status...),
-			under("spec", "nodeName", "readinessGates.conditionType",
+			under("spec", "nodeName", "priority", "restartPolicy", "readinessGates.conditionType",
+				"volumes.name", "volumes.persistentVolumeClaim.claimName", "volumes.ephemeral",
 				"containers.resources.limits.memory", "initContainers.resources.limits.memory"),
-			under("status", "phase", "startTime", "conditions.lastTransitionTime")),
+			under("status", "phase", "reason", "message", "startTime", "conditions.lastTransitionTime")),
 		reader: readerOf[corev1.Pod]{record: readPod, clean: cleanPod},
 	}
 }
 
 func readPod(p *corev1.Pod) record {
 	r := &pod{
-		family:   unique.Make(family{readTemplate(p.Labels, &p.Spec), ownerOf(&p.ObjectMeta)}),
+		family: unique.Make(family{
+			template: readTemplate(p.Labels, &p.Spec), owner: ownerOf(&p.ObjectMeta), spare: ptr.Deref(p.Spec.Priority, 0) < 0,
+			finite: p.Spec.RestartPolicy == corev1.RestartPolicyNever || p.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
+		}),
 		node:     unique.Make(p.Spec.NodeName),
 		created:  instantOf(p.CreationTimestamp),
 		stage:    stageOf(p),
@@ -77,8 +96,21 @@ func readPod(p *corev1.Pod) record {
 		deleting: p.DeletionTimestamp != nil,
 		finished: p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed,
 	}
-	if r.active() && !r.ready {
-		r.uid = string(p.UID)
+	r.began = r.finished || r.stage > stageScheduled || slices.ContainsFunc(p.Status.InitContainerStatuses, hasRun)
+	r.mounted = r.began || podCondition(p, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue
+	if p.Status.Phase == corev1.PodFailed {
+		r.trouble = readFailure(p)
+	}
+	if !r.active() {
+		return r
+	}
+	if crashes := readCrashes(p); len(crashes) > 0 || !r.ready {
+		r.details = &podDetails{uid: string(p.UID), crashes: crashes}
+	}
+	if r.stage == stageCreated && !r.ready {
+		r.details.claims = claimsOf(p)
+	}
+	if !r.ready {
 		r.wasReady = turnedUnready(p)
 		r.unreadySince = unreadySince(p)
 		r.trouble = readTrouble(p)
@@ -87,8 +119,13 @@ func readPod(p *corev1.Pod) record {
 	return r
 }
 
+func hasRun(s corev1.ContainerStatus) bool {
+	return s.State.Running != nil || s.State.Terminated != nil || s.RestartCount > 0
+}
+
 // cleanPod drops termination messages, which are the application's own output.
 func cleanPod(p *corev1.Pod) {
+	p.Status.Message = stableText(p.Status.Message)
 	for _, status := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
 		for _, state := range []corev1.ContainerState{status.State, status.LastTerminationState} {
 			if state.Terminated != nil {
@@ -171,12 +208,21 @@ func stageOf(p *corev1.Pod) uint8 {
 	return uint8(min(stage, stageRunning-1))
 }
 
-// carryOver remembers that the pod was ready, which a status with no timestamps cannot show.
+// carryOver remembers what the status no longer shows: that the pod was ready, its earlier crashes, and the registry's answer.
 func (p *pod) carryOver(previous record) {
 	before := previous.(*pod)
 	same := before.created == p.created && before.family == p.family && before.node == p.node && before.active()
-	if same && p.unready() && p.stage >= stageRunning && (before.ready || before.wasReady) {
+	if !same {
+		return
+	}
+	if p.unready() && p.stage >= stageRunning && (before.ready || before.wasReady) {
 		p.wasReady = true
+	}
+	for i := range p.more().crashes {
+		p.details.crashes[i].carryOver(before)
+	}
+	if t, was := p.trouble, before.trouble; t != nil && was != nil && t.code == codeImagePull && t.detail == "" && t.what == was.what {
+		p.trouble = was
 	}
 }
 
@@ -184,6 +230,18 @@ func (p *pod) topics(at ref) []topic {
 	topics := append(p.labels().topics(indexPodLabels, at.namespace), labelledIn(indexPodLabels, at.namespace))
 	if owner := p.owner(); owner.name != "" {
 		topics = append(topics, topic{indexOwned, owner})
+		if p.operated() {
+			topics = append(topics, topic{indexMentions, owner})
+		}
+		if !p.spare() && slices.ContainsFunc(p.more().crashes, crashLog.repeats) {
+			topics = append(topics, topic{indexCrashing, owner})
+		}
+		if p.trouble != nil && isRejection(p.trouble.code) {
+			topics = append(topics, rejectionsOf(owner))
+		}
+	}
+	for _, name := range p.more().claims {
+		topics = append(topics, topic{indexClaimants, ref{kindClaim, at.namespace, name}})
 	}
 	return topics
 }
@@ -191,6 +249,10 @@ func (p *pod) topics(at ref) []topic {
 func (p *pod) owner() ref       { return p.family.Value().owner }
 func (p *pod) labels() labelSet { return p.family.Value().labels }
 func (p *pod) images() labelSet { return p.family.Value().images }
+
+func (p *pod) spare() bool      { return p.family.Value().spare }
+func (p *pod) finite() bool     { return p.family.Value().finite }
+func (p *pod) more() podDetails { return ptr.Deref(p.details, podDetails{}) }
 
 func (p *pod) podLabels() labelSet { return p.labels() }
 
@@ -202,5 +264,17 @@ func (p *pod) unready() bool { return p.active() && !p.ready }
 func (p *pod) starting() bool { return p.unready() && !p.wasReady }
 
 func (p *pod) terminating() bool { return p.deleting && !p.finished }
+
+func (p *pod) crashing() bool {
+	return p.trouble != nil && (p.trouble.code == codeCrashLoop || p.trouble.code == codeOOMKilled)
+}
+
+// waitingSince is when an unready pod began to be missed.
+func (p *pod) waitingSince() instant {
+	if p.wasReady {
+		return max(p.created, p.unreadySince)
+	}
+	return p.created
+}
 
 func (p *pod) ofJob() bool { return strings.HasSuffix(kindName(p.owner().kind), "Job") }

@@ -3,12 +3,15 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/watcherd/watcherd/sources/internal/failing"
 )
 
 const (
@@ -16,6 +19,7 @@ const (
 	codeOOMKilled     = "OOMKilled"
 	codeImagePull     = "ImagePullBackOff"
 	codeUnschedulable = "Unschedulable"
+	codeInitializing  = "PodInitializing"
 	codeConfig        = "CreateContainerConfigError"
 
 	crashLoopRestarts = 3
@@ -31,29 +35,40 @@ type trouble struct {
 	image     string
 	// signalled is set when the exit code is one that the kubelet's stop signals bring about.
 	signalled bool
+	// final is set if the container will not be started again.
+	final bool
 	// what is a sentence, and detail the provider's words for it.
 	what, detail string
 }
 
 func readTrouble(p *corev1.Pod) *trouble {
-	if c := podCondition(p, corev1.PodScheduled); c.Status == corev1.ConditionFalse {
+	if c := podCondition(p, corev1.PodScheduled); c.Reason == corev1.PodReasonSchedulingGated {
+		return &trouble{code: c.Reason, what: "the pod is held back by a scheduling gate, which its controller has not lifted"}
+	} else if c.Status == corev1.ConditionFalse {
 		return &trouble{code: codeUnschedulable, what: "no node can take the pod", detail: schedulingReason(c.Message)}
 	}
 	var worst *trouble
-	consider := func(role string, containers []corev1.Container, statuses []corev1.ContainerStatus) {
-		for _, status := range statuses {
-			c := container{pod: p, role: role, status: status}
-			if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == status.Name }); i >= 0 {
-				c.spec = containers[i]
-			}
-			if t := c.trouble(); t != nil && (worst == nil || t.definite && !worst.definite) {
-				worst = t
-			}
+	for c := range containersOf(p) {
+		if t := c.trouble(); t != nil && (worst == nil || t.definite && !worst.definite) {
+			worst = t
 		}
 	}
-	consider(roleInit, p.Spec.InitContainers, p.Status.InitContainerStatuses)
-	consider("container", p.Spec.Containers, p.Status.ContainerStatuses)
 	return cmp.Or(worst, gateTrouble(p))
+}
+
+// readFailure says why a pod has ended in the phase Failed, or returns nil.
+func readFailure(p *corev1.Pod) *trouble {
+	if isRejection(p.Status.Reason) {
+		return &trouble{code: p.Status.Reason, what: "the kubelet refused or evicted its pod", detail: rejectionText(p.Status.Message)}
+	}
+	for c := range containersOf(p) {
+		if last := c.status.State.Terminated; last != nil && last.ExitCode != 0 && !c.sidecar() {
+			t := c.exit(last)
+			t.final = true
+			return t
+		}
+	}
+	return nil
 }
 
 func gateTrouble(p *corev1.Pod) *trouble {
@@ -77,7 +92,30 @@ type container struct {
 	pod    *corev1.Pod
 	role   string
 	spec   corev1.Container
-	status corev1.ContainerStatus
+	status *corev1.ContainerStatus
+}
+
+// containersOf yields the containers that have a status, init containers first.
+func containersOf(p *corev1.Pod) iter.Seq[container] {
+	return func(yield func(container) bool) {
+		each := func(role string, specs []corev1.Container, statuses []corev1.ContainerStatus) bool {
+			for i := range statuses {
+				c := container{pod: p, role: role, status: &statuses[i]}
+				for j := range specs {
+					if specs[j].Name == c.status.Name {
+						c.spec = specs[j]
+					}
+				}
+				if !yield(c) {
+					return false
+				}
+			}
+			return true
+		}
+		if each(roleInit, p.Spec.InitContainers, p.Status.InitContainerStatuses) {
+			each("container", p.Spec.Containers, p.Status.ContainerStatuses)
+		}
+	}
 }
 
 func (c container) String() string {
@@ -102,10 +140,11 @@ func (c container) trouble() *trouble {
 	}
 	t := &trouble{code: state.Waiting.Reason, container: c.status.Name, image: c.spec.Image, detail: stableText(state.Waiting.Message)}
 	switch state.Waiting.Reason {
-	case "ErrImagePull", codeImagePull, "InvalidImageName", "ErrImageNeverPull":
-		t.code, t.definite, t.detail = codeImagePull, true, pullFailure(t.detail)
+	case "ErrImagePull", codeImagePull, "InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed", "RegistryUnavailable":
+		t.code, t.detail = codeImagePull, pullFailure(t.detail)
+		t.definite = state.Waiting.Reason != "RegistryUnavailable" && !failing.PullMayPass(c.spec.Image, t.detail)
 		t.what = fmt.Sprintf("image %s of %s cannot be pulled", c.spec.Image, c)
-	case "", "ContainerCreating", "PodInitializing", codeCrashLoop, "RunContainerError":
+	case "", "ContainerCreating", codeInitializing, codeCrashLoop, "RunContainerError":
 		return c.crash()
 	default:
 		t.what = c.String() + " cannot be created"
@@ -121,15 +160,17 @@ func (c container) crash() *trouble {
 	if last == nil && !backingOff || c.readySinceStart() {
 		return nil
 	}
-	t := &trouble{
-		code: codeCrashLoop, container: c.status.Name, image: c.spec.Image, what: c.String() + " keeps crashing",
-		definite: c.restarts() >= crashLoopRestarts,
-	}
-	if last == nil {
-		return t
-	}
-	t.definite = t.definite && !ranWell(last)
+	t := c.exit(last)
+	t.definite = c.restarts() >= crashLoopRestarts && (last == nil || !ranWell(last))
+	return t
+}
+
+// exit describes how a run of the container ended. The run is nil if the status has lost it.
+func (c container) exit(last *corev1.ContainerStateTerminated) *trouble {
+	t := &trouble{code: codeCrashLoop, container: c.status.Name, image: c.spec.Image}
 	switch {
+	case last == nil:
+		t.what = c.String() + " keeps crashing"
 	case last.Reason == codeOOMKilled:
 		t.code, t.what = codeOOMKilled, c.String()+" crashes, killed for running out of memory (OOMKilled)"
 		if limit, ok := c.spec.Resources.Limits[corev1.ResourceMemory]; ok {

@@ -129,10 +129,12 @@ func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wan
 	a.rollout.Complete = a.rollout.Ready >= w.replicas && len(older) == 0
 	a.rollout.Step = ps.step(a.rollout.Ready)
 	a.awaited = active == 0 || active < set.is.replicas
-	a.diagnosis = v.diagnose(ps)
+	a.instances = instances{owner: set.ref, pods: ps}
 	if a.rollout.Complete {
+		a.diagnosis = v.diagnose(ps)
 		return a
 	}
+	a.diagnosis = v.diagnoseOwned(set.ref, ps)
 	if a.problem == nil && w.waitsForMinReady(a.rollout.Ready, set.is.available) {
 		a.deliberate = awaitingMinReady
 	}
@@ -148,6 +150,6 @@ func (v *view) assessReplicaSets(w *workloadSpec, sets []found[*replicaSet], wan
 	if refused.problem != nil && refused.problem.Code == codeQuota && moving {
 		refused.problem.Class = model.Stalled
 	}
-	a.diagnosis = refused.or(a.diagnosis)
+	a.diagnosis, a.instances.refused = refused.or(a.diagnosis), refused
 	return a
 }

@@ -324,7 +324,7 @@ func (e *emptyService) explainUnready(active pods) {
 	pool.Starting = active.count(func(p *pod) bool { return !p.wasReady || e.onLeavingNode(p) }) > 0
 	pool.Progress.Step = active.step(0)
 	if fresh := active.where((*pod).starting); len(fresh) > 0 {
-		pool.Blocked = !slices.ContainsFunc(fresh, func(c cohort) bool { return !e.lacksConfig(c.found) })
+		pool.Blocked = !slices.ContainsFunc(fresh, func(c cohort) bool { return !c.lacksConfig })
 	}
 
 	d := e.diagnose(append(e.pods.where((*pod).terminating), active...))
@@ -346,12 +346,6 @@ func (e *emptyService) explainUnready(active pods) {
 	pool.Problem = d.problem
 	e.resource.DependsOn = e.ids(slices.DeleteFunc(append(causes, d.causes...), func(at ref) bool { return at == e.at }))
 	e.attributeToBackers()
-}
-
-// lacksConfig reports whether a pod cannot start for want of a Secret or ConfigMap.
-func (v *view) lacksConfig(p found[*pod]) bool {
-	kind := v.diagnosePod(p).problem.Failing.Kind
-	return kind == "secret" || kind == "configmap"
 }
 
 // onLeavingNode reports whether the pod's node is being removed on purpose, so that a replacement will follow.

@@ -110,12 +110,17 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 	}
 	a.setVersions(s.wanted(outdated), older)
 	a.awaited = all.count((*pod).active) < s.replicas && (!s.ordered || all.count((*pod).unready) == 0)
-	a.diagnosis = v.diagnose(updated).or(s.blocked(v, outdated))
+	a.instances = instances{owner: at, pods: all}
+	if !r.Complete {
+		a.diagnosis = v.diagnoseOwned(at, updated)
+	}
+	a.diagnosis = a.or(s.blocked(v, outdated))
 	if a.problem == nil {
 		a.diagnosis = v.diagnose(held)
 	}
 	if a.awaited && all.size() < s.replicas {
-		a.diagnosis = v.refusalEvent(at, s.uid, all).or(a.diagnosis)
+		a.instances.refused = v.refusalEvent(at, s.uid, all)
+		a.diagnosis = a.instances.refused.or(a.diagnosis)
 	}
 
 	switch {

@@ -32,7 +32,8 @@ type story struct {
 
 func allStories() []story {
 	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories(),
-		crashStories(), deadNodeStories(), lookAlikeStories(), idleServiceStories())
+		crashStories(), deadNodeStories(), lookAlikeStories(), idleServiceStories(),
+		degradationStories(), jobStories(), hookStories(), claimStories(), autoscalerStories())
 }
 
 func TestStories(t *testing.T) {

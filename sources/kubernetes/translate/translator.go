@@ -192,7 +192,7 @@ func (t *Translator) Unlisted() []string {
 	var unlisted []string
 	for _, k := range t.kinds {
 		switch {
-		case !t.store.withheld[k.Key()]:
+		case !t.store.withheld[k.Key()], k.Optional:
 		case k.Helm:
 			unlisted = append(unlisted, k.label)
 		case k.judge != nil, k.Essential:
@@ -238,10 +238,13 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 	case v.withheld(subject.kind) && t.store.record(t.store.self(subject)) != nil:
 		resource = v.unreadable(subject, subject.kind)
 	default:
-		resource = t.byKey[subject.kind].judge(v, subject)
-		if t.byKey[subject.kind].overruled() {
-			resource = v.overruled(subject, resource)
+		// The owner of a pod may be of a kind that is not read.
+		if k := t.byKey[subject.kind]; k != nil && k.judge != nil {
+			if resource = k.judge(v, subject); k.overruled() {
+				resource = v.overruled(subject, resource)
+			}
 		}
+		resource = v.withOperatedPods(subject, resource)
 	}
 	if resource != nil {
 		v.doubtManifest(subject, resource)

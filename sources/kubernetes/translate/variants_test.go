@@ -31,7 +31,7 @@ func crashStories() []story {
 				append(app("api"), deployment("api", 1, 2, finished), replicaSet("api", 1, 2), pod("api", 1, 1, unschedulable(""))),
 				{pod("api", 1, 0, turnedUnready)},
 			},
-			want: []string{"empty-backend-pool service/api NotReady soon"},
+			want: []string{"empty-backend-pool service/api NotReady soon symptom", "failed-rollout deployment/api Unschedulable late"},
 		},
 		{
 			name: "two outages found at a start, with nothing in common",
@@ -56,6 +56,7 @@ func crashStories() []story {
 				{node("a", true), deployment("api", 1, 0, finished), replicaSet("api", 1, 0)},
 				{deployment("api", 1, 2, finished), replicaSet("api", 1, 2), pod("api", 1, 0), pod("api", 1, 1, unschedulable(""))},
 			},
+			want: []string{"degraded-workload deployment/api Unschedulable late"},
 		},
 		{
 			name: "a Flux with no history rolls back",

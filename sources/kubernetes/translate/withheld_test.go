@@ -60,15 +60,18 @@ func (w *watcher) alertsBy(seconds int) (told []string) {
 
 func TestLosingAKindEndsAndStartsNothing(t *testing.T) {
 	eachKindOfEachStory(func(s story, kind string) {
-		w := newWatcher(t)
+		whole, w := newWatcher(t), newWatcher(t)
 		for i, step := range s.steps {
+			whole.see(60*i, step...)
 			w.see(60*i, step...)
 		}
+		whole.alertsBy(3600)
 		w.alertsBy(3600)
 		w.withhold(3600, kind)
 		w.withhold(7200)
-		if told := w.alertsBy(10800); len(told) > 0 {
-			t.Errorf("%s, without %s: %v", s.name, kind, told)
+		// Time alone ends some faults, and brings others.
+		if told, want := w.alertsBy(10800), whole.alertsBy(10800); !slices.Equal(told, want) {
+			t.Errorf("%s, without %s: %v; with it, %v", s.name, kind, told, want)
 		}
 	})
 }

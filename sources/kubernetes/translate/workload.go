@@ -53,7 +53,8 @@ type assessment struct {
 	// awaited is set while its controller has yet to create a pod.
 	awaited bool
 	// asked is when the wanted version was first asked for, if that is known.
-	asked instant
+	asked     instant
+	instances instances
 }
 
 func workloadFields(more ...string) []string {
@@ -70,11 +71,19 @@ func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int
 	if w.labels == w.template.labels {
 		w.labels = w.template.labels // One copy of the text will do.
 	}
-	if name := m.Annotations[releaseNameAnnotation]; name != "" {
+	if w.release = releaseOf(m); w.release.name != "" {
 		w.writes = specWrites(m)
-		w.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
 	}
 	return w
+}
+
+// releaseOf returns the Helm release that installed an object, if any did.
+func releaseOf(m *metav1.ObjectMeta) ref {
+	name := m.Annotations[releaseNameAnnotation]
+	if name == "" {
+		return ref{}
+	}
+	return ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
 }
 
 func (w *workloadSpec) common() *workloadSpec { return w }
@@ -100,6 +109,9 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	}
 	a := w.assess(v, at)
 	r := v.resource(at, w.common().meta)
+	if a.deliberate == noIntent && a.instances.pods.waitForRoom() {
+		a.deliberate = awaitingRoom
+	}
 	if r.Deliberate == "" {
 		why := cmp.Or(a.idle, a.deliberate)
 		r.Deliberate, r.UnderWay = why.String(), why.endsByItself()
@@ -111,14 +123,15 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	rollout := a.rollout
 	r.Rollout = &rollout
 	var causes []ref
+	r.Degradation, causes = v.degradation(a.instances, w.common().replicas)
 	if !rollout.Complete {
-		rollout.Problem, causes = a.problem, a.causes
+		rollout.Problem, causes = a.problem, append(causes, a.causes...)
 		if v.partial() {
 			w.shortfall(v, at).doubtRollout(r)
 		}
 	}
 	// If the restored version breaks later, the release is not the cause.
-	brokeLater := rollout.Finished && !rollout.Complete
+	brokeLater := rollout.Finished && (!rollout.Complete || r.Degradation != nil)
 	if release, failed := v.failedReleaseOf(w.common()); failed && !brokeLater {
 		causes = append(causes, release)
 	}

@@ -106,6 +106,7 @@ func deploymentStories() []story {
 		{
 			name:  "scaling up with no room, first seen then",
 			steps: []objects{append(app("api"), deployment("api", 1, 2, finished), replicaSet("api", 1, 2), pod("api", 1, 1, unschedulable("")))},
+			want:  []string{"degraded-workload deployment/api Unschedulable late"},
 		},
 		{
 			name: "every pod of a finished rollout crashes", steps: []objects{app("api", finished), {pod("api", 1, 0, crashed(3, 1, "Error"))}},
@@ -200,6 +201,7 @@ func statefulAndDaemonStories() []story {
 		{
 			name:  "a DaemonSet first seen with a dead node and a new one",
 			steps: []objects{append(append(objects{}, agent...), node("b", false), daemonPod(1, "b", turnedUnready), newNode, daemonSet(1, 3), daemonPod(1, "c", cannotPull))},
+			want:  []string{"degraded-workload daemonset/agent ImagePullBackOff soon"},
 		},
 		{
 			name:  "a DaemonSet updated on delete",
