@@ -29,6 +29,7 @@ type Condition struct {
 	OldSeverity Severity
 	// Unproven is set while the last attempt is not known to have worked. A definite failure before it then still stands.
 	Unproven bool
-	// Routine is set on work that recurs by itself, such as a scheduled run. One look does not wait for it.
-	Routine bool
+	// Routine is set on work that may be under way at any time, as a Job may. Only the gate of
+	// the deploy that started it waits for it. None waits for Scheduled work, which no deploy starts.
+	Routine, Scheduled bool
 }

@@ -56,6 +56,7 @@ func (e *Engine) Assess(request Request) []Assessment {
 		if request.Expect != nil {
 			a.Expectation = request.Expect(status)
 		}
+		a.passOverRoutine(mode.afterDeploy && a.Complete)
 		a.separateNotes()
 		if mode.afterDeploy {
 			e.applyDeployRules(&a)
@@ -74,14 +75,16 @@ func (e *Engine) Assess(request Request) []Assessment {
 	return assessments
 }
 
+func (a *Assessment) passOverRoutine(awaited bool) {
+	if c := a.Resource.Condition; c != nil && c.Routine && (c.Scheduled || !awaited) && len(a.Faults) > 0 {
+		a.Standing, a.Why, a.Faults = Deliberate, a.Faults[0].Finding.Cause.Message, nil
+	}
+}
+
 func (a *Assessment) separateNotes() {
 	all := a.Faults
 	a.Faults = nil
 	for _, fault := range all {
-		if c := a.Resource.Condition; c != nil && c.Routine {
-			a.Standing = Healthy
-			continue
-		}
 		if fault.Finding.Severity == model.Info {
 			if !a.InUse || a.Resource.Pool == nil {
 				a.Notes = append(a.Notes, fault.Finding)

@@ -23,7 +23,7 @@ func (c cluster) check(text string) *process {
 }
 
 func (c cluster) apply(manifest string) string {
-	return "kubectl -n " + c.namespace + " apply -f " + c.write("objects.yaml", manifest)
+	return "kubectl -n " + c.namespace + " apply -f " + c.write("objects.yaml", "---\n"+manifest)
 }
 
 func jobSpec(tag string) string {
@@ -36,6 +36,9 @@ func jobs(c cluster) {
 	}
 	c.start(brief+"-o json -- "+job("load-1", "fail")).exits(1, "exits with code 1").finds("firing failed-resource load-1 BackoffLimitExceeded")
 	c.start(brief+"-- "+job("load-2", "done")).exits(0, "Job jobs/load-1: a later run has outdone it", "verified  Job jobs/load-2")
+	// The gate waits for a Job that the command made, and for no other.
+	c.start("verify --only-named --timeout 5s -o json -- "+job("index", "endless")).exits(3).finds("pending failed-resource index StillRunning")
+	c.start(brief+"-- "+job("seed", "done")).exits(0, "skipped   Job jobs/index")
 }
 
 func cronJob(c cluster) {
@@ -97,7 +100,7 @@ func killedHelm(c cluster) {
 		c.t.Fatal(err)
 	}
 	helm.exits(-1)
-	c.check("StillRunning").finds("pending failed-resource migrate StillRunning")
+	c.check("waiting for its hooks").finds()
 
 	c.must("kubectl -n killed delete job migrate")
 	p := c.check("HelmReleasePending")

@@ -11,7 +11,7 @@ import (
 )
 
 // churn plays the controllers and kubelets of a healthy cluster: a Deployment,
-// a StatefulSet and a DaemonSet, each with a Service.
+// a StatefulSet and a DaemonSet, each with a Service, and the kinds of churn_kinds_test.go.
 type churn struct {
 	*watcher
 	random *rand.Rand
@@ -35,10 +35,11 @@ func (p placed) pod(edits ...podEdit) *corev1.Pod {
 }
 
 func TestHealthyChurnIsSilent(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(60) {
 		c := newChurn(t, seed)
 		actions := []func(){c.roll, c.recreate, c.scale, c.drain, c.evictSpot, c.rollAgent, c.rollDatabase, c.reinstall}
-		for range 15 {
+		actions = append(actions, c.otherKinds()...)
+		for range 25 {
 			actions[c.random.IntN(len(actions))]()
 			// A second outage within the recovery time would count as the first going on.
 			c.now += 61

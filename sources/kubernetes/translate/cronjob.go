@@ -94,7 +94,7 @@ func judgeCronJob(v *view, at ref) *model.Resource {
 			}
 		}
 		r.Condition.Progress.Goal += fmt.Sprint(" since ", succeeded)
-		r.Condition.Routine = r.Condition.State == model.ConditionInProgress
+		r.Condition.Scheduled = true
 	}
 	if problem := r.Condition.Problem; problem != nil {
 		problem.Message = withDetail("its Job "+run.name, problem.Message)

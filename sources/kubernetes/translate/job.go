@@ -196,6 +196,7 @@ func (v *view) assessRun(j found[*job]) (*model.Condition, []ref) {
 	if d.problem.Code == codeInitializing {
 		c.State = model.ConditionInProgress
 	}
+	c.Routine = c.State == model.ConditionInProgress
 	c.Progress = model.Progress{Goal: fmt.Sprint(ps.count(func(p *pod) bool { return p.began }), " pods have run"), Step: waiting.step(0)}
 	return c, d.causes
 }
@@ -209,7 +210,7 @@ func (v *view) explainFailedRun(at ref, failure jobFailure, ended instant) *mode
 	} else {
 		problem.Message = v.failureFromEvents(at, "")
 	}
-	verdict := withDetail(failure.reason, failure.message)
+	verdict := cmp.Or(failure.message, failure.reason)
 	if problem.Message != "" {
 		verdict += "; " + problem.Message
 	}
