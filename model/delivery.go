@@ -13,6 +13,8 @@ const (
 	Machines Audience = "machines"
 	// People get each incident's present state.
 	People Audience = "people"
+	// Rollouts is for a destination that gets each outcome of each rollout, and no findings.
+	Rollouts Audience = "rollouts"
 )
 
 // Destination is somewhere that findings are sent. Its name keys its outbox
@@ -35,6 +37,8 @@ type Delivery struct {
 	Queued   time.Time
 	// Transition is set for machines.
 	Transition Transition
+	// Rollout is set for the audience Rollouts.
+	Rollout RolloutRecord
 }
 
 // Alert is an incident's present state, as people are told it.

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Outcome is what became of a rollout.
 type Outcome string
@@ -40,6 +43,19 @@ type RolloutRecord struct {
 	Installation string `json:"installation,omitempty"`
 }
 
+// Sentence tells of a rollout that worked: "Deployment shop/api in prod now serves api:1.5, after 46s; by helm".
+func (r RolloutRecord) Sentence() string {
+	sentence := r.Kind + " " + r.Name
+	if cluster := r.Labels[LabelCluster]; cluster != "" {
+		sentence += " in " + cluster
+	}
+	sentence += fmt.Sprintf(" now serves %s, after %s", r.To, r.FinishedAt.Sub(r.StartedAt).Round(time.Second))
+	if r.Change != nil {
+		sentence += "; by " + r.Change.Who()
+	}
+	return sentence
+}
+
 // RolloutQuery selects rollouts. Its fields mean what those of a [Query] do.
 type RolloutQuery struct {
 	Resource, Actor string
@@ -70,4 +86,13 @@ type RolloutStats struct {
 // FailureRate is from 0 to 1, and 0 if there was no rollout.
 func (s RolloutStats) FailureRate() float64 {
 	return float64(s.Failed) / float64(max(s.Worked+s.Failed, 1))
+}
+
+// String gives the three figures: "12, of which 2 failed (17%); median time to restore 14 min".
+func (s RolloutStats) String() string {
+	text := fmt.Sprintf("%d, of which %d failed (%.0f%%)", s.Worked+s.Failed, s.Failed, 100*s.FailureRate())
+	if s.Restored > 0 {
+		text += fmt.Sprintf("; median time to restore %.0f min", max(s.TimeToRestore.Minutes(), 1))
+	}
+	return text
 }

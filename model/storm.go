@@ -59,4 +59,6 @@ type Digest struct {
 	From time.Time
 	// Open holds info incidents too. Both lists are cut at [MaxLimit].
 	Open, Resolved []Alert
+	// Rollouts are the whole installation's, so they are zero for a destination that gets only some findings.
+	Rollouts RolloutStats
 }

@@ -94,7 +94,7 @@ func New(o Options) (*Dispatcher, error) {
 	d := &Dispatcher{silences: &silenceScheduler{Options: o, wake: make(chan struct{}, 1), stored: map[string]time.Time{}}}
 	router := &router{destinations: o.Destinations, routes: o.Routes, log: o.Logger, unknown: map[string]bool{}}
 	for _, to := range o.Destinations {
-		if (to.Transitions == nil) == (to.Alerts == nil) {
+		if findings := to.Transitions != nil || to.Alerts != nil; findings == (to.Rollouts != nil) || to.Transitions != nil && to.Alerts != nil {
 			return nil, fmt.Errorf("destination %q needs exactly one sender", to.Name)
 		}
 		if (to.Summaries == nil || to.Alerts == nil) && (to.Gathering.Wait > 0 || to.Digest != nil || to.RemindAfter > 0) {

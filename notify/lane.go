@@ -31,6 +31,14 @@ type lane struct {
 func (l *lane) run(ctx, finishing context.Context) {
 	l.requests.finishing = finishing
 	q := &queue{store: l.store, to: l.to.outbox(), log: l.log, backoff: l.requests.holds.backoff, finishing: finishing}
+	if l.to.Rollouts != nil {
+		for l.requests.ready(ctx) {
+			if !l.sendRollouts(ctx, q) {
+				waitFor(ctx, l.wake, idleInterval)
+			}
+		}
+		return
+	}
 	if l.to.Alerts == nil {
 		w := &transitionWriter{to: l.to, router: l.router, queue: q, requests: l.requests}
 		for l.requests.ready(ctx) {

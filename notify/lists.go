@@ -17,6 +17,16 @@ type lister struct{ *reader }
 // digestSince counts an incident as resolved once this destination's part has ended, even if it goes on elsewhere.
 func (l lister) digestSince(ctx context.Context, from time.Time) (model.Digest, error) {
 	digest := model.Digest{From: from}
+	// Store is released, so what came later is optional.
+	type withRollouts interface {
+		RolloutStats(ctx context.Context, since time.Time) (model.RolloutStats, error)
+	}
+	if store, ok := l.store.(withRollouts); ok && l.router.reaches(l.to, model.Finding{}) {
+		var err error
+		if digest.Rollouts, err = store.RolloutStats(ctx, from); err != nil {
+			return digest, err
+		}
+	}
 	notified, err := l.notifiedSince(ctx)
 	if err != nil {
 		return digest, err

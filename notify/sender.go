@@ -41,12 +41,13 @@ type Refresher interface {
 	RefreshInterval() time.Duration
 }
 
-// Destination is a named sender. Exactly one of Transitions and Alerts is set.
+// Destination is a named sender. Exactly one of Transitions, Alerts and Rollouts is set.
 type Destination struct {
 	Name        string
 	Transitions TransitionSender
 	Alerts      AlertSender
 
+	Rollouts *Rollouts
 	// OnlyRouted limits the destination to the findings whose route or tag names
 	// it. Otherwise it gets all but those that name another of its Kind.
 	OnlyRouted bool
@@ -72,6 +73,9 @@ func Outboxes(destinations []Destination) []model.Destination {
 }
 
 func (d Destination) outbox() model.Destination {
+	if d.Rollouts != nil {
+		return model.Destination{Name: d.Name, Audience: model.Rollouts}
+	}
 	if d.Alerts != nil {
 		return model.Destination{Name: d.Name, Audience: model.People}
 	}

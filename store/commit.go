@@ -15,7 +15,7 @@ func (s *Store) Commit(ctx context.Context, b model.Batch) error {
 		return nil
 	}
 	return s.write(ctx, "commit", func(t *txn) error {
-		c, err := s.newCommit(t, len(b.Transitions)+len(b.Incidents)+len(b.Rejects))
+		c, err := s.newCommit(t, len(b.Transitions)+len(b.Incidents)+len(b.Rejects)+len(b.Outcomes))
 		if err != nil {
 			return err
 		}
@@ -26,6 +26,7 @@ func (s *Store) Commit(ctx context.Context, b model.Batch) error {
 			each(b.Incidents, c.saveIncident),
 			each(b.Changes, c.saveChange),
 			each(b.Rollouts, c.saveRollout),
+			each(b.Outcomes, c.queueOutcome),
 			each(b.Memories, c.saveMemory),
 			func() error { return c.saveRejects(b.Rejects) },
 		} {
@@ -114,7 +115,7 @@ func (c *commit) saveTransition(t model.Transition) error {
 	if err != nil || added == 0 {
 		return err
 	}
-	return c.enqueue(model.Machines, t.ID, seq)
+	return c.enqueue(model.Machines, t.ID, seq, sql.NullString{})
 }
 
 func (c *commit) saveIncident(i model.Incident) error {
@@ -134,20 +135,20 @@ func (c *commit) saveIncident(i model.Incident) error {
 	if err != nil {
 		return err
 	}
-	return c.enqueue(model.People, i.ID, c.number())
+	return c.enqueue(model.People, i.ID, c.number(), sql.NullString{})
 }
 
 // enqueue adds a delivery for each destination of an audience. A subject that is already queued keeps its place.
-func (c *commit) enqueue(audience model.Audience, subject string, seq int64) error {
+func (c *commit) enqueue(audience model.Audience, subject string, seq int64, body sql.NullString) error {
 	for _, d := range c.destinations {
 		if d.Audience != audience {
 			continue
 		}
 		_, err := c.exec(`
-			INSERT INTO outbox (installation, destination, audience, subject, seq, revision, queued_at)
-			VALUES ($1, $2, $3, $4, $5, $5, $6)
+			INSERT INTO outbox (installation, destination, audience, subject, seq, revision, queued_at, body)
+			VALUES ($1, $2, $3, $4, $5, $5, $6, $7)
 			ON CONFLICT (installation, audience, subject, destination) DO UPDATE SET revision = excluded.revision`,
-			d.Name, string(audience), subject, seq, c.now)
+			d.Name, string(audience), subject, seq, c.now, body)
 		if err != nil {
 			return err
 		}

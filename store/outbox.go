@@ -13,16 +13,19 @@ import (
 // beginning after the given [model.Delivery.Position].
 func (s *Store) Deliveries(ctx context.Context, to model.Destination, after int64, limit int) ([]model.Delivery, error) {
 	scan := func(rows *sql.Rows, d *model.Delivery) error {
-		var transition []byte
+		var body []byte
 		d.Destination = to
-		err := rows.Scan(&d.Subject, &d.Position, &d.Revision, (*timeColumn)(&d.Queued), &transition)
+		err := rows.Scan(&d.Subject, &d.Position, &d.Revision, (*timeColumn)(&d.Queued), &body)
 		if err != nil || to.Audience == model.People {
 			return err
 		}
-		return json.Unmarshal(transition, &d.Transition)
+		if to.Audience == model.Rollouts {
+			return json.Unmarshal(body, &d.Rollout)
+		}
+		return json.Unmarshal(body, &d.Transition)
 	}
 	return list(ctx, s, "read outbox", scan, `
-		SELECT o.subject, o.seq, o.revision, o.queued_at, h.body
+		SELECT o.subject, o.seq, o.revision, o.queued_at, coalesce(o.body, h.body)
 		FROM outbox o LEFT JOIN history h ON h.seq = o.seq
 		WHERE o.installation = $1 AND o.destination = $2 AND o.audience = $3 AND o.seq > $4
 		ORDER BY o.seq LIMIT $5`, to.Name, string(to.Audience), after, pageSize(limit))

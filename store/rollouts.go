@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -56,4 +57,13 @@ func (c *commit) saveRollout(r model.RolloutRecord) error {
 		r.ID, r.StartedAt.UnixMicro(), string(r.Outcome), nullTime(r.FinishedAt), r.Incident, r.Release,
 		key(fold(r.Resource)), key(fold(actorOf(r.Change))), asJSON(&r))
 	return err
+}
+
+func (c *commit) queueOutcome(r model.RolloutRecord) error {
+	r.Installation = c.installation
+	body, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return c.enqueue(model.Rollouts, r.ID+"-"+string(r.Outcome), c.number(), sql.NullString{String: clean(string(body)), Valid: true})
 }

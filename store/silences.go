@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -161,7 +162,7 @@ func (s *Store) requeue(t *txn, incidents ...string) error {
 	if c.destinations, err = s.destinationsOf(t); err != nil {
 		return err
 	}
-	return each(incidents, func(id string) error { return c.enqueue(model.People, id, c.number()) })()
+	return each(incidents, func(id string) error { return c.enqueue(model.People, id, c.number(), sql.NullString{}) })()
 }
 
 func silenceByID(t *txn, id string) (model.Silence, error) {

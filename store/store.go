@@ -95,7 +95,7 @@ func checkDestinations(destinations []model.Destination) error {
 			return errors.New("a destination has no name")
 		case seen[d.Name]:
 			return fmt.Errorf("two destinations are named %q", d.Name)
-		case d.Audience != model.Machines && d.Audience != model.People:
+		case d.Audience != model.Machines && d.Audience != model.People && d.Audience != model.Rollouts:
 			return fmt.Errorf("destination %q has the unknown audience %q", d.Name, d.Audience)
 		}
 		seen[d.Name] = true

@@ -23,6 +23,8 @@ type NATS struct {
 	Stream          string        `yaml:"stream"`
 	CreateStream    bool          `yaml:"create_stream"`
 	SubjectPrefix   string        `yaml:"subject_prefix"`
+	Rollouts        bool          `yaml:"rollouts"`
+	RolloutsPrefix  string        `yaml:"rollouts_subject_prefix"`
 	DuplicateWindow time.Duration `yaml:"duplicate_window"`
 	MaxBytes        string        `yaml:"max_bytes"`
 	Domain          string        `yaml:"domain"`

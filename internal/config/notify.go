@@ -154,6 +154,7 @@ func (n Notify) check(r *report) {
 		key := fmt.Sprintf("notify.routes[%d]", i)
 		route.check(r, key, names)
 		route.checkMention(r, key+".mention", n.All())
+		route.checkRollouts(r, key+".rollouts", n.All())
 	}
 	for i, w := range n.Maintenance {
 		key := fmt.Sprintf("notify.maintenance[%d]", i)

@@ -15,6 +15,8 @@ type Route struct {
 	Match   model.Matcher `yaml:"match"`
 	To      []string      `yaml:"to"`
 	Mention oneOrMore     `yaml:"mention"`
+	// Rollouts asks for a line when a matching rollout has worked.
+	Rollouts bool `yaml:"rollouts"`
 }
 
 func (route Route) check(r *report, key string, destinations []string) {
@@ -43,5 +45,21 @@ func (route Route) checkMention(r *report, key string, destinations []Destinatio
 	}
 	if !slices.ContainsFunc(destinations, func(d Destination) bool { return d.Slack != nil && slices.Contains(route.To, d.Name) }) {
 		r.add(key, "needs a Slack destination in the route's to")
+	}
+}
+
+func (route Route) checkRollouts(r *report, key string, destinations []Destination) {
+	if !route.Rollouts {
+		return
+	}
+	if !slices.ContainsFunc(destinations, func(d Destination) bool {
+		return (d.Slack != nil || d.Teams != nil) && slices.Contains(route.To, d.Name)
+	}) {
+		r.add(key, "needs a Slack or Teams destination in the route's to; NATS has a rollouts key of its own")
+	}
+	for _, c := range route.Match.Criteria() {
+		if slices.Contains([]string{"incident", "detector", "severity", "cause"}, c.Key) {
+			r.add(key, "cannot be in a route that matches on "+c.Key+", which a rollout does not have")
+		}
 	}
 }

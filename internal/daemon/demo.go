@@ -115,7 +115,7 @@ func (d *daemon) checkNothingSetAside(ctx context.Context) error {
 
 // deliver waits for each step to be sent, so that Slack shows an alert before it shows its end.
 func (d *daemon) deliver(ctx context.Context, batch model.Batch) error {
-	if err := d.store.Commit(ctx, batch); err != nil || len(batch.Transitions) == 0 {
+	if err := d.store.Commit(ctx, batch); err != nil || len(batch.Transitions)+len(batch.Outcomes) == 0 {
 		return err
 	}
 	d.announce(batch)

@@ -54,7 +54,8 @@ func (d *destinations) open(c config.Destination, o Options) (err error) {
 	case c.Slack != nil:
 		err = d.openSlack(&to, *c.Slack, o)
 	case c.NATS != nil:
-		err = d.openNATS(&to, *c.NATS, o)
+		to.Kind = "nats"
+		to.Transitions, err = d.newNATS(*c.NATS, false, o)
 	case c.Alertmanager != nil:
 		err = openAlertmanager(&to, *c.Alertmanager, o)
 	case c.Teams != nil:
@@ -74,6 +75,32 @@ func (d *destinations) open(c config.Destination, o Options) (err error) {
 		to.Gathering = notify.Gathering{Wait: o.Config.Notify.Gather, Threshold: o.Config.Notify.StormThreshold}
 	}
 	d.all = append(d.all, to)
+	return d.openRollouts(c, to, o)
+}
+
+// rolloutsSuffix cannot be in a name that the configuration gives.
+const rolloutsSuffix = "/rollouts"
+
+// openRollouts adds a destination of its own for what another is told of rollouts, so that they never hold up an alert.
+func (d *destinations) openRollouts(c config.Destination, beside notify.Destination, o Options) (err error) {
+	rollouts := notify.Rollouts{Batch: 1}
+	if c.NATS != nil && c.NATS.Rollouts {
+		n := *c.NATS
+		n.Stream, n.SubjectPrefix = "", n.RolloutsPrefix
+		if rollouts.Sender, err = d.newNATS(n, true, o); err != nil {
+			return fmt.Errorf("destination %s: %w", c.Name, err)
+		}
+	}
+	for _, route := range o.Config.Notify.Routes {
+		if route.Rollouts && slices.Contains(route.To, c.Name) && (c.Slack != nil || c.Teams != nil) {
+			rollouts.Sender, rollouts.WorkedAndMatching = beside.Alerts.(notify.RolloutSender), append(rollouts.WorkedAndMatching, route.Match)
+			// This leaves most of the channel's rate to alerts.
+			rollouts.Batch, rollouts.Pace = 20, 10*beside.Alerts.Pace()
+		}
+	}
+	if rollouts.Sender != nil {
+		d.all = append(d.all, notify.Destination{Name: c.Name + rolloutsSuffix, Kind: "rollouts", OnlyRouted: true, Rollouts: &rollouts})
+	}
 	return nil
 }
 
@@ -96,21 +123,21 @@ func (d *destinations) openSlack(to *notify.Destination, s config.Slack, o Optio
 	return err
 }
 
-func (d *destinations) openNATS(to *notify.Destination, n config.NATS, o Options) error {
+func (d *destinations) newNATS(n config.NATS, rollouts bool, o Options) (*nats.Sender, error) {
 	size, err := n.StreamSize()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	sender, err := nats.New(nats.Options{
-		URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix,
+		URL: string(n.URL), Stream: n.Stream, CreateStream: n.CreateStream, SubjectPrefix: n.SubjectPrefix, Rollouts: rollouts,
 		DuplicateWindow: n.DuplicateWindow, MaxBytes: size, Domain: n.Domain, Installation: o.Config.Installation,
 		CAFile: n.CAFile, CertFile: n.CertFile, KeyFile: n.KeyFile,
 		CredentialsFile: n.CredentialsFile, NKeySeedFile: n.NKeySeedFile, Token: string(n.Token), User: n.User, Password: string(n.Password),
 	})
 	if err == nil {
-		to.Kind, to.Transitions, d.nats = "nats", sender, append(d.nats, sender)
+		d.nats = append(d.nats, sender)
 	}
-	return err
+	return sender, err
 }
 
 func openAlertmanager(to *notify.Destination, a config.Alertmanager, o Options) error {
@@ -154,7 +181,7 @@ func (d *daemon) serveButtons(ctx context.Context) {
 	}
 }
 
-// forDemo keeps the destinations and routes, but drops mentions, gathering, reminders, digests and maintenance windows.
+// forDemo keeps the destinations and routes, but drops mentions, lines for rollouts, gathering, reminders, digests and maintenance windows.
 // It drops the app tokens too: a demo that listened would take presses meant for the real daemon.
 func forDemo(n config.Notify) config.Notify {
 	plain := func(s *config.Slack) *config.Slack {
@@ -173,7 +200,7 @@ func forDemo(n config.Notify) config.Notify {
 	}
 	n.Routes = slices.Clone(n.Routes)
 	for i := range n.Routes {
-		n.Routes[i].Mention = nil
+		n.Routes[i].Mention, n.Routes[i].Rollouts = nil, false
 	}
 	return n
 }

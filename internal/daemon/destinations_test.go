@@ -131,6 +131,20 @@ func TestTheTeamsAndPagerDutyExamplesRun(t *testing.T) {
 	}
 }
 
+func TestNATSGetsEachOutcomeOfARolloutInAStreamOfItsOwn(t *testing.T) {
+	t.Parallel()
+	server, c := natstest.Start(t), manualConfigs(t, "rollouts.md")[0]
+	c.Notify.NATS.URL, c.Notify.Slack, c.Notify.Routes = config.Secret(server.URL()), nil, nil
+	deliverRollout(t, c)
+	var subjects []string
+	for _, m := range server.Messages("WATCHERD_ROLLOUTS") {
+		subjects = append(subjects, strings.TrimPrefix(m.Subject, "watcherd.rollouts."))
+	}
+	if want := []string{"in-progress.deployment", "failed.deployment", "in-progress.deployment", "worked.deployment"}; !slices.Equal(subjects, want) {
+		t.Errorf("subjects %q, want %q", subjects, want)
+	}
+}
+
 func TestTheNATSPagesExamplesRun(t *testing.T) {
 	t.Parallel()
 	server, c := natstest.Start(t), manualConfigs(t, "nats.md")[0]

@@ -8,7 +8,6 @@ import (
 	"github.com/watcherd/watcherd/internal/config"
 	"github.com/watcherd/watcherd/internal/providers"
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/notify/nats"
 	"github.com/watcherd/watcherd/notify/slack"
 	"github.com/watcherd/watcherd/store"
 )
@@ -42,8 +41,10 @@ func probeDestination(ctx context.Context, o Options, to config.Destination) []m
 		Probe(context.Context) []model.Check
 	}
 	var checks []model.Check
-	if sender, ok := opened.all[0].Transitions.(*nats.Sender); ok {
-		checks = sender.Probe(ctx, mayCreate)
+	if to.NATS != nil {
+		for _, sender := range opened.nats {
+			checks = append(checks, sender.Probe(ctx, mayCreate)...)
+		}
 	} else if sender, ok := opened.all[0].Transitions.(prober); ok {
 		checks = sender.Probe(ctx)
 	} else if sender, ok := opened.all[0].Alerts.(prober); ok {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/api"
@@ -62,7 +63,9 @@ func (t *term) sendHeartbeats(ctx context.Context) {
 			return
 		}
 		destinations, err := t.destinationStates(ctx)
-		works := func(to destinationState) bool { return to.outage() == "" }
+		works := func(to destinationState) bool {
+			return to.outage() == "" && !strings.HasSuffix(to.Name, rolloutsSuffix)
+		}
 		if err != nil || len(destinations) > 0 && !slices.ContainsFunc(destinations, works) {
 			return
 		}

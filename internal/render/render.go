@@ -96,36 +96,37 @@ func (p *Printer) headline(f model.Finding) string {
 }
 
 func (p *Printer) details(f model.Finding) []string {
-	return []string{
+	rows := []string{
 		p.row("cause", strings.TrimPrefix(f.Cause.Code+": "+f.Cause.Message, ": ")),
 		p.row("shares", strings.TrimSpace(f.Shared.String())),
 		p.row("change", change(f.Change)),
-		p.row("fix", f.Fix),
-		p.row("resource", f.Resource),
 	}
+	if f.Change != nil {
+		rows = append(rows, p.rows("diff", strings.Split(f.Change.Diff.String(), "\n"))...)
+	}
+	rows = append(rows, p.rows("logs", f.Logs)...)
+	return append(rows, p.row("undo", f.Undo), p.row("fix", f.Fix), p.row("runbook", f.Runbook), p.row("resource", f.Resource))
+}
+
+// rows labels only the first of the values.
+func (p *Printer) rows(label string, values []string) (rows []string) {
+	for _, value := range values {
+		if value != "" {
+			rows, label = append(rows, p.row(label, value)), ""
+		}
+	}
+	return rows
 }
 
 func change(c *model.Attribution) string {
 	if c == nil {
 		return ""
 	}
-	text := c.Operation
-	if c.Actor != "" {
-		text += " by " + c.Actor
-	}
-	if !c.Time.IsZero() {
-		text += " at " + c.Time.UTC().Format("2006-01-02 15:04:05 MST")
-	}
-	if c.Reported != "" {
-		text += ", reported as " + string(c.Reported)
-	}
-	if c.TriggeredBy != "" && c.TriggeredBy != c.Actor {
-		text += ", triggered by " + c.TriggeredBy
-	}
+	text := c.Sentence()
 	if c.URL != "" {
 		text += " (" + c.URL + ")"
 	}
-	return strings.TrimSpace(text)
+	return text
 }
 
 func (p *Printer) row(label, value string) string {

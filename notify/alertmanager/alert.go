@@ -40,7 +40,7 @@ func (s *Sender) describe(a model.Alert) alert {
 		},
 		Annotations: map[string]string{
 			"summary": root.Summary, "description": root.Cause.Message, "cause": root.Cause.Code,
-			"fix": root.Fix, "resource_url": root.Link,
+			"fix": root.Fix, "undo": root.Undo, "runbook_url": root.Runbook, "resource_url": root.Link,
 		},
 		StartsAt:     cmp.Or(root.Since, a.Incident.OpenedAt),
 		GeneratorURL: notify.FindingURL(s.options.ExternalURL, root.ID),
@@ -52,7 +52,7 @@ func (s *Sender) describe(a model.Alert) alert {
 		out.Labels["demo"] = "true"
 	}
 	if c := root.Change; c != nil {
-		maps.Copy(out.Annotations, map[string]string{"actor": c.Actor, "triggered_by": c.TriggeredBy, "run_url": c.URL})
+		maps.Copy(out.Annotations, map[string]string{"actor": c.Actor, "triggered_by": c.TriggeredBy, "run_url": c.URL, "commit": c.Commit, "diff": c.Diff.String()})
 	}
 	maps.Copy(out.Annotations, relations(a))
 	if a.Acknowledgement != nil {

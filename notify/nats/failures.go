@@ -11,7 +11,6 @@ import (
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify"
 )
 
@@ -49,9 +48,9 @@ func badPayload(err error) error {
 	return &notify.Failure{Outcome: notify.BadPayload, Err: fmt.Errorf("nats: %w", err)}
 }
 
-func (s *Sender) noStream(t model.Transition) error {
+func (s *Sender) noStream(subject string) error {
 	return needsOperator(fmt.Errorf("no JetStream stream takes %s: create one for %s.>, or let watcherd create it",
-		s.subject(t), s.options.SubjectPrefix))
+		subject, s.options.SubjectPrefix))
 }
 
 // failedTLS covers an untrusted server, and one that refuses the client's certificate.
@@ -75,7 +74,7 @@ func (s *Sender) notConnected() error {
 	return fmt.Errorf("nats: %w", err)
 }
 
-func (s *Sender) classify(t model.Transition, err error) error {
+func (s *Sender) classify(subject string, err error) error {
 	if err == nil || notify.OutcomeOf(err) != notify.Retry {
 		return err
 	}
@@ -84,7 +83,7 @@ func (s *Sender) classify(t model.Transition, err error) error {
 	case errors.Is(err, natsgo.ErrMaxPayload), hasCode(err, messageTooLarge):
 		return badPayload(err)
 	case errors.Is(err, jetstream.ErrNoStreamResponse):
-		return s.noStream(t)
+		return s.noStream(subject)
 	case lacksJetStream(err):
 		return needsOperator(fmt.Errorf("%s: %w", s.noJetStream(), err))
 	case refused && refusal.Code < http.StatusInternalServerError:

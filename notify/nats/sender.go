@@ -19,9 +19,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/watcherd/watcherd/model"
 )
 
 // Options configure a [Sender].
@@ -33,6 +32,8 @@ type Options struct {
 	Stream string
 	// CreateStream makes the stream if it is missing. One that exists is never changed.
 	CreateStream bool
+	// Rollouts makes a sender of rollouts. Its defaults are then the stream WATCHERD_ROLLOUTS and the prefix "watcherd.rollouts".
+	Rollouts bool
 	// SubjectPrefix comes before EVENT.DETECTOR. Default "watcherd.findings".
 	SubjectPrefix string
 	// DuplicateWindow is how long a created stream remembers ids. Default 24 h.
@@ -74,6 +75,9 @@ type Sender struct {
 
 // New checks the options and starts connecting. A server that is down is no error.
 func New(o Options) (*Sender, error) {
+	if o.Rollouts {
+		o.SubjectPrefix = cmp.Or(o.SubjectPrefix, "watcherd.rollouts")
+	}
 	o.SubjectPrefix = cmp.Or(o.SubjectPrefix, "watcherd.findings")
 	o.DuplicateWindow = cmp.Or(o.DuplicateWindow, 24*time.Hour)
 	if err := o.check(); err != nil {
@@ -122,8 +126,7 @@ func (o Options) check() error {
 	return nil
 }
 
-// SendTransition implements notify.TransitionSender.
-func (s *Sender) SendTransition(ctx context.Context, t model.Transition) error {
+func (s *Sender) send(ctx context.Context, message *natsgo.Msg) error {
 	if err := s.connect(); err != nil {
 		return needsOperator(err)
 	}
@@ -131,31 +134,27 @@ func (s *Sender) SendTransition(ctx context.Context, t model.Transition) error {
 		return s.notConnected()
 	}
 	s.denied.Store(nil)
-	err := s.publish(ctx, t)
-	if err != nil && s.streamIsMissing(ctx, t, err) {
+	err := s.publish(ctx, message)
+	if err != nil && s.streamIsMissing(ctx, message.Subject, err) {
 		if !s.options.CreateStream {
-			return s.noStream(t)
+			return s.noStream(message.Subject)
 		}
 		if err = s.createStream(ctx); err == nil {
-			err = s.publish(ctx, t)
+			err = s.publish(ctx, message)
 		}
 	}
-	return s.classify(t, err)
+	return s.classify(message.Subject, err)
 }
 
-func (s *Sender) publish(ctx context.Context, t model.Transition) error {
-	message, err := s.message(t)
-	if err != nil {
-		return err
-	}
-	options := []jetstream.PublishOpt{jetstream.WithMsgID(t.ID), jetstream.WithRetryAttempts(0)}
+func (s *Sender) publish(ctx context.Context, message *natsgo.Msg) error {
+	options := []jetstream.PublishOpt{jetstream.WithRetryAttempts(0)}
 	if s.options.Stream != "" {
 		options = append(options, jetstream.WithExpectStream(s.options.Stream))
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	// An acknowledgement that says "duplicate" is success too.
-	_, err = s.js().PublishMsg(ctx, message, options...)
+	_, err := s.js().PublishMsg(ctx, message, options...)
 	if hasCode(err, storeFailed) && s.exceedsStream(ctx, message) {
 		return badPayload(fmt.Errorf("the message is larger than the whole stream may be: %w", err))
 	}

@@ -9,8 +9,6 @@ import (
 
 	natsgo "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/watcherd/watcherd/model"
 )
 
 // streamAge bounds a stream that watcherd creates.
@@ -19,7 +17,12 @@ const streamAge = 30 * 24 * time.Hour
 // recordOverhead is what a stream on disk adds to a message's size.
 const recordOverhead = 34
 
-func (s *Sender) streamName() string { return cmp.Or(s.options.Stream, "WATCHERD") }
+func (s *Sender) streamName() string {
+	if s.options.Rollouts {
+		return cmp.Or(s.options.Stream, "WATCHERD_ROLLOUTS")
+	}
+	return cmp.Or(s.options.Stream, "WATCHERD")
+}
 
 // subjects is the filter for all that is published.
 func (s *Sender) subjects() string { return s.options.SubjectPrefix + ".>" }
@@ -30,7 +33,7 @@ func (s *Sender) createStream(ctx context.Context) error {
 	name := s.streamName()
 	_, err := s.js().CreateStream(ctx, jetstream.StreamConfig{
 		Name:        name,
-		Description: "Findings of watcherd",
+		Description: "Events of watcherd",
 		Subjects:    []string{s.subjects()},
 		Storage:     jetstream.FileStorage,
 		MaxAge:      max(streamAge, s.options.DuplicateWindow),
@@ -63,13 +66,13 @@ func (s *Sender) exceedsStream(ctx context.Context, message *natsgo.Msg) bool {
 
 // streamIsMissing reports whether a publish failed for lack of a stream. If the subject
 // has a plain subscriber, that shows only as a timeout, so after one it asks the server.
-func (s *Sender) streamIsMissing(ctx context.Context, t model.Transition, err error) bool {
+func (s *Sender) streamIsMissing(ctx context.Context, subject string, err error) bool {
 	if !errors.Is(err, context.DeadlineExceeded) || s.denied.Load() != nil {
 		return errors.Is(err, jetstream.ErrNoStreamResponse)
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err = s.js().StreamNameBySubject(ctx, s.subject(t))
+	_, err = s.js().StreamNameBySubject(ctx, subject)
 	// An account that may publish need not be allowed to ask.
 	s.denied.Store(nil)
 	return errors.Is(err, jetstream.ErrStreamNotFound)

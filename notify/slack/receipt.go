@@ -30,6 +30,8 @@ type receipt struct {
 	Plain bool `json:"plain,omitempty"`
 	// Unthreaded is set once Slack has refused a reply as such. Replies then go to the channel.
 	Unthreaded bool `json:"unthreaded,omitempty"`
+	// LongParts has a digest of each reply that held a log or a diff.
+	LongParts []string `json:"long_parts,omitempty"`
 	// Members is the size of a storm when its summary was last repeated.
 	Members int `json:"members,omitempty"`
 }

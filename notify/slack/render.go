@@ -12,12 +12,12 @@ import (
 	"github.com/watcherd/watcherd/notify/internal/news"
 )
 
-// Limits in characters. With three links they come to under 10,000, inside
-// the total that Slack enforces but does not document.
+// Limits in characters. They keep a message inside the total that Slack enforces but does not document.
 const (
 	maxSummary    = 500
 	maxCause      = 1000
 	maxFix        = 2000
+	maxUndo       = 600
 	maxName       = 150
 	maxSymptom    = 200
 	shownSymptoms = 5
@@ -51,11 +51,14 @@ func (l renderer) alert(a model.Alert, r receipt, kind news.Kind) message {
 	d.others(a)
 	d.elsewhere(a)
 	if phase == news.Firing {
-		if a.Root.State == model.Resolved && len(a.Symptoms) > 0 {
-			d.fix(a.Symptoms[0])
-		} else {
-			d.fix(a.Root)
+		lead := a.Root
+		if lead.State == model.Resolved && len(a.Symptoms) > 0 {
+			lead = a.Symptoms[0]
 		}
+		if !l.threads {
+			d.logs(lead.Logs, shownLogs)
+		}
+		d.remedies(lead)
 		d.onCall(news.Mentions(a, news.Findings(a)...))
 		d.handling(a)
 	}
@@ -77,35 +80,6 @@ func (d *draft) cause(c model.Cause) {
 	d.text(text)
 }
 
-func (d *draft) change(f model.Finding, author string) {
-	c := f.Change
-	if c == nil {
-		return
-	}
-	d.newLine("Change: ")
-	d.text(fit(cmp.Or(c.Operation, "made"), maxName))
-	if c.Actor != "" {
-		d.text(" by " + fit(c.Actor, maxName))
-	}
-	if c.TriggeredBy != "" && c.TriggeredBy != c.Actor {
-		d.text(", triggered by " + fit(c.TriggeredBy, maxName))
-	}
-	if author != "" {
-		d.mention(author)
-	}
-	if !c.Time.IsZero() {
-		d.text(", ")
-		d.date(c.Time)
-	}
-	if c.Reported != "" {
-		d.text(", reported as " + fit(string(c.Reported), maxName))
-	}
-	if isLink(c.URL) {
-		d.text(" · ")
-		d.link(c.URL, "View the run")
-	}
-}
-
 // others names the root or the shared cause, and lists the other findings: the open ones, or all once it has resolved.
 func (d *draft) others(a model.Alert) {
 	label, count := "Also breaks:", a.OpenSymptoms
@@ -122,8 +96,14 @@ func (d *draft) others(a model.Alert) {
 	d.related(a.Root, listed, count-len(listed), shownSymptoms, label)
 }
 
-func (d *draft) fix(f model.Finding) {
-	lines := strings.Split(strings.TrimSpace(f.Fix), "\n")
+// remedies puts the way back first: it ends the outage, and the fix can then wait for the morning.
+func (d *draft) remedies(f model.Finding) {
+	d.remedy("Undo:", f.Undo, f.ID, maxUndo)
+	d.remedy("Fix:", f.Fix, f.ID, maxFix)
+}
+
+func (d *draft) remedy(label, text, finding string, longest int) {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
 		lines[i] = model.Printable(line)
 	}
@@ -131,13 +111,13 @@ func (d *draft) fix(f model.Finding) {
 	if fix == "" {
 		return
 	}
-	d.newLine("Fix:")
+	d.newLine(label)
 	switch {
 	case model.ParseFix(fix).Sentence != "":
-		d.text(" " + model.Clip(fix, maxFix))
-	case utf8.RuneCountInString(fix) > maxFix:
+		d.text(" " + model.Clip(fix, longest))
+	case utf8.RuneCountInString(fix) > longest:
 		// Half a command can do harm.
-		d.text(" too long for Slack; it is in finding " + fit(f.ID, maxName))
+		d.text(" too long for Slack; it is in finding " + fit(finding, maxName))
 	default:
 		d.code(fix)
 	}
@@ -165,6 +145,10 @@ func (d *draft) handling(a model.Alert) {
 
 func (d *draft) footer(a model.Alert) {
 	d.newLine("")
+	if isLink(a.Root.Runbook) {
+		d.link(a.Root.Runbook, "Runbook")
+		d.text(" · ")
+	}
 	if page := notify.FindingURL(d.externalURL, a.Root.ID); isLink(page) {
 		d.link(page, "Details")
 		d.text(" · ")
@@ -174,9 +158,6 @@ func (d *draft) footer(a model.Alert) {
 		d.text(" · ")
 	} else if a.Root.Resource != "" {
 		d.text(fit(a.Root.Resource, maxSummary) + " · ")
-	}
-	if a.Root.Detector != "" {
-		d.text(fit(a.Root.Detector, maxName) + " · ")
 	}
 	d.text("since ")
 	d.date(cmp.Or(a.Root.Since, a.Incident.OpenedAt))

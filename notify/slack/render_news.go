@@ -76,7 +76,7 @@ func subjectOf(a model.Alert, n news.News) model.Finding {
 func (d *draft) explain(f model.Finding, author string) {
 	d.cause(f.Cause)
 	d.change(f, author)
-	d.fix(f)
+	d.remedies(f)
 }
 
 func (d *draft) headline(a model.Alert, r receipt, kind news.Kind, subject model.Finding) {

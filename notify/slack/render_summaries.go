@@ -229,6 +229,10 @@ func (l renderer) digest(digest model.Digest) message {
 	d.bold("Digest: " + counts)
 	d.text(" since ")
 	d.date(digest.From)
+	if digest.Rollouts != (model.RolloutStats{}) {
+		d.newLine("Rollouts: ")
+		d.text(digest.Rollouts.String())
+	}
 	list(d, "Open:", silencedLast(digest.Open), lineOf)
 	list(d, endedLabel, ended, lineOf)
 	list(d, "May be deliberate:", where(digest.Open, isInfo), lineOf)

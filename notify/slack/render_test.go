@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/test/slackstub"
@@ -13,24 +14,60 @@ import (
 func TestMessage(t *testing.T) {
 	r := newRig(t)
 	f := rollback(model.Warning)
-	f.Demo = true
+	f.Demo, f.Undo, f.Runbook = true, "helm -n shop rollback api 7", "https://wiki.example.com/api"
+	f.Change.Commit, f.Change.Source = "9f2c41d07be3aa51", "https://git.example.com/shop/api.git"
+	f.Change.Diff = &model.Diff{{Field: "api.image", From: "api:1.4", To: "api:1.5"}, {Field: "api.env.DATABASE_URL"}}
 	r.tell(f, model.Finding{ID: "f2", Incident: "i1", State: model.Firing, Summary: "shop/web has no usable pod"})
 	const want = `:warning: [Demo] Warning: shop/api still serves api:1.4
 Cause: container api exits with code 1 (CrashLoopBackOff)
-Change: update by helm, 2 Mar 2026 10:00 UTC, reported as succeeded · View the run
+Change: by helm, 2 Mar 2026 10:00 UTC; it reported success · commit 9f2c41d07be3 · View the run
+• api.image: api:1.4 → api:1.5
+• api.env.DATABASE_URL changed
 Also breaks:
 • shop/web has no usable pod
+Undo:
+helm -n shop rollback api 7
 Fix:
 kubectl -n shop logs api-1 --previous
-Open the resource · silent-rollback · since 2 Mar 2026 10:00 UTC
+Runbook · Open the resource · since 2 Mar 2026 10:00 UTC
 This is a demo of watcherd. Nothing is really broken.`
 	m := r.Posts()[0]
 	if m.Shown != want {
 		t.Errorf("got:\n%s", m.Shown)
 	}
-	if m.Text != "[Demo] Warning: "+f.Summary || !slices.Equal(m.Code, []string{f.Fix}) || !slices.Equal(m.Links, []string{f.Change.URL, f.Link}) {
+	links := []string{"https://git.example.com/shop/api/commit/9f2c41d07be3aa51", f.Change.URL, f.Runbook, f.Link}
+	if m.Text != "[Demo] Warning: "+f.Summary || !slices.Equal(m.Code, []string{f.Undo, f.Fix}) || !slices.Equal(m.Links, links) {
 		t.Errorf("text %q, code %q, links %q", m.Text, m.Code, m.Links)
 	}
+}
+
+func TestTheLongPartsGoInTheThreadOnce(t *testing.T) {
+	r, f := newRig(t), rollback(model.Warning)
+	f.Logs, f.Change.Diff = []string{"starting", "panic: <!channel> no database"}, &model.Diff{{Field: "a"}, {Field: "b"}, {Field: "c"}, {Field: "d"}}
+	r.tell(f)
+	f.Summary += " still"
+	r.tell(f)
+	top := r.expect(r.Posts(), "• c changed\n• and 1 more")[0]
+	reply := r.expect(r.Replies(top.TS), "• d changed\nLast log lines:\nstarting\npanic")[0]
+	if top.Contains("panic") || len(reply.Pings) > 0 {
+		t.Errorf("top %+v, reply %+v", top, reply)
+	}
+
+	r = newRig(t)
+	r.useWebhook()
+	r.tell(f)
+	r.expect(r.Messages(), "panic")
+}
+
+func TestLinesForRolloutsAndFiguresInTheDigest(t *testing.T) {
+	r := newRig(t)
+	worked := model.RolloutRecord{
+		Kind: "Deployment", Name: "shop/api", To: "api:2", Labels: map[string]string{model.LabelCluster: "prod"},
+		StartedAt: at(0), FinishedAt: at(2), Change: &model.Attribution{Actor: "kubectl-set", Operation: "update"},
+	}
+	r.must(r.sender().SendRollouts(t.Context(), []model.RolloutRecord{worked}))
+	r.must(r.sender().SendDigest(t.Context(), model.Digest{From: at(0), Rollouts: model.RolloutStats{Worked: 10, Failed: 2, Restored: 1, TimeToRestore: 14 * time.Minute}}))
+	r.expect(r.Posts(), "Deployment shop/api in prod now serves api:2, after 2m0s; by kubectl set", "Rollouts: 12, of which 2 failed (17%); median time to restore 14 min")
 }
 
 func TestFixThatIsNoWholeCommandIsNotCode(t *testing.T) {
@@ -90,7 +127,8 @@ func TestHugeAlertFits(t *testing.T) {
 		}
 		f := filled(strings.Repeat("&🔥", 20000))
 		f.Link = "https://example.com/" + strings.Repeat("x", 980)
-		f.Change.URL = f.Link
+		f.Change.URL, f.Runbook, f.Change.Source, f.Change.Commit = f.Link, f.Link, f.Link[:900], f.Summary
+		f.Undo, f.Logs, f.Change.Diff = f.Fix, slices.Repeat([]string{f.Summary}, 50), new(slices.Repeat(model.Diff{{Field: f.Summary}}, 50))
 		var symptoms []model.Finding
 		for i := range 1000 {
 			symptoms = append(symptoms, model.Finding{ID: fmt.Sprint(i), Incident: "i1", State: model.Firing, Summary: strings.Repeat("s", 300)})

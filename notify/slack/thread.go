@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	slackgo "github.com/slack-go/slack"
 
@@ -39,7 +40,23 @@ func (s *Sender) stepThread(ctx context.Context, a model.Alert, r receipt, n new
 		r.MarkSent(a, n, s.options.Now())
 		return &r, nil
 	}
-	return nil, nil
+	return s.addLongParts(ctx, a, r)
+}
+
+// mostLongParts bounds those replies in one thread, since they are no news.
+const mostLongParts = 3
+
+// addLongParts replies with the lead's log and whole diff, once it has them.
+func (s *Sender) addLongParts(ctx context.Context, a model.Alert, r receipt) (*receipt, error) {
+	m, some := s.renderer(r).longParts(a.Root)
+	if !some || r.Unthreaded || a.Silence != nil || news.PhaseOf(a) != news.Firing || len(r.LongParts) >= mostLongParts || slices.Contains(r.LongParts, m.digest()) {
+		return nil, nil
+	}
+	if err := s.reply(ctx, a.Incident.ID, r, m, false); err != nil {
+		return s.afterFailedReply(r, err)
+	}
+	r.LongParts = append(r.LongParts, m.digest())
+	return &r, nil
 }
 
 func (s *Sender) post(ctx context.Context, subject string, r receipt, top message) (*receipt, error) {
@@ -48,6 +65,7 @@ func (s *Sender) post(ctx context.Context, subject string, r receipt, top messag
 		return fallBack(r, err)
 	}
 	r.Channel, r.Configured, r.TS, r.Shown, r.Unthreaded = channel, s.options.Channel, ts, top.digest(), false
+	r.LongParts = nil
 	return &r, nil
 }
 

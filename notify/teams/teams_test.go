@@ -31,7 +31,7 @@ func TestACardIsEnoughToActOn(t *testing.T) {
 	})
 	want := `Critical: shop/api is down
 Cause: it exits with code 1
-Change: By release-train with helm, commit 0123456789ab
+Change: by release-train with helm, commit 0123456789ab
 What changed: image: api:1 → api:2
 Fix: kubectl logs api
 Undo: helm rollback api 3

@@ -25,6 +25,9 @@ CREATE INDEX rollouts_by_actor    ON rollouts (installation, actor, since, id, s
 CREATE INDEX rollouts_by_resource ON rollouts (installation, resource, since, id, state, actor);
 CREATE INDEX rollouts_by_end      ON rollouts (installation, finished_at);
 
+-- A rollout's record as it was when its delivery was queued.
+ALTER TABLE outbox ADD COLUMN body TEXT;
+
 -- What another replica asks of the leader, who alone has the engine. A row lives for seconds.
 CREATE TABLE questions (
     installation TEXT NOT NULL,

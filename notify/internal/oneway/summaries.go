@@ -118,9 +118,13 @@ func (s *Sender) pageLink() []Link { return valid(Link{"Open watcherd", s.option
 
 // SendDigest implements [notify.Summarizer].
 func (s *Sender) SendDigest(ctx context.Context, d model.Digest) error {
+	var figures []string
+	if d.Rollouts != (model.RolloutStats{}) {
+		figures = []string{d.Rollouts.String()}
+	}
 	return s.options.Post(ctx, Notice{
 		Event: Report, Title: fmt.Sprintf("Digest: %d open, %d resolved", len(d.Open), len(d.Resolved)), Links: s.pageLink(),
-		Rows: slices.Concat(listed("Open", headlines(d.Open)), listed("Resolved", headlines(d.Resolved))),
+		Rows: slices.Concat(listed("Rollouts", figures), listed("Open", headlines(d.Open)), listed("Resolved", headlines(d.Resolved))),
 	})
 }
 
@@ -130,4 +134,13 @@ func (s *Sender) SendReminder(ctx context.Context, unanswered []model.Alert) err
 		Event: Report, Severity: model.Critical, Title: "Nobody has acknowledged " + english.Count(len(unanswered), "critical alert"),
 		Rows: listed("Alerts", headlines(unanswered)), Links: s.pageLink(),
 	})
+}
+
+// SendRollouts implements [notify.RolloutSender], for rollouts that worked.
+func (s *Sender) SendRollouts(ctx context.Context, rollouts []model.RolloutRecord) error {
+	var lines []string
+	for _, r := range rollouts {
+		lines = append(lines, r.Sentence())
+	}
+	return s.options.Post(ctx, Notice{Event: Report, Title: english.Count(len(lines), "rollout") + " worked", Rows: listed("Live", lines)})
 }
