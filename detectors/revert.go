@@ -83,7 +83,7 @@ func reverted(in Input) Verdict {
 		Progress: model.Progress{Goal: "undone " + undone.ID},
 		Summary:  fmt.Sprintf("%s was put back to %s; %s is not live", title(in.Resource), serving, lost),
 		Cause: model.Cause{Code: "RevertedByReconciler", Message: fmt.Sprintf(
-			"%s deployed %s, and %s put back %s, with no new revision of its source", undone.Writer, lost, restored.Writer, serving)},
+			"%s deployed %s, and %s put back %s, with no new revision seen in its source", undone.Writer, lost, restored.Writer, serving)},
 		Fix:   fmt.Sprintf("Make the change in %s, since %s undoes one that is made on the workload.", sourceOf(in.Owner), restored.Writer),
 		Began: restored.Time, Expires: expires, Lookback: always,
 	}

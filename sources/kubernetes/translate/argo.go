@@ -3,9 +3,11 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -25,15 +27,17 @@ type argoRolloutObject struct {
 		Template        corev1.PodTemplateSpec `json:"template"`
 	} `json:"spec"`
 	Status struct {
-		Replicas        int         `json:"replicas"`
-		ReadyReplicas   int         `json:"readyReplicas"`
-		Abort           bool        `json:"abort"`
-		Phase           string      `json:"phase"`
-		Message         string      `json:"message"`
-		CurrentPodHash  string      `json:"currentPodHash"`
-		StableRS        string      `json:"stableRS"`
-		Conditions      []condition `json:"conditions"`
-		PauseConditions []struct {
+		// ObservedGeneration is a number in a string, and in old versions a hash.
+		ObservedGeneration intstr.IntOrString `json:"observedGeneration"`
+		Replicas           int                `json:"replicas"`
+		ReadyReplicas      int                `json:"readyReplicas"`
+		Abort              bool               `json:"abort"`
+		Phase              string             `json:"phase"`
+		Message            string             `json:"message"`
+		CurrentPodHash     string             `json:"currentPodHash"`
+		StableRS           string             `json:"stableRS"`
+		Conditions         []condition        `json:"conditions"`
+		PauseConditions    []struct {
 			Reason string `json:"reason"`
 		} `json:"pauseConditions"`
 	} `json:"status"`
@@ -41,11 +45,15 @@ type argoRolloutObject struct {
 
 type argoRollout struct {
 	workloadSpec
-	paused, aborted bool
-	phase, message  string
-	current, stable string
-	pods, ready     int
-	progressing     condition
+	paused, aborted      bool
+	phase, message       string
+	current, stable      string
+	pods, ready          int
+	progressing, invalid condition
+	// behind is set when the status describes an earlier spec.
+	behind bool
+	// inconclusive is set when it has paused itself, because an analysis or experiment gave no answer.
+	inconclusive bool
 }
 
 func argoRolloutKind() *Kind {
@@ -54,7 +62,7 @@ func argoRolloutKind() *Kind {
 		fields: slices.Concat(workloadFields("spec.paused", "spec.selector.matchLabels.*"), conditionFields(),
 			under("status", "replicas", "readyReplicas", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
 		reader: readerOf[argoRolloutObject]{record: readArgoRollout},
-		judge:  judgeWorkload,
+		judge:  judgeArgoRollout,
 	}
 }
 
@@ -66,7 +74,12 @@ func readArgoRollout(o *argoRolloutObject) record {
 		phase:        o.Status.Phase, message: stableText(o.Status.Message),
 		current: o.Status.CurrentPodHash, stable: o.Status.StableRS,
 		pods: o.Status.Replicas, ready: o.Status.ReadyReplicas,
-		progressing: findCondition(o.Status.Conditions, "Progressing"),
+		progressing: findCondition(o.Status.Conditions, "Progressing"), invalid: findCondition(o.Status.Conditions, "InvalidSpec"),
+	}
+	observed := int64(o.Status.ObservedGeneration.IntValue())
+	r.behind = observed > 0 && observed < o.Generation
+	for _, pause := range o.Status.PauseConditions {
+		r.inconclusive = r.inconclusive || strings.HasPrefix(pause.Reason, "Inconclusive") && !o.Spec.Paused
 	}
 	// With a workloadRef the template is in another object, so the selector stands in for its labels.
 	r.template.labels = cmp.Or(r.template.labels, newLabelSet(o.Spec.Selector.MatchLabels))
@@ -75,11 +88,39 @@ func readArgoRollout(o *argoRolloutObject) record {
 
 func (r *argoRollout) shortfall(v *view, at ref) shortfall { return v.shortOfSets(at, r.pods, r.ready) }
 
+// untried says why the controller is not acting on the present spec, or is nil. Its hashes then tell of the spec before.
+func (r *argoRollout) untried() *syncState {
+	var s syncState
+	switch {
+	case r.behind:
+		s.neverAttempted("argo-rollouts", "its latest spec")
+	case r.invalid.Status == corev1.ConditionTrue:
+		s.fail(model.Definite, r.invalid.Type, cmp.Or(r.invalid.Message, r.message))
+	default:
+		return nil
+	}
+	return &s
+}
+
+func judgeArgoRollout(v *view, at ref) *model.Resource {
+	resource := judgeWorkload(v, at)
+	// With no new image to wait for, the rollout does not show it.
+	if r, ok := get[*argoRollout](v, at); ok && r.untried() != nil && (resource.Rollout.Complete || resource.Rollout.Finished || resource.Rollout.Problem == nil) {
+		resource.Condition = r.untried().condition()
+	}
+	return resource
+}
+
 func (r *argoRollout) assess(v *view, at ref) assessment {
 	sets := v.replicaSetsOf(at)
 	wanted := slices.IndexFunc(sets, func(set found[*replicaSet]) bool {
 		return set.is.argoHash == r.current || set.name == at.name+"-"+r.current
 	})
+	if untried := r.untried(); untried != nil && wanted >= 0 && r.template.images != "" && r.template.images != sets[wanted].is.images {
+		a := v.assessReplicaSets(&r.workloadSpec, sets, -1)
+		a.problem, a.awaited = untried.problem, false
+		return a
+	}
 	promoted := r.current != "" && r.current == r.stable
 	if promoted && wanted >= 0 {
 		// Older ReplicaSets linger for a scale-down delay, with no traffic.
@@ -105,6 +146,16 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 			Fix: v.kubectl(at.namespace, "patch", "rollout", at.name, "--subresource=status", "--type=merge",
 				"-p", `{"status":{"abort":false}}`),
 		}}
+	case r.invalid.Status == corev1.ConditionTrue:
+	case r.inconclusive:
+		a.rollout.Complete, a.deliberate = false, noIntent
+		if !a.definite() {
+			a.diagnosis = diagnosis{problem: &model.Problem{
+				Class: model.Approval, Code: "AnalysisInconclusive",
+				Message: "its analysis was inconclusive, so it has paused itself until someone promotes or aborts it",
+				Fix:     v.kubectl(at.namespace, "get", "analysisruns,experiments", "-l", argoHashLabel+"="+r.current),
+			}}
+		}
 	case r.paused:
 		a.deliberate = paused
 	case r.phase == "Degraded" && !promoted:

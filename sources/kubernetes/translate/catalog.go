@@ -33,7 +33,16 @@ func allKinds() []*Kind {
 		mutatingWebhookKind(),
 		apiServiceKind(),
 		argoRolloutKind(),
+		applicationKind(),
+		appProjectKind(),
 		fluxReleaseKind(),
+		kustomizationKind(),
+		fluxSourceKind("GitRepository", "gitrepositories"),
+		fluxSourceKind("OCIRepository", "ocirepositories"),
+		fluxSourceKind("Bucket", "buckets"),
+		fluxSourceKind("HelmRepository", "helmrepositories"),
+		fluxSourceKind("HelmChart", "helmcharts"),
+		canaryKind(),
 		helmSecretKind(),
 	}
 }

@@ -36,6 +36,7 @@ type custom struct {
 type verdict struct {
 	convention.Verdict
 	generation int64
+	rest       rest
 	// err is that of a user's rule.
 	err error
 }
@@ -84,6 +85,9 @@ func newCustom(o *object, v verdict) *custom {
 	case v.Deliberate != "" || v.err != nil:
 		c.verdict = &verdict{err: v.err}
 		c.verdict.Outcome, c.verdict.Deliberate = v.Outcome, v.Deliberate
+		if v.Deliberate != "" {
+			c.verdict.rest = restOf(o.content)
+		}
 	}
 	return c
 }

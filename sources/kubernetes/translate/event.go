@@ -123,6 +123,8 @@ func explains(kind, reason, message string) bool {
 		return reason == reasonFailedCreate || slices.Contains(jobFailureReasons(), reason)
 	case kindClaim:
 		return reason == reasonProvisioningFailed || reason == reasonResizeFailed
+	case kindName(kindCanary):
+		return explainsCanary(message)
 	case kindService, kindIngress:
 		return concernsAddress(reason)
 	}

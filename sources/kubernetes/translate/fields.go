@@ -7,6 +7,7 @@ func (k *Kind) allowed() allowList {
 	paths := under("metadata", "name", "namespace", "uid", "generation", "creationTimestamp", "deletionTimestamp", "labels.*",
 		"ownerReferences.apiVersion", "ownerReferences.kind", "ownerReferences.name", "ownerReferences.controller")
 	if !k.machineMade {
+		paths = append(paths, parentFields()...)
 		paths = append(paths, under("metadata",
 			"managedFields.manager", "managedFields.operation", "managedFields.time", "managedFields.subresource",
 			"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation, "annotations."+destinationAnnotation)...)

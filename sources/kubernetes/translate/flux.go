@@ -2,8 +2,8 @@ package translate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,151 +11,153 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// indexManaged holds the Flux objects that manage a Helm release.
-const indexManaged = "managed"
+const reasonAwaitsDependency = "DependencyNotReady"
 
-type fluxReleaseObject struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		Suspend          bool   `json:"suspend"`
-		ReleaseName      string `json:"releaseName"`
-		TargetNamespace  string `json:"targetNamespace"`
-		StorageNamespace string `json:"storageNamespace"`
-	} `json:"spec"`
-	Status struct {
-		Conditions                []condition    `json:"conditions"`
-		History                   []fluxSnapshot `json:"history"`
-		LastAppliedRevision       string         `json:"lastAppliedRevision"`
-		LastAttemptedGeneration   int64          `json:"lastAttemptedGeneration"`
-		LastAttemptedRevision     string         `json:"lastAttemptedRevision"`
-		LastAttemptedConfigDigest string         `json:"lastAttemptedConfigDigest"`
-	} `json:"status"`
+// fluxSpec and fluxStatus are what all of Flux's kinds have.
+type fluxSpec struct {
+	Suspend   bool            `json:"suspend"`
+	Timeout   string          `json:"timeout"`
+	DependsOn []fluxReference `json:"dependsOn"`
 }
 
-type fluxSnapshot struct {
-	Name         string `json:"name"`
-	Status       string `json:"status"`
-	ChartVersion string `json:"chartVersion"`
-	ConfigDigest string `json:"configDigest"`
+type fluxStatus struct {
+	ObservedGeneration int64           `json:"observedGeneration"`
+	Conditions         []fluxCondition `json:"conditions"`
 }
 
-type fluxRelease struct {
+type fluxReference struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+type fluxCondition struct {
+	condition
+	Generation int64 `json:"observedGeneration"`
+}
+
+func fluxFields(more ...[]string) []string {
+	return slices.Concat(conditionFields(), slices.Concat(more...),
+		under("spec", "suspend", "timeout", "dependsOn.name", "dependsOn.namespace"),
+		under("status", "observedGeneration", "conditions.observedGeneration"))
+}
+
+// current returns a condition, unless it tells of an earlier generation.
+func (s fluxStatus) current(conditionType string, generation int64) condition {
+	for _, c := range s.Conditions {
+		if c.Type == conditionType && (c.Generation == 0 || c.Generation >= generation) {
+			c.Message = syncMessage(c.Message)
+			return c.condition
+		}
+	}
+	return condition{}
+}
+
+// clean removes from the messages the credentials that a URL may hold.
+func (s fluxStatus) clean() {
+	for i := range s.Conditions {
+		s.Conditions[i].Message = syncMessage(s.Conditions[i].Message)
+	}
+}
+
+// fluxState is what is kept of any Flux object.
+type fluxState struct {
 	meta
-	suspended bool
-	// stored is the Helm release in the namespace of its Secrets, and target in that of its workloads.
-	stored, target      ref
-	generation          int64
-	attempted, deployed fluxSnapshot
-	// untried is set while the present spec has not led to an install or upgrade.
-	untried bool
-	// serves is set when what was last attempted is what is deployed, whatever the conditions say.
-	serves                      bool
-	ready, released, remediated condition
+	generation   int64
+	dependencies []ref
+	ready        condition
+	// failure is the error of the last attempt. It stays while that is retried.
+	failure condition
+	// behind is set while the present spec has not been seen through.
+	behind, suspended, stalled bool
+	// patient is set if its timeout allows an attempt to take long.
+	patient bool
 }
 
-func fluxReleaseKind() *Kind {
-	return &Kind{
-		Name: kindHelmRelease, APIVersion: "helm.toolkit.fluxcd.io/v2", Resource: "helmreleases",
-		Custom: true, OlderVersions: []string{"v2beta2", "v2beta1"},
-		fields: slices.Concat(conditionFields(),
-			under("spec", "suspend", "releaseName", "targetNamespace", "storageNamespace"),
-			under("status", "lastAppliedRevision", "lastAttemptedGeneration", "lastAttemptedRevision", "lastAttemptedConfigDigest"),
-			under("status.history", "name", "status", "chartVersion", "configDigest")),
-		reader: readerOf[fluxReleaseObject]{record: readFluxRelease},
-		judge:  judgeRelease,
+type fluxRecord interface {
+	record
+	flux() *fluxState
+}
+
+func (f *fluxState) flux() *fluxState { return f }
+
+func readFlux(kind string, m *metav1.ObjectMeta, spec fluxSpec, status fluxStatus) fluxState {
+	f := fluxState{
+		meta: readMeta(m), generation: m.Generation, suspended: spec.Suspend, patient: isLong(spec.Timeout),
+		ready:   status.current("Ready", m.Generation),
+		stalled: status.current("Stalled", m.Generation).Status == corev1.ConditionTrue,
+	}
+	f.behind = status.ObservedGeneration < m.Generation && (status.ObservedGeneration != 0 || f.ready.Status != corev1.ConditionTrue)
+	if f.ready.Status == corev1.ConditionFalse && f.ready.Reason != reasonAwaitsDependency {
+		f.failure = f.ready
+	}
+	for _, d := range spec.DependsOn {
+		f.dependencies = append(f.dependencies, ref{kind, cmp.Or(d.Namespace, m.Namespace), d.Name})
+	}
+	return f
+}
+
+// isLong reports whether a wait of that length could be taken for a stall.
+func isLong(duration string) bool {
+	d, err := time.ParseDuration(duration)
+	return err == nil && d > 5*time.Minute
+}
+
+// keepFailure holds on to an error while Flux tries again, since each attempt begins by clearing it.
+func (f *fluxState) keepFailure(previous *fluxState) {
+	if f.ready.Status == corev1.ConditionUnknown && f.generation == previous.generation && f.created == previous.created {
+		f.failure = previous.failure
 	}
 }
 
-func readFluxRelease(o *fluxReleaseObject) record {
-	status := o.Status
-	r := &fluxRelease{
-		meta: readMeta(&o.ObjectMeta), suspended: o.Spec.Suspend, generation: o.Generation,
-		attempted:  fluxSnapshot{ChartVersion: status.LastAttemptedRevision, ConfigDigest: status.LastAttemptedConfigDigest},
-		untried:    status.LastAttemptedGeneration != 0 && status.LastAttemptedGeneration < o.Generation,
-		ready:      findCondition(status.Conditions, "Ready"),
-		released:   findCondition(status.Conditions, "Released"),
-		remediated: findCondition(status.Conditions, "Remediated"),
-	}
-	if i := slices.IndexFunc(status.History, func(s fluxSnapshot) bool { return s.Status == helmDeployed }); i >= 0 {
-		r.deployed = status.History[i]
-	}
-	r.serves = r.deployed.ChartVersion != "" && r.deployed.ChartVersion == r.attempted.ChartVersion
-	if r.attempted.ConfigDigest != "" {
-		r.serves = r.serves && r.deployed.ConfigDigest == r.attempted.ConfigDigest
-	} else if slices.ContainsFunc(status.History, func(s fluxSnapshot) bool {
-		return s.Status == helmFailed && s.ChartVersion == r.attempted.ChartVersion
-	}) {
-		r.serves = false
-	}
-	if len(status.History) == 0 {
-		// Before v2beta2 there is no history, and so no telling whether the values that serve are the ones asked for.
-		r.deployed.ChartVersion = status.LastAppliedRevision
-	}
-
-	name := o.Name
-	if o.Spec.TargetNamespace != "" {
-		name = o.Spec.TargetNamespace + "-" + name
-	}
-	name = cmp.Or(o.Spec.ReleaseName, r.deployed.Name, name)
-	r.stored = ref{kindHelmRelease, cmp.Or(o.Spec.StorageNamespace, o.Namespace), name}
-	r.target = ref{kindHelmRelease, cmp.Or(o.Spec.TargetNamespace, o.Namespace), name}
-	return r
-}
-
-func (f *fluxRelease) topics(ref) []topic {
-	return []topic{{indexManaged, f.stored}, {indexManaged, f.target}}
-}
-
-func (f *fluxRelease) failed() bool {
-	return !f.suspended && !f.serves && f.ready.Status != corev1.ConditionTrue &&
-		(f.released.Status == corev1.ConditionFalse || f.remediated.Status == corev1.ConditionTrue)
-}
-
-func (f *fluxRelease) judge(v *view, at ref) *model.Resource {
-	r := v.resource(at, f.meta)
-	wanted := model.Version{
-		ID:    fmt.Sprintf("%d %s %s", f.generation, f.attempted.ChartVersion, f.attempted.ConfigDigest),
-		Label: "its latest spec",
-	}
-	if f.attempted.ChartVersion != "" && !f.untried {
-		wanted.Label = "chart " + f.attempted.ChartVersion
-	}
-	rollout := &model.Rollout{Wanted: wanted, Desired: 1}
-	r.Rollout = rollout
+// assess reads the Ready condition. source is what the object fetches from, if anything.
+func (f *fluxState) assess(v *view, r *model.Resource, s *syncState, source ref) {
+	// Each dependency that is ready is a step, and an attempt is the last.
+	s.step = int64(len(f.dependencies))
 	switch {
-	case f.suspended:
-		r.Deliberate = "suspended"
-		return r
-	case f.ready.Status == corev1.ConditionTrue, f.serves && !f.lacksChart():
-		rollout.Complete, rollout.Ready = true, 1
-		return r
-	case f.failed():
-		rollout.RolledBack = f.remediated.Status == corev1.ConditionTrue &&
-			(f.deployed.ChartVersion != "" || f.remediated.Reason == "RollbackSucceeded")
-		rollout.Problem = &model.Problem{
-			Class: model.Definite, Code: cmp.Or(f.released.Reason, f.ready.Reason, "ReleaseFailed"),
-			Message: cmp.Or(f.released.Message, f.ready.Message, "the release failed"),
-			Fix:     v.command("flux", "--context", at.namespace, []string{"reconcile", "helmrelease", at.name, "--reset"}),
+	case f.failure.Status != "":
+		s.fail(model.Stalled, f.failure.Reason, f.failure.Message)
+		if f.stalled {
+			s.problem.Class = model.Definite
 		}
-	case f.ready.Status == corev1.ConditionFalse && f.ready.Reason != "DependencyNotReady":
-		rollout.Problem = &model.Problem{Code: f.ready.Reason, Message: cmp.Or(f.ready.Message, f.ready.Reason), Fix: r.Inspect}
+		if source.name != "" && slices.Contains([]string{"ArtifactFailed", "SourceNotReady", "SourceUnavailable"}, f.failure.Reason) {
+			r.DependsOn = append(r.DependsOn, v.id(source))
+		}
+	case f.ready.Status == corev1.ConditionFalse:
+		s.await(model.Stalled, f.ready.Reason, f.ready.Message)
+		r.DependsOn, r.OwnFault = append(r.DependsOn, v.ids(f.dependencies)...), true
+		for _, at := range f.dependencies {
+			if d, ok := get[fluxRecord](v, at); !ok || d.flux().ready.Status != corev1.ConditionTrue {
+				s.step--
+			}
+		}
+		return
+	case f.ready.Status == corev1.ConditionUnknown:
+		s.await(model.Stalled, "Progressing", withDetail("Flux has not finished", f.ready.Message))
+		if f.patient {
+			s.problem.Class = model.Slow
+		}
 	default:
-		// Flux has a timeout of its own, and the workloads are judged meanwhile.
-		r.Unknown = "Flux is reconciling it"
-		return r
+		return
 	}
-	if f.deployed.ChartVersion != "" {
-		label := "chart " + f.deployed.ChartVersion
-		if label == wanted.Label {
-			label += " with its earlier values"
-		}
-		rollout.Older = []model.Version{{ID: f.deployed.ChartVersion + " " + f.deployed.ConfigDigest, Label: label}}
+	s.step++
+}
+
+func (f *fluxState) resource(v *view, at ref) *model.Resource {
+	r := v.resource(at, f.meta)
+	if f.suspended {
+		r.Deliberate = cmp.Or(r.Deliberate, "suspended")
 	}
 	return r
 }
 
-// lacksChart reports whether a new spec waits for a chart that cannot be had.
-func (f *fluxRelease) lacksChart() bool {
-	return f.untried && f.ready.Status == corev1.ConditionFalse &&
-		(f.ready.Reason == "ArtifactFailed" || f.ready.Reason == "SourceNotReady")
+// follow gives a resource the source that it applies, and returns the revision that waits there, if known.
+func (f *fluxState) follow(v *view, r *model.Resource, at ref, applied string) (offered string) {
+	asked, repository := f.write, ""
+	if source, ok := get[*fluxSource](v, at); ok {
+		offered, repository = source.revision, source.url
+		asked = later(asked, write{"source-controller", "fetch", source.fetched})
+	}
+	r.Source, r.LastWrite = &model.Source{Repository: repository, Applied: applied, Asked: asked.at.time()}, asked.attribution()
+	return offered
 }

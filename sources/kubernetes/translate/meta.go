@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -25,6 +26,7 @@ type meta struct {
 	destination       string
 	created           instant
 	write             write
+	parents           unique.Handle[parents]
 	ignored, deleting bool
 }
 
@@ -34,6 +36,7 @@ func readMeta(m *metav1.ObjectMeta) meta {
 		destination: destinationOf(m),
 		created:     instantOf(m.CreationTimestamp),
 		write:       lastWrite(m, ownsSpec),
+		parents:     readParents(m),
 		ignored:     optedOut(m),
 		deleting:    m.DeletionTimestamp != nil,
 	}

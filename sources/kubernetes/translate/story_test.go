@@ -28,11 +28,13 @@ type story struct {
 	says []string
 	// apart is set when the findings are of two faults.
 	apart bool
+	// excused is set when only an owner shows that all is well. If that cannot be read, there is an alert.
+	excused bool
 }
 
 func allStories() []story {
 	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories(),
-		crashStories(), deadNodeStories(), lookAlikeStories(), idleServiceStories(),
+		crashStories(), deadNodeStories(), gitOpsStories(), lookAlikeStories(), idleServiceStories(),
 		degradationStories(), jobStories(), hookStories(), claimStories(), autoscalerStories())
 }
 

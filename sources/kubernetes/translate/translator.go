@@ -247,6 +247,7 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 		resource = v.withOperatedPods(subject, resource)
 	}
 	if resource != nil {
+		v.joinOwners(subject, resource)
 		v.doubtManifest(subject, resource)
 	} else if !t.store.mentioned(subject) {
 		v.read = nil

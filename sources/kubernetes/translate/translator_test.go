@@ -88,7 +88,7 @@ func TestARecordingGivesTheSameResourcesAndNoSecret(t *testing.T) {
 				obj = deleted.Object
 			}
 			before := obj.DeepCopyObject()
-			recorded, err := translate.Redact(obj)
+			recorded, err := live.Redact(obj)
 			if err == nil {
 				err = replay.Apply(recorded, isDeleted)
 			}

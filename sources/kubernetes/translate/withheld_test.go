@@ -9,14 +9,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 func kindOf(obj runtime.Object) string {
 	if deleted, ok := obj.(gone); ok {
 		obj = deleted.Object
 	}
-	if kind := obj.GetObjectKind().GroupVersionKind().Kind; kind != "" {
-		return kind
+	if apiVersion, kind := obj.GetObjectKind().GroupVersionKind().ToAPIVersionAndKind(); kind != "" {
+		return translate.KindKey(apiVersion, kind)
 	}
 	if kind := reflect.TypeOf(obj).Elem().Name(); kind != "PartialObjectMetadata" {
 		return kind
@@ -80,6 +81,9 @@ func TestMissingAKindsUpdatesRaisesNoFalseAlarm(t *testing.T) {
 	eachKindOfEachStory(func(s story, kind string) {
 		if kind == "Namespace" {
 			return // Nothing shows an opt-out that was never seen, and to doubt every resource would be to judge none.
+		}
+		if s.excused {
+			return
 		}
 		whole, partial := newWatcher(t), newWatcher(t)
 		for i, step := range s.steps {

@@ -59,7 +59,6 @@ type assessment struct {
 
 func workloadFields(more ...string) []string {
 	return slices.Concat(templateFields(), more,
-		under("metadata.annotations", releaseNameAnnotation, releaseNamespaceAnnotation),
 		[]string{"spec.replicas", "spec.minReadySeconds", "status.observedGeneration"})
 }
 
@@ -122,6 +121,7 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	}
 	rollout := a.rollout
 	r.Rollout = &rollout
+	r.Template = describeTemplate(w.common().meta, templateID(w, rollout.Wanted), w.common().template.images)
 	var causes []ref
 	r.Degradation, causes = v.degradation(a.instances, w.common().replicas)
 	if !rollout.Complete {
