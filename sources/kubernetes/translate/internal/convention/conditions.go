@@ -21,9 +21,11 @@ type condition struct {
 	source          rules.Value
 }
 
+type conditions []condition
+
 // conditionsIn reads a list of conditions, or a map of them by type. Some
 // controllers append to the list and never remove, so the last of a type counts.
-func conditionsIn(status rules.Value) (all []condition) {
+func conditionsIn(status rules.Value) (all conditions) {
 	add := func(name string, source rules.Value) {
 		value := strings.ToLower(source.Get("status").Text())
 		all = slices.DeleteFunc(all, func(c condition) bool { return c.name == name })
@@ -43,7 +45,95 @@ func conditionsIn(status rules.Value) (all []condition) {
 			add(name, item)
 		}
 	}
-	return all
+	// A controller may leave behind the conditions that it did not get to.
+	newest := all.newest().generation()
+	return slices.DeleteFunc(all, func(c condition) bool { return !c.summary() && c.generation() > 0 && c.generation() < newest })
+}
+
+func (c condition) generation() int64 {
+	generation, _ := c.source.Get("observedGeneration").Int()
+	return generation
+}
+
+func (all conditions) newest() (newest condition) {
+	for _, c := range all {
+		if c.generation() > newest.generation() {
+			newest = c
+		}
+	}
+	return newest
+}
+
+// behind reports whether no condition is of the latest spec, though they say which they are of.
+func (all conditions) behind(object rules.Value) bool {
+	return rules.Behind(object, all.newest().source)
+}
+
+// met counts the conditions that are as they should be.
+func (all conditions) met() (n int64) {
+	for _, c := range all {
+		if c.positive() && c.isTrue {
+			n++
+		}
+	}
+	return n
+}
+
+// judge reads the conditions that speak for the whole object, and the errors of any.
+func (all conditions) judge() (v Verdict) {
+	for _, c := range all {
+		// Of two that are as bad, a summary has the reason that matters.
+		if outcome := c.outcome(); outcome > v.Outcome || outcome == v.Outcome && c.summary() && c.cause.erring() {
+			v = c.verdict(outcome)
+		}
+	}
+	for _, c := range all {
+		// Another condition may say what the wait is for.
+		switch {
+		case v.Outcome != rules.InProgress:
+		case c.isTrue && c.kind.says(slow), c.isTrue && c.kind.says(busy) && c.cause.says(slow):
+			v.Outcome = rules.Slow
+		case c.isTrue && c.kind.says(person), !c.isTrue && c.kind.is(" approved "):
+			v.Outcome = rules.Waiting
+		}
+	}
+	return v
+}
+
+// judgeParts reads the other conditions, for an object that has none for the whole.
+func (all conditions) judgeParts() (v Verdict) {
+	for _, c := range all {
+		switch {
+		case c.advisory():
+		case c.positive() && c.isTrue, c.isTrue && c.cause.says(good) && !c.underWay():
+			v = worse(v, plain(rules.Current))
+		case c.positive() && !c.kind.endsIn(optional) && !c.cause.says(meant) && !c.cause.denies(" required needed configured enabled "):
+			v = worse(v, c.verdict(c.unmet()))
+		case c.isTrue && c.kind.is(slow):
+			v = worse(v, c.verdict(rules.Slow))
+		case c.isTrue && c.kind.is(" reconciling progressing pending "):
+			v = worse(v, c.verdict(c.unmet()))
+		}
+	}
+	return v
+}
+
+// judgeNested reads conditions that are kept for each parent, controller or member.
+func judgeNested(object, status rules.Value) (v Verdict) {
+	for _, key := range status.Keys() {
+		if split(key).says(" history last previous ") {
+			continue
+		}
+		for _, part := range append(status.Get(key).Items(), status.Get(key)) {
+			// Entries of earlier generations linger.
+			if nested := conditionsIn(part); !nested.behind(object) {
+				v = worse(v, worse(nested.judge(), nested.judgeParts()))
+			}
+		}
+	}
+	// The whole may outlive a part.
+	v.Outcome = min(v.Outcome, rules.Retrying)
+	return v
 }
 
 // negative conditions are bad news when they are true.
@@ -64,24 +154,28 @@ func (c condition) severity() string { return strings.ToLower(c.source.Get("seve
 // outcome is what the condition says by itself.
 func (c condition) outcome() rules.Outcome {
 	switch {
-	case c.advisory():
-	case c.negative() && c.isTrue && c.kind.says(" stalled terminal fatal unrecoverable "):
+	case c.advisory(), c.negative() && !c.isTrue:
+	case c.negative() && c.kind.says(" stalled terminal fatal unrecoverable "):
 		return rules.Failed
-	case c.negative() && c.isTrue && c.kind.erring():
+	case c.negative() && c.kind.erring():
 		return rules.Retrying
-	case c.negative() && c.isTrue:
-		return c.unmet()
 	case c.negative():
+		return c.unmet()
 	case c.summary() && c.isTrue:
 		return rules.Current
-	case c.summary() && c.isFalse && (c.severity() == "error" || c.kind.is(" succeeded ") && !c.underWay()):
+	case c.summary() && c.isFalse && c.final():
 		return rules.Failed
 	case c.summary():
 		return c.unmet()
-	case !c.isTrue && c.cause.erring() && !c.kind.says(meant):
+	case !c.isTrue && c.cause.says(errs+" exceeded ") && !c.kind.says(meant), c.positive() && c.isFalse && c.cause.erring():
 		return rules.Retrying
 	}
 	return rules.Undecided
+}
+
+// final reports whether a summary that is false will stay so. Succeeded is that of a run, which is unknown until it ends.
+func (c condition) final() bool {
+	return c.severity() == "error" || c.cause.says(" terminal fatal unrecoverable permanent ") || c.kind.is(" succeeded ") && !c.underWay()
 }
 
 func (c condition) underWay() bool { return c.cause.says(busy) || c.cause.says(slow) }

@@ -17,18 +17,21 @@ const (
 	// good words say that a thing works, or has done its work.
 	good vocabulary = " ready available healthy synced synchronized reconciled succeeded successful success programmed accepted" +
 		" established installed valid validated resolved bound deployed applied provisioned admitted attached connected online" +
-		" up ok green running active complete completed finished done created initialized configured registered reachable "
-	// bad words say that it does not.
-	bad vocabulary = " error errors errored err erred erroneous failed failure failures fail fails failing faulted faulty fatal degraded unhealthy" +
+		" up ok green running active complete completed finished done created initialized configured registered reachable compliant "
+	// optional words are good, but are false at times in a thing that works.
+	optional vocabulary = " running active complete completed finished done "
+	// errs name an error, and bad words any way of not working.
+	errs vocabulary = " error errors errored err erred erroneous failed failure failures fail fails failing "
+	bad  vocabulary = errs + " faulted faulty fatal degraded unhealthy" +
 		" invalid denied rejected refused forbidden unauthorized conflicted unavailable unreachable unrecoverable unschedulable" +
 		" unable cannot broken stalled stuck aborted terminal missing lost crash crashed backoff exceeded timeout timedout expired" +
 		" unsupported incompatible misconfigured misconfiguration corrupted disconnected offline unready exception red critical" +
-		" inaccessible insufficient unresolved unsatisfiable problem "
+		" inaccessible insufficient unresolved unsatisfiable problem mismatch incorrect conflict orphan orphaned fallback exhausted "
 	// final words, as a phase, say that the controller has given up.
 	final vocabulary = " failed failure fatal aborted rejected denied invalid terminal unrecoverable "
-	// meant words say that a thing has been told not to work.
-	meant vocabulary = " paused pause suspended suspend hibernated hibernate hibernating hibernation stopped halted idle idled" +
-		" sleeping asleep cancelled canceled disabled deactivated unmanaged "
+	// paused and meant words say that a thing has been told not to work.
+	paused vocabulary = " paused pause suspended suspend hibernated hibernate hibernating hibernation "
+	meant  vocabulary = paused + " stopped stop halted shutdown idle idled sleeping asleep cancelled canceled disabled deactivated unmanaged "
 	// slow words name work that often takes long.
 	slow vocabulary = " creating provisioning restoring upgrading updating modifying migrating building importing cloning" +
 		" resizing rebalancing backing uploading downloading copying snapshotting bootstrapping training executing draining "
@@ -37,8 +40,8 @@ const (
 		" scaling rolling restarting syncing applying configuring preparing processing scheduling queued issuing retrying" +
 		" unknown setting connecting recovering stopping resuming "
 	// person words say that someone must act.
-	person    vocabulary = " approval approve unapproved manual confirmation "
-	negations vocabulary = " no not non without never "
+	person    vocabulary = " approval approve unapproved manual confirmation inconclusive "
+	negations vocabulary = " no not non without never partially "
 )
 
 // phrase is a type, reason or phase as words in lower case.
@@ -70,6 +73,11 @@ func (p phrase) is(v vocabulary) bool { return len(p) == 1 && v.has(p[0]) }
 
 func (p phrase) endsIn(v vocabulary) bool { return len(p) > 0 && v.has(p[len(p)-1]) }
 
+// only reports whether the phrase has no other words.
+func (p phrase) only(v vocabulary) bool {
+	return len(p) > 0 && !slices.ContainsFunc(p, func(word string) bool { return !v.has(word) })
+}
+
 // says reports whether the phrase has one of the words, with no negation before it.
 func (p phrase) says(v vocabulary) bool {
 	i := slices.IndexFunc(p, v.has)
@@ -83,4 +91,4 @@ func (p phrase) denies(v vocabulary) bool {
 }
 
 // erring phrases report an error, and are more than a plain "not ready".
-func (p phrase) erring() bool { return p.says(bad) || p.denies(" found allowed permitted supported ") }
+func (p phrase) erring() bool { return p.says(bad) || p.denies(" found allowed permitted supported matching ") }
