@@ -76,7 +76,7 @@ Several files are merged by time, and - is standard input. Nothing is sent or st
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, policies, filters and cluster names from this `file`")
+	cmd.Flags().StringVarP(&configPath, "config", "c", "", "take graces, policies, rules, filters and cluster names from this `file`")
 	cmd.Flags().DurationVar(&settle, "settle", time.Hour, "how long the clock runs on after the last line")
 	cmd.Flags().BoolVar(&onlyRollouts, "rollouts", false, "print each rollout and its outcome, in place of the findings")
 	return cmd

@@ -42,6 +42,7 @@ func (c Config) check(r *report) {
 	r.filters("watch.include", c.Watch.Include)
 	r.filters("watch.exclude", c.Watch.Exclude)
 	c.checkPolicies(r)
+	c.checkRules(r)
 	c.Sources.check(r)
 	c.Notify.check(r)
 	r.httpURL("external_url", c.ExternalURL)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/internal/engine"
+	"github.com/watcherd/watcherd/model"
 )
 
 // Config is the whole configuration. docs/configuration.md describes each key,
@@ -32,6 +33,7 @@ type Config struct {
 	Watch        Watch           `yaml:"watch"`
 	Graces       engine.Graces   `yaml:"graces"`
 	Policies     []engine.Policy `yaml:"policies"`
+	Rules        []model.Rule    `yaml:"rules"`
 	Schedules    Schedules       `yaml:"schedules"`
 	Notify       Notify          `yaml:"notify"`
 	ExternalURL  string          `yaml:"external_url"`

@@ -75,6 +75,7 @@ func (d *decoder) decode(key string, node ast.Node, into reflect.Value) {
 		d.decodeList(key, node, into)
 	default:
 		if text, ok := d.scalar(key, node); ok {
+			d.written[key] = writtenAt(node, text)
 			d.decodeScalar(key, text, into)
 		}
 	}

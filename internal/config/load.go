@@ -31,7 +31,7 @@ func Load(path string, env Environment) (Config, error) {
 		return Config{}, err
 	}
 	c := Default()
-	d := decoder{report: &report{positions: positions{path, map[string]int{}}}, variables: newExpander(env), aliases: bindAliases(document)}
+	d := decoder{report: &report{positions: positions{path, map[string]int{}}, text: string(text), written: map[string]writtenValue{}}, variables: newExpander(env), aliases: bindAliases(document)}
 	d.decode("", document, reflect.ValueOf(&c).Elem())
 	c.Files = d.files
 	if d.values > maxValues {
@@ -48,6 +48,7 @@ func Load(path string, env Environment) (Config, error) {
 	if len(d.mistakes) == 0 {
 		c.check(d.report)
 		c.checkKinds()
+		c.unusedRules()
 	}
 	return c, errors.Join(d.mistakes...)
 }
@@ -104,6 +105,9 @@ func (p positions) where(key string) string {
 // report gathers mistakes.
 type report struct {
 	positions
+	// text is the file, and written its strings by key, to place a mistake within an expression.
+	text     string
+	written  map[string]writtenValue
 	mistakes []error
 }
 

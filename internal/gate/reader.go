@@ -89,7 +89,10 @@ func (rd *reader) readOnce(ctx context.Context) bool {
 
 func (rd *reader) observe(o model.Observation) {
 	for _, reject := range o.Rejects {
-		rd.rejects[reject] = true
+		// One that a rule cannot judge is also a resource, which counts only if it is selected.
+		if !slices.ContainsFunc(o.Resources, func(r model.Resource) bool { return r.ID == reject.Where }) {
+			rd.rejects[reject] = true
+		}
 	}
 	switch s := rd.scopes[o.Scope]; {
 	case s == nil:

@@ -26,7 +26,9 @@ type translators map[string]func(scope string) model.Translator
 func table(c config.Config) []provider {
 	s, clusters := c.Sources, clusterNames(c)
 	return []provider{
-		{len(s.Kubernetes) > 0, openKubernetes, translators{"kubernetes": kubernetes.NewTranslator}},
+		{len(s.Kubernetes) > 0, openKubernetes, translators{
+			"kubernetes": func(name string) model.Translator { return kubernetes.NewTranslatorWithRules(name, c.Rules) },
+		}},
 		{s.Azure != nil, openAzure, translators{
 			"azure": func(id string) model.Translator {
 				return azure.NewTranslator(id, azure.TranslatorOptions{Clusters: clusters})
@@ -54,7 +56,7 @@ func OpenCluster(c config.Kubernetes, o Options) (*kubernetes.Source, error) {
 	return kubernetes.New(kubernetes.Options{
 		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip,
 		Entra: c.Credential == "azure", EntraTokens: entraTokens(o.Config.Sources.Azure),
-		Helm: c.Helm == nil || *c.Helm, Recorder: o.Recorder, Logger: o.Logger,
+		Helm: c.Helm == nil || *c.Helm, Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})
 }
 

@@ -107,12 +107,15 @@ func New(options Options) (*Source, error) {
 }
 
 // NewTranslator returns the translator for a timeline's lines of one cluster.
-func NewTranslator(cluster string) model.Translator {
+func NewTranslator(cluster string) model.Translator { return NewTranslatorWithRules(cluster, nil) }
+
+// NewTranslatorWithRules is [NewTranslator] with the user's rules.
+func NewTranslatorWithRules(cluster string, rules []model.Rule) model.Translator {
 	if strings.HasSuffix(cluster, kindsSuffix) {
 		// The scope of kinds has outages, and no objects.
 		return events.NewTranslator("k8s://"+cluster, func(*model.Observation, json.RawMessage, bool) error { return nil })
 	}
-	return translate.New(translate.Options{Cluster: cluster})
+	return translate.New(translate.Options{Cluster: cluster, Rules: rules})
 }
 
 // Scope is the cluster's id.

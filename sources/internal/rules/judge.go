@@ -101,11 +101,25 @@ func compile(r model.Rule, env *cel.Env) (*expressions, error) {
 	return e, err
 }
 
+// errorCause sets apart the error on a new object, which has no status yet, so that it hides no other.
+type errorCause struct {
+	rule      string
+	hasStatus bool
+}
+
+type judgeError struct {
+	errorCause
+	problem string
+}
+
+func (e *judgeError) Error() string { return e.rule + " cannot judge it: " + e.problem }
+
 // Judge evaluates the rule in Flux's order. An error's text names the rule, and not the object.
 func (r *Rule) Judge(object Value) (Verdict, error) {
 	verdict, err := r.decide(object)
 	if err != nil {
-		return Verdict{}, fmt.Errorf("%s cannot judge it: %s", r, model.Printable(model.Clip(err.Error(), 200)))
+		cause := errorCause{r.String(), object.Get("status").Exists()}
+		return Verdict{}, &judgeError{cause, model.Printable(model.Clip(err.Error(), 200))}
 	}
 	return r.Describe(object, verdict), nil
 }

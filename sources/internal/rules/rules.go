@@ -3,6 +3,7 @@ package rules
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,21 +14,18 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-// maxReported bounds the errors that a set remembers, and so those that are reported.
-const maxReported = 100
-
 // Set finds the rule for a kind. It compiles a rule when that first judges an
 // object, and is safe for concurrent use.
 type Set struct {
 	rules []*Rule
 
 	mu       sync.Mutex
-	reported map[string]bool
+	reported map[errorCause]bool
 }
 
 // NewSet takes the rules in order: of two that fit equally well, the first wins.
 func NewSet(rules []model.Rule) *Set {
-	s, env := &Set{reported: map[string]bool{}}, sync.OnceValues(newEnv)
+	s, env := &Set{reported: map[errorCause]bool{}}, sync.OnceValues(newEnv)
 	for _, rule := range rules {
 		s.rules = append(s.rules, newRule(rule, env))
 	}
@@ -60,15 +58,17 @@ func (s *Set) find(fits func(*Rule) bool) *Rule {
 	return nil
 }
 
-// FirstTime reports whether an error of [Rule.Judge] is new, so that it is told once for all objects.
+// FirstTime reports whether an error of [Rule.Judge] is its rule's first, so that it is told once for all objects.
 func (s *Set) FirstTime(err error) bool {
+	var cause errorCause
+	if failure, ok := errors.AsType[*judgeError](err); ok {
+		cause = failure.errorCause
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reported[err.Error()] || len(s.reported) >= maxReported {
-		return false
-	}
-	s.reported[err.Error()] = true
-	return true
+	first := !s.reported[cause]
+	s.reported[cause] = true
+	return first
 }
 
 // Rule is a rule that can judge.

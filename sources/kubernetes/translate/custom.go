@@ -177,7 +177,12 @@ func (c *custom) fill(v *view, at ref, r *model.Resource) {
 		r.Condition.OldAfter = oldRun
 	}
 	for _, on := range found.DependsOn {
-		r.DependsOn = append(r.DependsOn, v.id(v.locate(ref{KindKey(on.APIVersion, on.Kind), cmp.Or(on.Namespace, at.namespace), on.Name})))
+		needed := v.locate(ref{KindKey(on.APIVersion, on.Kind), cmp.Or(on.Namespace, at.namespace), on.Name})
+		r.DependsOn = append(r.DependsOn, v.id(needed))
+		// Its own time starts when what it waits for works.
+		if other, ok := get[*custom](v, needed); ok && other.working() {
+			r.Condition.Progress.Step++
+		}
 	}
 	if found.Wanted != "" && found.Serving != "" && found.Wanted != found.Serving {
 		problem.Fix = cmp.Or(problem.Fix, r.Inspect)

@@ -91,4 +91,6 @@ func (p phrase) denies(v vocabulary) bool {
 }
 
 // erring phrases report an error, and are more than a plain "not ready".
-func (p phrase) erring() bool { return p.says(bad) || p.denies(" found allowed permitted supported matching ") }
+func (p phrase) erring() bool {
+	return p.says(bad) || p.denies(" found allowed permitted supported matching ")
+}
