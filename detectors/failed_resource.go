@@ -49,7 +49,16 @@ func judgeFailedResource(in Input) Verdict {
 	default:
 		verdict.Summary = title(in.Resource) + " is not working"
 	}
-	if verdict.olderThan(in, condition.OldAfter) {
+	if condition.State == model.ConditionInProgress {
+		verdict.Progress.Step += outsideProgress(in)
+	}
+	write := failedWrite(in)
+	if write != nil && condition.Unexplained {
+		verdict.Cause.Code = cmp.Or(write.Error.Code, verdict.Cause.Code)
+		verdict.Cause.Message += ": " + cmp.Or(write.Error.Message, write.Error.Code)
+		verdict.blamedChange = write
+	}
+	if verdict.olderThan(in, condition.OldAfter) && in.Memory.Broke.Time.IsZero() && (write == nil || !lasted(*write)) {
 		if condition.OldSeverity == "" {
 			return Verdict{}
 		}
@@ -57,3 +66,38 @@ func judgeFailedResource(in Input) Verdict {
 	}
 	return verdict
 }
+
+// outsideProgress rises with what a status does not show: a write that worked, since a resource
+// that is written all day may be busy at each read, and a node pool's new nodes.
+func outsideProgress(in Input) (step int64) {
+	for _, change := range in.Changes {
+		if change.Run == nil && change.Verb == model.Write && change.Reported == model.Succeeded {
+			step = max(step, change.Time.Unix())
+		}
+	}
+	if nodes := in.Resource.Nodes; nodes != nil && in.Cluster != nil && in.Cluster.Nodes != nil {
+		step += in.Cluster.Nodes.Pools[nodes.Pool].Step
+	}
+	return step
+}
+
+// failedWrite returns the provider's record of the operation that left the resource failed, or nil.
+func failedWrite(in Input) *model.Change {
+	var found *model.Change
+	broke := in.Memory.Broke
+	for _, change := range in.Changes {
+		switch {
+		case change.Run != nil || change.Resource != in.Resource.ID:
+		case change.Reported == model.Succeeded && change.Verb == model.Write:
+			found = nil
+		case change.Reported != model.Failed || change.Error == nil:
+		case !broke.AfterGap && broke.Time.Sub(change.Time) > in.childReadLag():
+		case found == nil || lasted(change):
+			found = &change
+		}
+	}
+	return found
+}
+
+// lasted tells an operation that ran from one that was refused at once, and so changed nothing.
+func lasted(change model.Change) bool { return change.Time.Sub(change.Began) > clockSkew }

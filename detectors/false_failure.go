@@ -79,7 +79,7 @@ func existedBy(in Input, run model.Change) bool {
 	if created := in.Resource.Created; !created.IsZero() {
 		return !created.After(run.Time.Add(clockSkew))
 	}
-	return in.Memory.Inherited || in.Memory.FirstSeen.Sub(run.Time) <= in.childReadLag()
+	return in.Memory.Inherited || in.Resource.Sampled || in.Memory.FirstSeen.Sub(run.Time) <= in.childReadLag()
 }
 
 // createdBy tells a failed create from a failed update, which leaves the old resource healthy.
@@ -94,7 +94,7 @@ func createdBy(in Input, write model.Change) bool {
 		return earlier.Verb == model.Write && earlier.Reported == model.Succeeded && earlier.Resource == write.Resource &&
 			earlier.Began.Before(write.Began) && couldExplain(in, earlier, in.Memory.FirstSeen, in.readLag())
 	})
-	return !in.Memory.Inherited && !writtenBefore && couldExplain(in, write, in.Memory.FirstSeen, in.readLag())
+	return !in.Memory.Inherited && !in.Resource.Sampled && !writtenBefore && couldExplain(in, write, in.Memory.FirstSeen, in.readLag())
 }
 
 func mended(in Input, failure model.Change) bool {

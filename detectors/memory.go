@@ -48,6 +48,8 @@ type Memory struct {
 	// Broken is set while the provider calls the resource failed, and MendedAt is when that last ended.
 	Broken   bool      `json:"broken,omitempty"`
 	MendedAt time.Time `json:"mended_at,omitzero"`
+	// Broke is when it last turned so. It is zero for a resource that was broken when first seen.
+	Broke Sighting `json:"broke,omitzero"`
 }
 
 // PartHistory is when a part came and went, as watcherd saw it.
@@ -106,6 +108,8 @@ func Remember(in Input) Memory {
 	unproven := r.Condition != nil && r.Condition.Unproven && r.Deliberate == ""
 	if m.Broken = broken(r) || before.Broken && unproven; before.Broken && !m.Broken {
 		m.MendedAt = in.Now
+	} else if m.Broken && !before.Broken && m.FirstSeen.Before(in.Now) {
+		m.Broke = Sighting{Time: in.Now, AfterGap: in.AfterGap}
 	}
 	if r.Deliberate != "" {
 		// What comes back from a deliberate stop is starting, and has lost nothing.

@@ -21,6 +21,8 @@ type Condition struct {
 	Progress Progress
 	// Problem is the provider's reason, unless it is working. Its class says how long to wait.
 	Problem *Problem
+	// Unexplained is set if the status has no reason, which the failed write's record may then give.
+	Unexplained bool
 	// Severity is Warning if it is empty.
 	Severity Severity
 	// A failure whose [Problem.Since] is more than OldAfter before the resource was first

@@ -71,6 +71,8 @@ type Resource struct {
 	// Save is a command that prints what is missing, when the source is saved files.
 	Save string
 
+	// Sampled is set if it is read only while something points at it, so it may be far older than its first read.
+	Sampled bool
 	// Created is when the provider made the resource, if it says.
 	Created time.Time
 	// LastWrite is what the resource itself says about the last write to it.

@@ -15,6 +15,8 @@ type hint struct {
 	id translate.ID
 	// written says that it should exist, and deleted that it should not.
 	written, deleted bool
+	// named says that a deployment or a finding is about it, and listed that a listing decides when to read it.
+	named, listed bool
 }
 
 // inbox carries requests to a subscription's watcher without ever blocking.
@@ -25,9 +27,27 @@ type inbox struct {
 	mu    sync.Mutex
 	sweep bool
 	hints map[string]hint
+	// sampled holds the keys of the sampled resources that the watcher follows.
+	sampled map[string]bool
 }
 
-func newInbox() *inbox { return &inbox{wake: make(chan struct{}, 1), hints: map[string]hint{}} }
+func newInbox() *inbox {
+	return &inbox{wake: make(chan struct{}, 1), hints: map[string]hint{}, sampled: map[string]bool{}}
+}
+
+func (in *inbox) setFollowed(key string, followed bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if delete(in.sampled, key); followed {
+		in.sampled[key] = true
+	}
+}
+
+func (in *inbox) follows(key string) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.sampled[key]
+}
 
 func (in *inbox) askForSweep() {
 	in.mu.Lock()
@@ -47,6 +67,7 @@ func (in *inbox) add(h hint) {
 	if !h.written && !h.deleted {
 		h.written, h.deleted = earlier.written, earlier.deleted
 	}
+	h.named = h.named || earlier.named
 	in.hints[key] = h
 	in.signal()
 }

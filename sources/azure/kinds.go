@@ -7,11 +7,14 @@ import (
 
 const activityLogType = "Microsoft.Insights/eventtypes/values"
 
-// Kinds lists the ARM types that are read, with their children, and the activity log.
+// Kinds lists the ARM types that are read, with their children, and what is read to find and explain them.
 func Kinds() []model.Kind {
 	var kinds []model.Kind
-	for _, k := range translate.Kinds() {
+	for _, k := range append(translate.Kinds(), translate.GenericKind()) {
 		kinds = append(kinds, k.Describe()...)
 	}
-	return append(kinds, model.Kind{Provider: "azure", Type: activityLogType, Depth: model.DepthEvidence, Permissions: []string{activityLogType + "/read"}})
+	for _, evidence := range []string{providersType, subscriptionsType, activityLogType} {
+		kinds = append(kinds, model.Kind{Provider: "azure", Type: evidence, Depth: model.DepthEvidence, Permissions: []string{evidence + "/read"}})
+	}
+	return kinds
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/sources/azure/translate"
 	"github.com/watcherd/watcherd/util/cafile"
 	"github.com/watcherd/watcherd/util/httpurl"
 )
@@ -47,6 +46,12 @@ type Options struct {
 	// PollActivity reads the activity log from its REST API, for when no event hub delivers it.
 	PollActivity bool
 
+	// Gradual is for a run that lasts. It starts to judge a large subscription before every child
+	// has been read, and does not wait for a throttled provider. Without it the first listing is complete.
+	Gradual bool
+	// Rules are the user's. Those for ARM types count.
+	Rules []model.Rule
+
 	// UnsettledInterval is how often something in progress or faulty is read.
 	// The default is 15 s. Less costs requests; more delays alerts. The other
 	// short waits, for a burst of records or a 404 after a create, scale with it.
@@ -57,7 +62,7 @@ type Options struct {
 	// ActivityInterval is how often the activity log is polled. The default is 1 min.
 	ActivityInterval time.Duration
 	// RequestsPerSecond limits the reads of each subscription. The default is
-	// 10, of the 25 that ARM gives one identity. Less makes a large estate lag.
+	// 10, of the 25 that ARM gives one identity, or 3 in a sovereign cloud. Less makes a large estate lag.
 	RequestsPerSecond float64
 
 	// Clusters is as in [TranslatorOptions].
@@ -88,8 +93,8 @@ func (o Options) normalized() (Options, error) {
 	}
 	versions := map[string]string{}
 	for resourceType, version := range o.APIVersions {
-		if !slices.ContainsFunc(translate.Kinds(), func(k *translate.Kind) bool { return strings.EqualFold(k.Type, resourceType) }) {
-			return o, fmt.Errorf("an api-version is given for %q, which is not a watched top-level type", resourceType)
+		if strings.Count(resourceType, "/") != 1 {
+			return o, fmt.Errorf("an api-version is given for %q, which is not a top-level type", resourceType)
 		}
 		versions[strings.ToLower(resourceType)] = version
 	}
@@ -97,6 +102,10 @@ func (o Options) normalized() (Options, error) {
 	o.UnsettledInterval = cmp.Or(o.UnsettledInterval, 15*time.Second)
 	o.ChildrenInterval = cmp.Or(o.ChildrenInterval, 5*time.Minute)
 	o.ActivityInterval = cmp.Or(o.ActivityInterval, time.Minute)
+	if o.Cloud == "usgovernment" || o.Cloud == "china" {
+		// These may still have the older limit of 12,000 reads an hour.
+		o.RequestsPerSecond = cmp.Or(o.RequestsPerSecond, 3)
+	}
 	o.RequestsPerSecond = cmp.Or(o.RequestsPerSecond, 10)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	return o, nil

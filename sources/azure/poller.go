@@ -144,7 +144,7 @@ func (p *poller) handle(ctx context.Context, events []json.RawMessage, now time.
 	for _, event := range events {
 		decoded, bad := activitylog.Decode(event)
 		for _, r := range decoded {
-			if _, watched := p.source.catalog.Activity(r); watched &&
+			if a, ok := p.source.catalog.Activity(r); ok && (p.source.worthReading(a) || a.Evidence()) &&
 				isNew(sha256.Sum256(fmt.Append(nil, r.Time.UnixNano(), r.ResourceID, " ", r.Operation, " ", r.Status, " ", r.CorrelationID))) {
 				records = append(records, r)
 			}

@@ -69,29 +69,68 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 func (s *Source) probeResources(ctx context.Context, id, grant string) model.Check {
 	check := model.Check{Subject: translate.Scope(id), What: "resources"}
 	r := s.subscriptions[id].reader
-	var forbidden []string
-	found := 0
-	for _, kind := range translate.Kinds() {
-		objects, _, err := r.list(ctx, kind, kind.ListPath(id), translate.Scope(id))
-		action := kind.ReadAction()
+	if err := r.disabled(ctx, id); err != nil {
+		return check.Failed(err.Error(), "")
+	}
+	var forbidden, lacking, failing []string
+	var group translate.ID
+	found, fix := 0, grant
+	for _, kind := range append(translate.Kinds(), translate.GenericKind()) {
+		if kind.Sampled() && !kind.Generic() && group.String() == "/" {
+			continue
+		}
+		objects, err := r.probe(ctx, kind, id, group)
+		if kind.Inherited() && len(objects) > 0 {
+			group = objects[0].ID
+		}
 		// A custom role may have a type and lack its children.
+		action, children := kind.ReadAction(), readResult{}
 		if i := slices.IndexFunc(objects, func(o *translate.Object) bool { return len(o.ChildKinds()) > 0 }); err == nil && i >= 0 {
-			err, action = r.descend(ctx, objects[i], &readResult{}), kind.Type+"/*/read"
+			err, action = r.descend(ctx, objects[i], &children), kind.Type+"/*/read"
+		}
+		for _, child := range children.lacks {
+			lacking = append(lacking, child.ReadAction())
 		}
 		switch found += len(objects); {
+		case err == nil, arm.Unregistered(err), arm.NotFound(err):
+		case kind.Optional() && arm.Forbidden(err):
+			lacking = append(lacking, action)
+		case kind.Optional():
+			failing, fix = append(failing, s.options.explain(err)), adviceFor(err, grant)
 		case arm.Forbidden(err):
 			forbidden = append(forbidden, action)
-		case err != nil && !arm.Unregistered(err) && !arm.NotFound(err):
+		default:
 			return check.Failed(s.options.explain(err), adviceFor(err, grant))
 		}
 	}
+	if len(lacking) > 0 {
+		failing, fix = slices.Insert(failing, 0, "Azure refuses "+strings.Join(lacking, ", ")), grant
+	}
 	switch {
 	case len(forbidden) > 0:
-		return check.Failed("the identity lacks the Reader role, or in a custom one "+strings.Join(forbidden, ", "), grant)
+		return check.Failed("the identity lacks the Reader role, or in a custom one "+strings.Join(slices.Concat(forbidden, lacking), ", "), grant)
+	case len(failing) > 0:
+		return check.Warned("some types go unjudged, and alert nobody: "+strings.Join(failing, "; "), fix)
 	case found == 0:
 		return check.Warned("every listing is empty; Azure leaves out what the identity has no role for", grant)
 	}
 	return check.Passed(fmt.Sprintf("may read every type; resource groups and resources in sight: %d", found))
+}
+
+// probe lists a type as a sweep would. It returns no objects of a sampled one.
+func (r reader) probe(ctx context.Context, kind *translate.Kind, subscription string, group translate.ID) ([]*translate.Object, error) {
+	path := kind.ListPath(subscription)
+	if !kind.Sampled() {
+		objects, _, err := r.list(ctx, kind, path, translate.Scope(subscription))
+		return objects, err
+	}
+	if !kind.Generic() {
+		_, path = r.catalog.DeploymentsOf(group)
+	}
+	query := r.query(kind)
+	query.Set("$top", "1")
+	_, err := r.client.Get(ctx, path, query)
+	return nil, err
 }
 
 func adviceFor(err error, grant string) string {
@@ -103,7 +142,7 @@ func adviceFor(err error, grant string) string {
 		return grant
 	case answer.Status == http.StatusUnauthorized:
 		return "Check that the identity and the subscription are in the same tenant and cloud."
-	case answer.Status == http.StatusBadRequest:
+	case answer.Status == http.StatusBadRequest, arm.BadVersion(err):
 		return "If this cloud lacks the api-version, give another in sources.azure.api_versions."
 	}
 	return ""

@@ -48,32 +48,66 @@ func (w *watcher) publish(ctx context.Context) {
 			w.publisher.Object(line.Object, line.Deleted)
 		}
 	}
-	unlisted, unread := w.failures()
+	missing := w.missing()
 	if caughtUp {
-		w.publisher.ListedExcept(unlisted, unlisted)
+		w.publisher.ListedExcept(missing.unlisted, missing.unlisted)
 	}
-	w.setGap(unread)
+	w.setGap(missing.gap)
 	w.send(ctx)
 }
 
-// failures returns the kinds of which not every resource has been sent, and why.
-func (w *watcher) failures() (unlisted []string, unread gap) {
+// missing is what has not been read.
+type missing struct {
+	// unlisted are the kinds of which not every resource has been sent. optional are those of them that alert nobody.
+	unlisted, optional []string
+	gap                gap
+}
+
+func (m *missing) add(optional bool, kinds ...string) {
+	if m.unlisted = append(m.unlisted, kinds...); optional {
+		m.optional = append(m.optional, kinds...)
+	}
+}
+
+func (w *watcher) missing() (m missing) {
 	incomplete := map[*translate.Kind]bool{}
 	for _, r := range w.roots {
 		if r.incomplete && !incomplete[r.kind] {
 			incomplete[r.kind] = true
-			unlisted = append(unlisted, r.kind.ChildNouns()...)
+			m.add(r.kind.Optional(), r.kind.ChildNouns()...)
 		}
-		unread.note(r.kind, r.err)
+		if r.incomplete && r.kind.Sampled() {
+			m.add(true, r.kind.Nouns()...)
+		}
+		// These go by their types. Their nouns would also stop the judging of those that can be read.
+		for _, kind := range r.lacks {
+			m.add(true, kind.Type)
+		}
+		switch {
+		case r.err == nil:
+		case r.kind.Optional():
+			m.add(true, r.id.Type())
+		default:
+			m.gap.note(r.kind, r.err)
+		}
 	}
 	for _, l := range w.listings {
-		if l.err != nil {
-			unlisted = append(unlisted, l.kind.Nouns()...)
+		switch {
+		case l.err == nil:
+			continue
+		case l.kind.Sampled():
+			m.add(true, l.kind.Type)
+		default:
+			m.add(l.kind.Optional(), l.kind.Nouns()...)
 		}
-		unread.note(l.kind, l.err)
+		if !l.kind.Optional() || !arm.Refused(l.err) {
+			m.gap.note(l.kind, l.err)
+		}
 	}
-	slices.Sort(unlisted)
-	return slices.Compact(unlisted), unread
+	slices.Sort(m.unlisted)
+	slices.Sort(m.optional)
+	m.unlisted, m.optional = slices.Compact(m.unlisted), slices.Compact(m.optional)
+	return m
 }
 
 // publishOutage keeps an outage's first error.

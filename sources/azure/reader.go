@@ -1,11 +1,10 @@
 package azure
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -17,7 +16,7 @@ import (
 type reader struct {
 	client   *arm.Client
 	catalog  translate.Catalog
-	versions map[string]string
+	versions *versions
 }
 
 // readRequest asks for a top-level resource and all below it.
@@ -25,8 +24,8 @@ type readRequest struct {
 	root translate.ID
 	// known, if set, stands in for the resource itself.
 	known *translate.Object
-	// byID are children to ask for by id if the listings lack them.
-	byID []translate.ID
+	// held and expected are children to ask for by id if the listings lack them.
+	held, expected []translate.ID
 }
 
 type readResult struct {
@@ -34,8 +33,10 @@ type readResult struct {
 	root *translate.Object
 	// children has each parent before what is below it.
 	children []*translate.Object
-	// absent are those of byID that neither a listing nor their own GET found.
-	absent  []translate.ID
+	// absent are the children that neither a listing nor their own GET found, and unwanted those of no more use.
+	absent, unwanted []translate.ID
+	// lacks are the optional child types that Azure refused to show.
+	lacks   []*translate.Kind
 	rejects []model.Reject
 	err     error
 }
@@ -50,18 +51,24 @@ func (r reader) read(ctx context.Context, o readRequest) readResult {
 	if got.err = r.descend(ctx, got.root, &got); got.err != nil {
 		return got
 	}
-	found := map[string]bool{}
+	found := map[string]*translate.Object{o.root.Key(): got.root}
 	for _, child := range got.children {
-		found[child.ID.Key()] = true
+		found[child.ID.Key()] = child
 	}
-	for _, id := range o.byID {
-		if found[id.Key()] {
+	for i, id := range slices.Concat(o.held, o.expected) {
+		if found[id.Key()] != nil {
+			continue
+		}
+		if r.catalog.Unwanted(id, found) {
+			got.unwanted = append(got.unwanted, id)
 			continue
 		}
 		child, err := r.get(ctx, id)
 		switch {
 		case arm.NotFound(err):
 			got.absent = append(got.absent, id)
+		case r.catalog.AnyKind(id).Optional() && (arm.Forbidden(err) || arm.Refused(err) && i >= len(o.held)):
+			got.unwanted = append(got.unwanted, id)
 		case err != nil:
 			got.err = err
 			return got
@@ -74,12 +81,17 @@ func (r reader) read(ctx context.Context, o readRequest) readResult {
 
 func (r reader) descend(ctx context.Context, parent *translate.Object, got *readResult) error {
 	for _, kind := range parent.ChildKinds() {
-		children, rejects, err := r.list(ctx, kind, kind.ChildPath(parent.ID), parent.ID.Key())
+		children, rejects, err := r.children(ctx, kind, parent.ID)
 		got.rejects = append(got.rejects, rejects...)
-		if err != nil {
+		switch {
+		case kind.Optional() && arm.Refused(err):
+			if !arm.NotFound(err) && !slices.Contains(got.lacks, kind) {
+				got.lacks = append(got.lacks, kind)
+			}
+			continue
+		case err != nil:
 			return err
-		}
-		if len(rejects) > 0 {
+		case len(rejects) > 0:
 			// To judge by the other children could call a pool empty that is not.
 			return fmt.Errorf("%s: %s", rejects[0].Where, rejects[0].Reason)
 		}
@@ -93,10 +105,28 @@ func (r reader) descend(ctx context.Context, parent *translate.Object, got *read
 	return nil
 }
 
+func (r reader) children(ctx context.Context, kind *translate.Kind, parent translate.ID) ([]*translate.Object, []model.Reject, error) {
+	if id, single := kind.Single(parent); single {
+		o, err := r.get(ctx, id)
+		return []*translate.Object{o}, nil, err
+	}
+	children, rejects, err := r.list(ctx, kind, kind.ChildPath(parent), parent.Key())
+	return kind.Newest(children), rejects, err
+}
+
 func (r reader) get(ctx context.Context, id translate.ID) (*translate.Object, error) {
-	body, err := r.client.Get(ctx, id.Path(), r.query(r.catalog.Kind(id)))
+	versions, err := r.versionsFor(ctx, id)
+	var body []byte
+	for _, version := range versions {
+		if body, err = r.client.Get(ctx, id.Path(), apiVersion(version)); !arm.BadVersion(err) {
+			break
+		}
+	}
 	if err != nil {
 		return nil, err
+	}
+	if _, single := r.catalog.AnyKind(id).Single(id); single {
+		return r.catalog.DecodeAs(id, body)
 	}
 	o, err := r.catalog.Decode(body)
 	if err == nil && (o == nil || o.ID.Key() != id.Key()) {
@@ -114,17 +144,11 @@ func (r reader) list(ctx context.Context, kind *translate.Kind, path, below stri
 			o, err := r.catalog.Decode(item)
 			if err != nil {
 				rejects = append(rejects, model.Reject{Where: fmt.Sprintf("%s, bad item %d", path, len(rejects)+1), Reason: err.Error()})
-			} else if o != nil && r.catalog.Kind(o.ID).Type == kind.Type && strings.HasPrefix(o.ID.Key(), below+"/") {
+			} else if o != nil && r.catalog.AnyKind(o.ID).Type == kind.Type && strings.HasPrefix(o.ID.Key(), below+"/") {
 				objects = append(objects, o)
 			}
 		}
 		return nil
 	})
 	return objects, rejects, err
-}
-
-func (r reader) query(kind *translate.Kind) url.Values {
-	provider, rest, _ := strings.Cut(strings.ToLower(kind.Type), "/")
-	topLevel, _, _ := strings.Cut(rest, "/")
-	return url.Values{"api-version": {cmp.Or(r.versions[provider+"/"+topLevel], kind.APIVersion)}}
 }

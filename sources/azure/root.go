@@ -3,6 +3,7 @@ package azure
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/sources/azure/arm"
@@ -35,6 +36,13 @@ type root struct {
 	incomplete bool
 	// err is why the last read failed.
 	err error
+	// lacks are the optional child types that Azure refused to show.
+	lacks []*translate.Kind
+
+	// entry is from the listing of all resources, for one that is sampled or suspect.
+	entry entry
+	// keepUntil is when a sampled resource that is well is let go.
+	keepUntil time.Time
 }
 
 type expectation struct {
@@ -63,13 +71,13 @@ func (r *root) expect(id translate.ID, until time.Time) {
 func (r *root) expects(id translate.ID) bool { return time.Now().Before(r.expected[id.Key()].until) }
 
 func (w *watcher) requestFor(r *root) readRequest {
-	o := readRequest{root: r.id, byID: w.translator.Below(r.id)}
-	if !r.urgent {
+	o := readRequest{root: r.id, held: w.translator.Below(r.id)}
+	if !r.urgent && !r.kind.Sampled() {
 		o.known = w.translator.Held(r.id)
 	}
 	for key, e := range r.expected {
 		if key != r.id.Key() && r.expects(e.id) && w.translator.Held(e.id) == nil {
-			o.byID = append(o.byID, e.id)
+			o.expected = append(o.expected, e.id)
 		}
 	}
 	return o
@@ -91,12 +99,16 @@ func (w *watcher) applyResult(r *root, got readResult) {
 		w.failed(r, got)
 		return
 	}
-	r.err, r.deleted = nil, false
-	changed := w.put(r, got.root.Marked(translate.AllRead))
+	r.err, r.deleted, r.lacks = nil, false, got.lacks
+	changed := w.put(r, r.noted(got.root))
 	for _, child := range got.children {
 		changed = w.put(r, child) || changed
 	}
 	r.incomplete = false
+	for _, id := range got.unwanted {
+		w.translator.Remove(id)
+		delete(r.expected, id.Key())
+	}
 	awaiting := false
 	for _, id := range got.absent {
 		if held := w.translator.Held(id); r.expects(id) && (held == nil || !held.Deleting()) {
@@ -113,6 +125,18 @@ func (w *watcher) applyResult(r *root, got readResult) {
 	w.schedule(r, awaiting)
 }
 
+// noted adds to an object that was read in full what else is known of it.
+func (r *root) noted(o *translate.Object) *translate.Object {
+	var notes translate.Notes
+	for _, kind := range r.lacks {
+		notes.Lacks = strings.TrimSpace(notes.Lacks + " " + kind.Type)
+	}
+	if o.Failed() {
+		notes.Changed = r.entry.Changed
+	}
+	return o.Noted(notes)
+}
+
 func (w *watcher) put(r *root, o *translate.Object) bool {
 	if w.translator.Held(o.ID) == nil && !r.incomplete {
 		r.expect(o.ID, time.Now().Add(w.pace.lag))
@@ -121,6 +145,10 @@ func (w *watcher) put(r *root, o *translate.Object) bool {
 }
 
 func (w *watcher) schedule(r *root, awaiting bool) {
+	if r.kind.Sampled() {
+		w.scheduleSample(r)
+		return
+	}
 	now := time.Now()
 	hasChildren := len(w.translator.Held(r.id).ChildKinds()) > 0
 	unsettled := awaiting || w.translator.Unsettled(r.id)
@@ -138,6 +166,9 @@ func (w *watcher) schedule(r *root, awaiting bool) {
 // ARM also answers 404 for a resource that it has just created.
 func (w *watcher) notFound(r *root) {
 	held := w.translator.Held(r.id)
+	if r.kind.Sampled() {
+		r.unlisted, r.incomplete = r.entry.ID == "", false
+	}
 	switch {
 	case held == nil && len(r.expected) == 0:
 		w.forget(r)
@@ -159,6 +190,8 @@ func (w *watcher) failed(r *root, got readResult) {
 	case arm.Forbidden(got.err):
 		wait = w.pace.children
 		w.logForbidden(r.kind, got.err)
+	case r.kind.Optional() && arm.Refused(got.err) && r.err != nil:
+		wait = w.pace.children
 	case r.err != nil:
 		wait = w.pace.slow
 	default:
@@ -171,7 +204,9 @@ func (w *watcher) failed(r *root, got readResult) {
 		w.put(r, known.Marked(translate.UnreadChildren))
 	case known != nil:
 		w.translator.Put(known.Marked(translate.UnreadResource))
-	case arm.Forbidden(got.err):
+	case r.kind.Sampled() && r.readAt.Before(r.keepUntil):
+		r.incomplete = r.incomplete && !arm.Refused(got.err)
+	case r.kind.Sampled(), arm.Forbidden(got.err):
 		w.forget(r)
 		return
 	}

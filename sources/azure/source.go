@@ -64,25 +64,31 @@ func New(options Options) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
-	s := &Source{options: options, portal: portal, catalog: translate.NewCatalog(), subscriptions: map[string]subscription{}}
+	s := &Source{options: options, portal: portal, catalog: translate.NewCatalog(options.Rules...), subscriptions: map[string]subscription{}}
 	if s.transport, err = options.transport(); err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
 	if s.credential, err = options.credential(cloud, s.transport); err != nil {
 		return nil, fmt.Errorf("azure: credential %q: %w", cmp.Or(options.Credential, "default"), err)
 	}
+	clients := arm.Options{
+		Credential:        s.credential,
+		Cloud:             cloud,
+		Transport:         s.transport,
+		RequestsPerSecond: options.RequestsPerSecond,
+		RetryDelay:        min(options.UnsettledInterval/15, time.Second),
+	}
+	if options.Gradual {
+		// A subscription's reads go in batches, so one that waits holds up the other providers'.
+		clients.ProviderWait = 2 * time.Second
+	}
+	apiVersions := &versions{configured: options.APIVersions}
 	for _, id := range options.Subscriptions {
-		client, err := arm.New(arm.Options{
-			Credential:        s.credential,
-			Cloud:             cloud,
-			Transport:         s.transport,
-			RequestsPerSecond: options.RequestsPerSecond,
-			RetryDelay:        min(options.UnsettledInterval/15, time.Second),
-		})
+		client, err := arm.New(clients)
 		if err != nil {
 			return nil, fmt.Errorf("azure: %w", err)
 		}
-		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, options.APIVersions}, inbox: newInbox()}
+		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, apiVersions}, inbox: newInbox()}
 	}
 	return s, nil
 }
@@ -134,7 +140,7 @@ func (s *Source) Sweep() {
 }
 
 // Refresh asks for the resources with these ids or aliases to be read soon, and
-// returns at once. Keys that name nothing watched are passed over.
+// returns at once. Keys that name nothing in the subscriptions are passed over.
 func (s *Source) Refresh(keys []string) {
 	for _, key := range keys {
 		for _, sub := range s.subscriptions {
@@ -142,8 +148,8 @@ func (s *Source) Refresh(keys []string) {
 			if !strings.HasPrefix(key, "/") {
 				id, ok = translate.ParseAlias(sub.id, key)
 			}
-			if ok && id.Subscription() == sub.id && s.catalog.Kind(id) != nil {
-				sub.inbox.add(hint{id: s.catalog.Fetched(id), written: true})
+			if ok && id.Subscription() == sub.id {
+				sub.inbox.add(hint{id: s.catalog.Fetched(id), written: true, named: true})
 			}
 		}
 	}
@@ -159,7 +165,7 @@ func (s *Source) HandleRecords(ctx context.Context, sink model.Sink, records []a
 		if _, watched := s.subscriptions[armid.Split(record.ResourceID).Subscription()]; !watched {
 			continue
 		}
-		if activity, ok := s.catalog.Activity(record); ok {
+		if activity, ok := s.catalog.Activity(record); ok && (s.worthReading(activity) || activity.Evidence()) {
 			activities = append(activities, activity)
 			o.Changes = append(o.Changes, activity.Change)
 		}
@@ -172,11 +178,17 @@ func (s *Source) HandleRecords(ctx context.Context, sink model.Sink, records []a
 		return err
 	}
 	for _, activity := range activities {
-		if s.catalog.Kind(activity.ID) != nil {
+		if s.worthReading(activity) {
 			s.subscriptions[activity.ID.Subscription()].inbox.add(s.hintOf(activity))
 		}
 	}
 	return nil
+}
+
+// worthReading is false of the many writes of sampled types that go well. Their records would fill the store.
+func (s *Source) worthReading(activity translate.Activity) bool {
+	sub, watched := s.subscriptions[activity.ID.Subscription()]
+	return watched && (!s.catalog.AnyKind(activity.ID).Sampled() || activity.Change.Reported == model.Failed || sub.inbox.follows(activity.ID.Key()))
 }
 
 func (s *Source) hintOf(activity translate.Activity) hint {

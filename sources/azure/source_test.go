@@ -28,7 +28,7 @@ func TestFirstListingIsCompleteWhenSynced(t *testing.T) {
 	}
 	h.startSynced()
 	h.see(func(w *world) {
-		if len(w.resources) != 25+11 {
+		if len(w.resources) != 25+13 {
 			t.Errorf("got %d resources", len(w.resources))
 		}
 		for _, r := range w.history {
@@ -306,7 +306,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"read the CA file":   func(o *azure.Options) { o.CAFile += ".missing" },
 		"no PEM certificate": func(o *azure.Options) { o.CAFile = "options.go" },
 		"negative":           func(o *azure.Options) { o.ChildrenInterval = -1 },
-		"not a watched":      func(o *azure.Options) { o.APIVersions = map[string]string{"Microsoft.Web/sites": "1"} },
+		"not a top-level":    func(o *azure.Options) { o.APIVersions = map[string]string{"sites": "1"} },
 	} {
 		options := h.options()
 		spoil(&options)

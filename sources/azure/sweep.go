@@ -2,7 +2,10 @@ package azure
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -10,6 +13,9 @@ import (
 	"github.com/watcherd/watcherd/sources/azure/arm"
 	"github.com/watcherd/watcherd/sources/azure/translate"
 )
+
+// readAtOnce is how many resources with children a gradual run reads before it judges any.
+const readAtOnce = 40
 
 // listing is the state of one top-level type.
 type listing struct {
@@ -21,6 +27,7 @@ type listing struct {
 
 type listed struct {
 	objects []*translate.Object
+	entries []entry
 	rejects []model.Reject
 	err     error
 }
@@ -37,9 +44,16 @@ func (w *watcher) sweep(ctx context.Context) {
 	}
 	recovered := w.down
 	w.down = false
+	// The listing of all resources goes first, since it dates the failures in the others.
+	if all := results[len(results)-1]; all.err == nil {
+		w.compareEntries(all.entries)
+	}
 	for i, l := range w.listings {
 		result := results[i]
 		switch {
+		case result.err == nil && l.kind.Generic():
+		case result.err == nil && l.kind.Sampled():
+			w.compareRollbacks(result.objects)
 		case result.err == nil:
 			recovered = recovered || l.err != nil
 			w.publisher.Reject(result.rejects...)
@@ -51,6 +65,7 @@ func (w *watcher) sweep(ctx context.Context) {
 		}
 		l.err = result.err
 	}
+	w.scheduleFirstReads()
 	now := time.Now()
 	for _, r := range w.roots {
 		if recovered && r.isDue(now) {
@@ -59,32 +74,66 @@ func (w *watcher) sweep(ctx context.Context) {
 	}
 }
 
-// listAll fails only if the subscription as a whole cannot be judged. What the
-// other types inherit from goes first, which also keeps an outage cheap.
+// listAll fails only if the subscription as a whole cannot be judged. Resource groups
+// go first, since the other types inherit from them, and that also keeps an outage cheap.
 func (w *watcher) listAll(ctx context.Context) ([]listed, error) {
 	results := make([]listed, len(w.listings))
+	groups := w.list(ctx, w.listings[0].kind, nil)
+	if results[0] = groups; groups.err != nil && !arm.Forbidden(groups.err) {
+		return nil, groups.err
+	}
+	if err := w.checkState(ctx); err != nil {
+		return nil, err
+	}
 	var busy sync.WaitGroup
-	for i, l := range w.listings {
-		if !l.kind.Inherited() {
-			busy.Go(func() { results[i] = w.list(ctx, l.kind) })
-		} else if results[i] = w.list(ctx, l.kind); results[i].err != nil && !arm.Forbidden(results[i].err) {
-			busy.Wait()
-			return nil, results[i].err
-		}
+	for i, l := range w.listings[1:] {
+		busy.Go(func() { results[i+1] = w.list(ctx, l.kind, groups.objects) })
 	}
 	busy.Wait()
-	if !slices.ContainsFunc(results, func(r listed) bool { return r.err == nil }) {
-		return nil, results[0].err
+	for i, l := range w.listings {
+		if results[i].err == nil && !l.kind.Optional() {
+			return results, nil
+		}
 	}
-	return results, nil
+	return nil, groups.err
 }
 
-func (w *watcher) list(ctx context.Context, kind *translate.Kind) listed {
+// checkState fails for a disabled subscription. That still answers, and all that Azure has stopped in it would look broken.
+func (w *watcher) checkState(ctx context.Context) error {
+	if time.Since(w.stateReadAt) < w.pace.unsettled {
+		return nil
+	}
+	if err := w.reader.disabled(ctx, w.id); err != nil {
+		return err
+	}
+	w.stateReadAt = time.Now()
+	return nil
+}
+
+const subscriptionsType = "Microsoft.Resources/subscriptions"
+
+// disabled returns nil if the state cannot be read, since a role need not allow that.
+func (r reader) disabled(ctx context.Context, subscription string) error {
+	body, _ := r.client.Get(ctx, translate.Scope(subscription), apiVersion("2020-01-01"))
+	var answer struct{ State string }
+	if json.Unmarshal(body, &answer) == nil && slices.Contains([]string{"disabled", "deleted", "expired"}, strings.ToLower(answer.State)) {
+		return fmt.Errorf("the subscription is %s, so Azure has stopped what runs in it; its owner can reactivate it in the portal", answer.State)
+	}
+	return nil
+}
+
+func (w *watcher) list(ctx context.Context, kind *translate.Kind, groups []*translate.Object) listed {
+	switch {
+	case kind.Generic():
+		return w.listCandidates(ctx)
+	case kind.Sampled():
+		return w.listRollbacks(ctx, groups)
+	}
 	objects, rejects, err := w.reader.list(ctx, kind, kind.ListPath(w.id), translate.Scope(w.id))
 	if arm.Unregistered(err) {
 		return listed{}
 	}
-	return listed{objects, rejects, err}
+	return listed{objects: objects, rejects: rejects, err: err}
 }
 
 // compare takes a type's first listing as it is. A later one may lag behind a
@@ -116,10 +165,29 @@ func (w *watcher) compare(l *listing, objects []*translate.Object) {
 func (w *watcher) addListed(r *root, o *translate.Object) {
 	r.changedAt = time.Now()
 	if len(o.ChildKinds()) == 0 {
-		w.translator.Put(o)
+		w.translator.Put(r.noted(o))
 		w.schedule(r, false)
 		return
 	}
 	w.translator.Put(o.Marked(translate.UnreadChildren))
-	r.incomplete, r.due = true, r.changedAt
+	r.incomplete = true
+}
+
+// scheduleFirstReads makes the children of newly listed resources due. Where they are many, a gradual run
+// spreads the reads out, and with them every later round. What is suspect or was asked for still goes first.
+func (w *watcher) scheduleFirstReads() {
+	var waiting []*root
+	for _, r := range w.roots {
+		if r.incomplete && r.due.IsZero() {
+			waiting = append(waiting, r)
+		}
+	}
+	// A child type is judged only once all its parents have been read, so each type is kept together.
+	slices.SortFunc(waiting, func(a, b *root) int { return strings.Compare(a.kind.Type, b.kind.Type) })
+	now := time.Now()
+	for i, r := range waiting {
+		if r.due = now; w.options.Gradual && len(waiting) > readAtOnce && r.entry.ID == "" {
+			r.due = now.Add(time.Duration(i+1) * min(w.pace.debounce, w.pace.children/time.Duration(len(waiting))))
+		}
+	}
 }

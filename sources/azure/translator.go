@@ -16,12 +16,14 @@ type TranslatorOptions struct {
 	// Clusters maps the id of an AKS cluster to its Kubernetes source's name.
 	// The default is the AKS name.
 	Clusters map[string]string
+	// Rules are the user's. Those for ARM types count.
+	Rules []model.Rule
 }
 
 // NewTranslator returns the translator for a timeline's "azure" lines: the
 // bodies of ARM GETs. Its scope is "/subscriptions/ID".
 func NewTranslator(subscription string, options TranslatorOptions) model.Translator {
-	return translate.New(subscription, translate.Options{Clusters: options.Clusters})
+	return translate.New(subscription, translate.Options{Clusters: options.Clusters, Rules: options.Rules})
 }
 
 // NewActivityTranslator returns the translator for a timeline's

@@ -41,6 +41,10 @@ type watcher struct {
 	gap gap
 	// forbidden holds the types whose refusal has been logged.
 	forbidden []string
+	// turn is the next resource group to list deployments in.
+	turn int
+	// stateReadAt is when the subscription was last found not to be disabled.
+	stateReadAt time.Time
 }
 
 // pace holds the waits that scale with the unsettled interval, and their defaults.
@@ -63,7 +67,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, fastPeriod: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
 		sink:         sink,
 		log:          s.options.Logger.With("subscription", sub.id),
-		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal}),
+		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal, Rules: s.options.Rules}),
 		roots:        map[string]*root{},
 		awaited:      map[*root]bool{},
 		down:         true,
@@ -71,7 +75,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 	scope, recorder := translate.Scope(sub.id), s.options.Recorder
 	w.publisher = publish.New(publish.Options{Scope: scope, Translator: w.translator, Recorder: recorder, Source: resourceLines, Name: sub.id})
 	w.gapPublisher = publish.New(publish.Options{Scope: scope + gapSuffix, Recorder: recorder, Source: resourceLines, Name: sub.id + gapSuffix})
-	for _, kind := range translate.Kinds() {
+	for _, kind := range append(translate.Kinds(), translate.GenericKind()) {
 		w.listings = append(w.listings, &listing{kind: kind})
 	}
 	return w
@@ -103,18 +107,29 @@ func (w *watcher) run(ctx context.Context) {
 // follow schedules the read that a hint asks for.
 func (w *watcher) follow(h hint) {
 	now := time.Now()
-	if len(w.roots) > maxRoots && w.roots[h.id.Root().Key()] == nil {
+	id := w.reader.catalog.ReadWith(h.id)
+	if len(w.roots) > maxRoots && w.roots[id.Key()] == nil {
 		return
 	}
-	r := w.root(h.id.Root())
+	r := w.root(id)
+	if r.keepUntil = later(r.keepUntil, now.Add(w.pace.fastPeriod)); h.named {
+		r.keepUntil = now.Add(eventLifetime)
+		// What is named before the first listing may have a finding, which its absence would end.
+		r.incomplete = r.incomplete || r.kind.Sampled() && !w.publisher.WasListed()
+	}
 	switch {
+	case h.listed:
+		return
 	case h.deleted:
 		delete(r.expected, h.id.Key())
 		r.deleted = r.deleted || h.id.Key() == r.id.Key()
 	case h.written && w.translator.Held(h.id) == nil:
 		r.expect(h.id, now.Add(w.pace.lag))
 	}
-	r.readUrgently(later(now.Add(w.pace.debounce), r.readAt.Add(w.pace.gap)))
+	if w.publisher.WasListed() {
+		now = now.Add(w.pace.debounce)
+	}
+	r.readUrgently(later(now, r.readAt.Add(w.pace.gap)))
 }
 
 func later(a, b time.Time) time.Time {
@@ -127,7 +142,8 @@ func later(a, b time.Time) time.Time {
 func (w *watcher) root(id translate.ID) *root {
 	r := w.roots[id.Key()]
 	if r == nil {
-		r = &root{id: id, kind: w.reader.catalog.Kind(id)}
+		r = &root{id: id, kind: w.reader.catalog.AnyKind(id)}
+		w.inbox.setFollowed(id.Key(), r.kind.Sampled())
 		w.roots[id.Key()] = r
 	}
 	return r
@@ -136,6 +152,7 @@ func (w *watcher) root(id translate.ID) *root {
 func (w *watcher) forget(r *root) {
 	delete(w.roots, r.id.Key())
 	delete(w.awaited, r)
+	w.inbox.setFollowed(r.id.Key(), false)
 }
 
 func (w *watcher) nextDue() time.Time {

@@ -24,6 +24,8 @@ type Fault struct {
 	Body string
 	// RetryAfter, with a 429, throttles the whole subscription for so many seconds.
 	RetryAfter int
+	// OfProvider makes it throttle only the request's provider.
+	OfProvider bool
 	// Times is how many requests fail. Zero means all, until the fault is cleared.
 	Times int
 }
@@ -55,6 +57,11 @@ func (s *Server) injectFault(w http.ResponseWriter, path, subscription string) b
 	}
 	if fault.RetryAfter > 0 {
 		now := time.Now()
+		if fault.OfProvider {
+			subscription += providerOf(path)
+		} else {
+			fault.Code = cmp.Or(fault.Code, "SubscriptionRequestsThrottled")
+		}
 		s.throttled[subscription] = pause{now, now.Add(time.Duration(fault.RetryAfter) * time.Second)}
 		w.Header().Set("Retry-After", strconv.Itoa(fault.RetryAfter))
 	}
@@ -69,7 +76,10 @@ func (s *Server) injectFault(w http.ResponseWriter, path, subscription string) b
 }
 
 func (s *Server) stillThrottled(w http.ResponseWriter, path, subscription string) bool {
-	p := s.throttled[subscription]
+	p, code := s.throttled[subscription], "SubscriptionRequestsThrottled"
+	if own := s.throttled[subscription+providerOf(path)]; own.until.After(p.until) {
+		p, code = own, "TooManyRequests"
+	}
 	left := time.Until(p.until)
 	if left <= 0 {
 		return false
@@ -78,6 +88,13 @@ func (s *Server) stillThrottled(w http.ResponseWriter, path, subscription string
 		s.t.Errorf("armstub: GET %s came %v before its Retry-After had passed", path, left)
 	}
 	w.Header().Set("Retry-After", strconv.Itoa(int(left/time.Second)+1))
-	writeError(w, path, http.StatusTooManyRequests, "TooManyRequests", "The subscription is throttled.")
+	writeError(w, path, http.StatusTooManyRequests, code, "The request is throttled.")
 	return true
+}
+
+// providerOf is empty for a path that ARM answers itself.
+func providerOf(path string) string {
+	_, rest, _ := strings.Cut(path, "/providers/")
+	provider, _, _ := strings.Cut(rest, "/")
+	return provider
 }

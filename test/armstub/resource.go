@@ -35,7 +35,11 @@ type Meta struct {
 	// CreatedAt, ModifiedAt and ModifiedBy are the systemData.
 	CreatedAt, ModifiedAt time.Time
 	ModifiedBy            string
+	// ChangedAt is for the listing of all resources. The default is when it was put.
+	ChangedAt time.Time
 }
+
+func (m Meta) changedAt() time.Time { return m.ChangedAt }
 
 func (m Meta) groupID() string {
 	return "/subscriptions/" + cmp.Or(m.Subscription, Subscription) + "/resourceGroups/" + m.Group

@@ -51,8 +51,11 @@ type Server struct {
 	audiences map[string]string
 	requests  []string
 	pageSize  int
-	// throttled is by subscription.
+	// throttled is by subscription, or by that and a provider.
 	throttled map[string]pause
+	// entries holds each resource's line in the listing of all, and states each subscription's state.
+	entries map[string]entry
+	states  map[string]string
 }
 
 type pause struct{ from, until time.Time }
@@ -65,6 +68,7 @@ func Start(t testing.TB) *Server {
 		t: t, CAFile: filepath.Join(t.TempDir(), "ca.pem"), pageSize: 2,
 		resources: map[string]json.RawMessage{}, listings: map[string][]string{},
 		unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
+		entries: map[string]entry{}, states: map[string]string{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A client that stops cuts handshakes short.
@@ -85,10 +89,14 @@ func (s *Server) Put(resources ...Resource) {
 	for _, r := range resources {
 		key := strings.ToLower(r.ID())
 		s.resources[key] = r.JSON()
-		listing := listedAt(key)
-		if i, known := slices.BinarySearch(s.listings[listing], key); !known {
-			s.listings[listing] = slices.Insert(s.listings[listing], i, key)
-		}
+		s.addTo(listedAt(key), key)
+		s.track(r, key)
+	}
+}
+
+func (s *Server) addTo(listing, key string) {
+	if i, known := slices.BinarySearch(s.listings[listing], key); !known {
+		s.listings[listing] = slices.Insert(s.listings[listing], i, key)
 	}
 }
 
@@ -155,13 +163,25 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case s.stillThrottled(w, path, subscription), s.injectFault(w, path, subscription):
 	case version == "":
 		writeError(w, path, http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter is required.")
-	case !slices.Contains(apiVersions(path), version):
+	case !hasVersion(path, version) && strings.Count(path, "/") == 5:
+		writeError(w, path, http.StatusNotFound, "InvalidResourceType", "The type has no api-version "+version+".")
+	case !hasVersion(path, version):
 		writeError(w, path, http.StatusBadRequest, "NoRegisteredProviderFound", "The type has no api-version "+version+".")
 	case strings.HasSuffix(path, activityPath):
 		s.serveActivity(w, r, subscription)
+	case s.serveSubscription(w, r, path, subscription):
 	default:
 		s.serveResources(w, r, path)
 	}
+}
+
+// hasVersion accepts any date for a type that apiVersions does not know, but for [UnreleasedVersion].
+func hasVersion(path, version string) bool {
+	if known := apiVersions(path); known != nil {
+		return slices.Contains(known, version)
+	}
+	_, err := time.Parse(time.DateOnly, strings.TrimSuffix(version, "-preview"))
+	return err == nil && version != UnreleasedVersion
 }
 
 func apiVersions(path string) []string {
@@ -180,25 +200,26 @@ func apiVersions(path string) []string {
 			return versions
 		}
 	}
-	if strings.Contains(path, "/providers/") {
-		return nil
-	}
-	return []string{"2021-04-01"}
+	return nil
 }
 
 func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path string) {
 	segments := strings.Split(strings.Trim(path, "/"), "/")
+	if body, ok := s.resources[path]; ok {
+		writeJSON(w, http.StatusOK, body)
+		return
+	}
 	if len(segments)%2 == 0 {
-		if body, ok := s.resources[path]; ok {
-			writeJSON(w, http.StatusOK, body)
-		} else if len(segments) == 4 {
+		if len(segments) == 4 {
 			writeError(w, path, http.StatusNotFound, "ResourceGroupNotFound", "There is no such resource group.")
 		} else {
 			writeError(w, path, http.StatusNotFound, "ResourceNotFound", "There is no such resource.")
 		}
 		return
 	}
-	if parent := path[:strings.LastIndexByte(path, '/')]; len(segments) > 8 && s.resources[parent] == nil {
+	// A site's "config/NAME" holds listings without being a resource.
+	parent, _, _ := strings.Cut(path[:strings.LastIndexByte(path, '/')], "/config/")
+	if len(segments) > 8 && s.resources[parent] == nil {
 		writeError(w, path, http.StatusNotFound, "ParentResourceNotFound", "There is no such parent resource.")
 		return
 	}
@@ -208,6 +229,9 @@ func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path str
 			items = append(items, s.resources[key])
 		}
 	}
+	if strings.HasSuffix(path, deploymentsPath) {
+		items = newestFirst(items)
+	}
 	s.writePage(w, r, items)
 }
 
@@ -215,7 +239,7 @@ func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path str
 func listedAt(key string) string {
 	segments := strings.Split(key, "/")
 	segments = segments[:len(segments)-1]
-	if len(segments) == 8 {
+	if len(segments) == 8 && !strings.HasSuffix(strings.Join(segments, "/"), deploymentsPath) {
 		segments = slices.Delete(segments, 3, 5)
 	}
 	return strings.Join(segments, "/")
@@ -226,9 +250,13 @@ func (s *Server) writePage(w http.ResponseWriter, r *http.Request, items []json.
 	query := r.URL.Query()
 	skip, _ := strconv.Atoi(query.Get("$skipToken"))
 	items = items[min(max(skip, 0), len(items)):]
-	page := object{"value": append([]json.RawMessage{}, items[:min(s.pageSize, len(items))]...)}
-	if len(items) >= s.pageSize {
-		query.Set("$skipToken", strconv.Itoa(skip+s.pageSize))
+	size := s.pageSize
+	if top, _ := strconv.Atoi(query.Get("$top")); top > 0 {
+		size = top
+	}
+	page := object{"value": append([]json.RawMessage{}, items[:min(size, len(items))]...)}
+	if len(items) >= size {
+		query.Set("$skipToken", strconv.Itoa(skip+size))
 		page["nextLink"] = s.URL + r.URL.EscapedPath() + "?" + query.Encode()
 	}
 	writeJSON(w, http.StatusOK, page.json())

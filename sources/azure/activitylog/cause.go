@@ -25,6 +25,15 @@ func (e *entry) cause() *model.Cause {
 	return &model.Cause{Code: oneLine(string(code), maxName), Message: oneLine(string(found.message), maxMessage)}
 }
 
+// Reason reads an error of ARM's in any of its shapes, and returns the innermost that has a message.
+func Reason(value []byte) model.Cause {
+	if !jx.Valid(value) {
+		return model.Cause{}
+	}
+	found := readError(jx.DecodeBytes(value), 0)
+	return model.Cause{Code: oneLine(string(found.code), maxName), Message: oneLine(string(found.message), maxMessage)}
+}
+
 type armError struct{ code, message []byte }
 
 // readMessage reads text that may itself be an error in JSON, or a quoted string.

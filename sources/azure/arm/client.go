@@ -1,13 +1,15 @@
 // Package arm reads from Azure Resource Manager. It limits its own request
-// rate, and sends nothing but GETs.
+// rate. Its only POSTs are those of [Client.Post], for reads that Azure has no GET for.
 //
 // A 429, a 5xx or a broken connection is tried again twice, and a Retry-After
-// holds back every request of the client. What still fails is returned, as an
+// holds back every request to that provider, or all if it is ARM's own. What still fails is returned, as an
 // [*Error] if ARM answered. A redirect, a next page on another host, and a body
 // or listing past its limit are errors too: a listing is complete or it fails.
 package arm
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +26,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 )
 
 const (
@@ -32,6 +35,8 @@ const (
 	// tryTimeout is for one attempt, and callTimeout for all of them with their waits.
 	tryTimeout  = 30 * time.Second
 	callTimeout = 3 * time.Minute
+	// longWait is how long the activity log may take over an answer.
+	longWait = 75 * time.Second
 )
 
 // Options configure a [Client].
@@ -43,6 +48,8 @@ type Options struct {
 	RequestsPerSecond float64
 	// RetryDelay is the first wait after a failure that names none.
 	RetryDelay time.Duration
+	// ProviderWait is the longest that a request waits out one provider's Retry-After. The default is a minute.
+	ProviderWait time.Duration
 }
 
 // Client reads one subscription, since that is what ARM throttles by. It is safe for concurrent use.
@@ -58,24 +65,49 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	pipeline, err := armruntime.NewPipeline("watcherd", "v1", options.Credential,
-		runtime.PipelineOptions{PerRetry: []policy.Policy{newThrottle(options.RequestsPerSecond)}},
+		runtime.PipelineOptions{PerRetry: []policy.Policy{newThrottle(options.RequestsPerSecond, cmp.Or(options.ProviderWait, maxWait))}},
 		&armpolicy.ClientOptions{
 			// Registering a provider would be a write.
 			DisableRPRegistration: true,
 			ClientOptions: policy.ClientOptions{
-				Cloud: options.Cloud,
-				Retry: policy.RetryOptions{MaxRetries: 2, RetryDelay: options.RetryDelay, MaxRetryDelay: maxWait},
-				Transport: &http.Client{
-					Transport:     options.Transport,
-					Timeout:       tryTimeout,
-					CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-				},
+				Cloud:     options.Cloud,
+				Retry:     policy.RetryOptions{MaxRetries: 2, RetryDelay: options.RetryDelay, MaxRetryDelay: maxWait},
+				Transport: sender{options.Transport},
 			},
 		})
 	if err != nil {
 		return nil, err
 	}
 	return &Client{endpoint: endpoint, pipeline: pipeline}, nil
+}
+
+// sender makes one attempt at a request.
+type sender struct{ transport http.RoundTripper }
+
+func (s sender) Do(request *http.Request) (*http.Response, error) {
+	client := http.Client{
+		Transport:     s.transport,
+		Timeout:       tryTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	if request.Header.Get("Prefer") != "" {
+		client.Timeout += longWait
+	}
+	return client.Do(request)
+}
+
+// Patiently returns a context whose requests let Azure take longer over an answer.
+func Patiently(ctx context.Context) context.Context {
+	return policy.WithHTTPHeader(ctx, http.Header{"Prefer": {fmt.Sprint("wait=", longWait.Seconds())}})
+}
+
+// Post sends JSON to an escaped path, and returns the answer. It may be sent more than once.
+func (c *Client) Post(ctx context.Context, path string, query url.Values, body []byte) ([]byte, error) {
+	answer, err := c.send(ctx, http.MethodPost, c.address(path, query), body)
+	if err != nil {
+		return nil, fmt.Errorf("POST %s: %w", path, err)
+	}
+	return answer, nil
 }
 
 // Get returns the body at an escaped path.
@@ -148,9 +180,16 @@ func (c *Client) nextPage(link string) (string, error) {
 }
 
 func (c *Client) get(ctx context.Context, address string) ([]byte, error) {
+	return c.send(ctx, http.MethodGet, address, nil)
+}
+
+func (c *Client) send(ctx context.Context, method, address string, content []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	request, err := runtime.NewRequest(ctx, http.MethodGet, address)
+	request, err := runtime.NewRequest(ctx, method, address)
+	if err == nil && content != nil {
+		err = request.SetBody(streaming.NopCloser(bytes.NewReader(content)), "application/json")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -39,13 +39,25 @@ func (e *Error) Error() string {
 // NotFound reports whether ARM itself says that there is no such resource.
 func NotFound(err error) bool {
 	e, ok := errors.AsType[*Error](err)
-	return ok && e.Status == http.StatusNotFound && e.Code != "" && e.Code != "SubscriptionNotFound"
+	return ok && e.Status == http.StatusNotFound && e.Code != "" && e.Code != "SubscriptionNotFound" && !BadVersion(err)
 }
 
 // Forbidden reports whether the identity lacks the role.
 func Forbidden(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Status == http.StatusForbidden
+}
+
+// Refused reports whether ARM has answered, and would answer the same again.
+func Refused(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Status/100 == 4 && !slices.Contains([]int{http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusTooManyRequests}, e.Status)
+}
+
+// BadVersion reports whether the cloud or the region lacks the type at the api-version that was asked for.
+func BadVersion(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains([]string{"InvalidResourceType", "NoRegisteredProviderFound", "InvalidApiVersionParameter"}, e.Code)
 }
 
 // Unregistered reports whether the subscription or the cloud lacks the provider, and so has none of its resources.

@@ -81,7 +81,6 @@ func (g *gateway) asked(id ID, parts askedParts) {
 
 func (g *gateway) describe(_ *node, r *model.Resource) {
 	r.Parts = &model.Parts{Items: g.parts(), Settling: g.busy(), Restore: redeployAdvice}
-	g.unknownIfFailed(r)
 }
 
 // routesTo lists what sends traffic to a pool. A path map's default gets only

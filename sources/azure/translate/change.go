@@ -10,7 +10,7 @@ import (
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
 )
 
-// Activity is a record about a watched resource.
+// Activity is a record about a resource.
 type Activity struct {
 	ID     ID
 	Change model.Change
@@ -18,7 +18,7 @@ type Activity struct {
 	request properties
 }
 
-// Activity reads a record. It reports false for one that changes nothing watched.
+// Activity reads a record. It reports false for one that changes nothing.
 func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 	id, ok := ParseID(record.ResourceID)
 	if !ok {
@@ -26,7 +26,10 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 	}
 	kind := c.Kind(id)
 	if kind == nil {
-		return machineActivity(id, record)
+		if a, ok := machineActivity(id, record); ok {
+			return a, true
+		}
+		kind = &Kind{Type: id.Type(), empty: c.generic.empty}
 	}
 	verb, ok := kind.verb(record.Operation)
 	if !ok {
@@ -59,6 +62,9 @@ func changeOf(id ID, owner string, verb model.Verb, record activitylog.Record) m
 		Error:         record.Error,
 	}
 }
+
+// Evidence reports whether a record is about an undeclared type that a declared one depends on.
+func (a Activity) Evidence() bool { return a.Change.Owner != a.Change.Resource }
 
 // verb classifies an operation. It returns false for another provider's, such as a
 // policy audit, which is logged under the id of the resource that it looked at.

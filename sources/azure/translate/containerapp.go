@@ -17,6 +17,7 @@ func containerAppKind() *Kind {
 		Type:       "Microsoft.App/containerApps",
 		APIVersion: "2025-01-01",
 		noun:       "Container App",
+		quick:      true,
 		empty:      func() properties { return &containerApp{} },
 		actions:    []string{"start", "stop"},
 		children: []*Kind{{

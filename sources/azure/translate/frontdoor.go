@@ -12,6 +12,7 @@ func frontDoorKind() *Kind {
 	return &Kind{
 		Type:       profile,
 		APIVersion: "2024-02-01",
+		noun:       "Front Door or CDN profile",
 		empty:      func() properties { return &frontDoor{} },
 		children: []*Kind{{
 			Type:  profile + "/originGroups",
@@ -113,9 +114,6 @@ func (g *originGroup) describe(n *node, r *model.Resource) {
 	}
 	if r.Pool.Usable == 0 {
 		r.Pool.Problem = problem
-	}
-	if r.Pool.Usable > 0 || r.Pool.Demand == model.Unused {
-		g.unknownIfFailed(r)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -25,17 +26,29 @@ func (t *Translator) Current(o *Object) bool {
 // Below lists what is held below a top-level resource, less what its own body accounts for.
 func (t *Translator) Below(root ID) []ID {
 	n := t.node(root)
-	if n == nil {
+	if n == nil || n.kind.sampled {
 		return nil
 	}
 	embedded := n.embedded()
 	var ids []ID
 	for _, other := range n.tree.nodes {
-		if other != n && !holds(embedded, other.ID) {
+		if other != n && !other.kind.sampled && !holds(embedded, other.ID) {
 			ids = append(ids, other.ID)
 		}
 	}
 	return ids
+}
+
+// Alone reports whether nothing is held below an object.
+func (t *Translator) Alone(id ID) bool {
+	if tr := t.trees[id.Root().Key()]; tr != nil {
+		for key := range tr.nodes {
+			if strings.HasPrefix(key, id.Key()+"/") {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Marked returns a top-level object with a note of what could not be read.
@@ -45,20 +58,32 @@ func (o *Object) Marked(unread Unread) *Object {
 	return &marked
 }
 
+// Noted returns a top-level object with other notes.
+func (o *Object) Noted(notes Notes) *Object {
+	noted := *o
+	noted.body.Notes = notes
+	return &noted
+}
+
 // Unsettled reports whether anything at or below a top-level resource is in
 // progress or faulty, and so worth reading again soon.
 func (t *Translator) Unsettled(root ID) bool {
-	tr := t.trees[root.Key()]
+	tr := t.trees[root.Root().Key()]
 	if tr == nil {
 		return false
 	}
+	sampled := t.catalog.AnyKind(root).sampled
 	for _, n := range tr.nodes {
+		if n.kind.sampled != sampled || sampled && n.key != root.Key() {
+			continue
+		}
 		if inProgress(n.body.Properties.provisioning()) {
 			return true
 		}
-	}
-	for _, r := range t.describe(tr) {
-		if r.Deliberate == "" && !r.Ignored && !working(r) {
+		if !n.judged() {
+			continue
+		}
+		if r := n.describe(); r.Deliberate == "" && !r.Ignored && !working(r) {
 			return true
 		}
 	}
@@ -67,6 +92,8 @@ func (t *Translator) Unsettled(root ID) bool {
 
 func working(r model.Resource) bool {
 	switch {
+	case r.Condition != nil && r.Condition.State != model.ConditionWorking:
+		return false
 	case r.Rollout != nil:
 		return r.Rollout.Complete || r.Rollout.Pinned
 	case r.Pool != nil:

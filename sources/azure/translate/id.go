@@ -103,6 +103,25 @@ func (id ID) resourceType() string {
 	return strings.ToLower(armid.Type(armid.ID(id.segments).Resource()))
 }
 
+// Type is as the id spells it. That of an extension, such as a cluster's, is its own provider's.
+func (id ID) Type() string {
+	if len(id.segments) == groupSegments {
+		return resourceGroupType
+	}
+	return armid.Type(id.ownPath())
+}
+
+// ownPath is the segments after the last "providers".
+func (id ID) ownPath() []string {
+	from := groupSegments
+	for i := from; i+3 < len(id.segments); i += 2 {
+		if is(id.segments[i], "providers") {
+			from = i
+		}
+	}
+	return id.segments[from+1:]
+}
+
 // displayName joins the names from the root down: "lb-orders/api".
 func (id ID) displayName() string {
 	var names []string

@@ -1,10 +1,11 @@
 package translate
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/rules"
 )
 
 // networkAPIVersion is shared by the types of the Network provider that are versioned together.
@@ -23,6 +24,7 @@ func Kinds() []*Kind {
 		frontDoorKind(),
 		privateEndpointKind(),
 		privateDNSZoneKind(),
+		deploymentKind(),
 	}
 }
 
@@ -30,7 +32,7 @@ func Kinds() []*Kind {
 type Kind struct {
 	// Type is as ARM spells it: "Microsoft.App/containerApps".
 	Type string
-	// APIVersion is inherited by the children.
+	// APIVersion is inherited by the children that have none.
 	APIVersion string
 
 	// noun is the model's name for it. A type with none is only a part of something else.
@@ -48,7 +50,48 @@ type Kind struct {
 	// actions are the last words of the POST operations that change something.
 	// The others, such as listSecrets, must not be blamed for a fault.
 	actions []string
+	// action is the permission to read it, where that is not its Type's.
+	action string
+	// quick types settle in minutes. A write of any other may take hours.
+	quick bool
+	// sampled types are read one by one, and only while something points at them.
+	sampled bool
+
+	// at is a child type's path below its parent. The default is the type's last segment.
+	at string
+	// single is set if that path gives one object, and not a listing.
+	single bool
+	// wanted, if set, says for which parents the child type is worth a request.
+	wanted func(parent *Object) bool
+	// keep, if set, is how many of the newest are kept.
+	keep int
 }
+
+// requiredTypes are those that a role must cover. Any other that it lacks goes unjudged and alerts nobody.
+const requiredTypes = ` microsoft.resources/resourcegroups
+ microsoft.containerservice/managedclusters microsoft.containerservice/managedclusters/agentpools
+ microsoft.app/containerapps microsoft.app/containerapps/revisions
+ microsoft.network/loadbalancers microsoft.network/applicationgateways microsoft.network/trafficmanagerprofiles
+ microsoft.cdn/profiles microsoft.cdn/profiles/origingroups microsoft.cdn/profiles/origingroups/origins
+ microsoft.cdn/profiles/afdendpoints microsoft.cdn/profiles/afdendpoints/routes
+ microsoft.network/privateendpoints microsoft.network/privateendpoints/privatednszonegroups
+ microsoft.network/privatednszones microsoft.network/privatednszones/virtualnetworklinks`
+
+// Optional reports whether a role need not cover the type.
+func (k *Kind) Optional() bool {
+	for required := range strings.FieldsSeq(requiredTypes) {
+		if strings.EqualFold(required, k.Type) {
+			return false
+		}
+	}
+	return true
+}
+
+// Generic reports whether this is [GenericKind].
+func (k *Kind) Generic() bool { return k.noun == genericNoun }
+
+// Sampled reports whether the type has no listing of its own, so that only some of its resources are read.
+func (k *Kind) Sampled() bool { return k.sampled }
 
 // properties is the part of a body that differs by type. It may also implement
 // any of the interfaces below.
@@ -57,10 +100,15 @@ type properties interface {
 	provisioning() string
 }
 
-// describer is a type that is a resource of the model.
+// describer is a type with more to say than the convention does.
 type describer interface {
 	// describe adds facets and fixes to what is common to all resources.
 	describe(n *node, r *model.Resource)
+}
+
+// hider is a type of which some objects have nothing to judge.
+type hider interface {
+	hidden(n *node) bool
 }
 
 // stopper is a type that can be switched off, with everything below it.
@@ -94,11 +142,16 @@ func (k *Kind) ListPath(subscription string) string {
 	if k.Type == resourceGroupType {
 		return Scope(subscription) + "/resourcegroups"
 	}
+	if k.Generic() {
+		return Scope(subscription) + "/resources"
+	}
 	return Scope(subscription) + "/providers/" + k.Type
 }
 
 // ChildPath is where a child type is listed below its parent.
-func (k *Kind) ChildPath(parent ID) string { return parent.Path() + "/" + lastSegment(k.Type) }
+func (k *Kind) ChildPath(parent ID) string { return parent.Path() + "/" + k.path() }
+
+func (k *Kind) path() string { return cmp.Or(k.at, lastSegment(k.Type)) }
 
 // Inherited reports whether every other type takes some of its state from this one.
 func (k *Kind) Inherited() bool { return k.Type == resourceGroupType }
@@ -131,7 +184,7 @@ func (k *Kind) ReadAction() string {
 	if k.Type == resourceGroupType {
 		return "Microsoft.Resources/subscriptions/resourceGroups/read"
 	}
-	return k.Type + "/read"
+	return cmp.Or(k.action, k.Type+"/read")
 }
 
 // Describe returns the entries in `watcherd kinds` of this type and those below it.
@@ -143,7 +196,9 @@ func (k *Kind) describe(action string) []model.Kind {
 		action = k.ReadAction()
 	}
 	entries := []model.Kind{{Provider: "azure", Type: k.Type, Name: k.noun, Depth: model.DepthEvidence, Permissions: []string{action}}}
-	if k.noun != "" {
+	if _, own := k.empty().(describer); k.Generic() || k.noun != "" && !own {
+		entries[0].Depth = model.DepthConvention
+	} else if k.noun != "" {
 		entries[0].Depth = model.DepthTranslator
 	}
 	for _, child := range k.children {
@@ -154,12 +209,14 @@ func (k *Kind) describe(action string) []model.Kind {
 
 // Catalog finds the kind of an id. It is safe for concurrent use.
 type Catalog struct {
-	byType map[string]*Kind
+	byType  map[string]*Kind
+	generic *Kind
+	rules   *rules.Set
 }
 
-// NewCatalog indexes [Kinds] and their children.
-func NewCatalog() Catalog {
-	c := Catalog{byType: map[string]*Kind{}}
+// NewCatalog indexes [Kinds] and their children. The user's rules judge the types that they name.
+func NewCatalog(userRules ...model.Rule) Catalog {
+	c := Catalog{byType: map[string]*Kind{}, generic: GenericKind(), rules: rules.NewSet(userRules)}
 	for _, kind := range Kinds() {
 		c.add(kind, kind.APIVersion)
 	}
@@ -167,28 +224,39 @@ func NewCatalog() Catalog {
 }
 
 func (c Catalog) add(kind *Kind, apiVersion string) {
-	kind.APIVersion = apiVersion
+	kind.APIVersion = cmp.Or(kind.APIVersion, apiVersion)
 	c.byType[strings.ToLower(kind.Type)] = kind
 	for _, child := range kind.children {
-		c.add(child, apiVersion)
+		c.add(child, kind.APIVersion)
 	}
 }
 
-// Kind returns nil for a type that is not watched.
+// Kind returns nil for a type that is not declared.
 func (c Catalog) Kind(id ID) *Kind { return c.byType[id.resourceType()] }
 
-// Fetched returns the nearest thing at or above a watched id that has a GET of its own.
+// AnyKind is Kind, with [GenericKind] for a type that is not declared.
+func (c Catalog) AnyKind(id ID) *Kind { return cmp.Or(c.Kind(id), c.generic) }
+
+// Rule returns the user's rule for a resource's type, or nil.
+func (c Catalog) Rule(id ID) *model.Rule {
+	if rule := c.rules.ForType(id.Type()); rule != nil {
+		return &rule.Rule
+	}
+	return nil
+}
+
+// ReadWith returns the resource whose read covers an id.
+func (c Catalog) ReadWith(id ID) ID {
+	if c.AnyKind(id).sampled {
+		return id
+	}
+	return id.Root()
+}
+
+// Fetched returns the nearest thing at or above an id that has a GET of its own.
 func (c Catalog) Fetched(id ID) ID {
-	for c.Kind(id).inline {
+	for c.AnyKind(id).inline {
 		id = id.parent()
 	}
 	return id
-}
-
-// ChildKinds lists the types to fetch below an object.
-func (o *Object) ChildKinds() []*Kind {
-	if l, ok := o.body.Properties.(leaf); ok && l.childless(o) {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(o.kind.children), func(k *Kind) bool { return k.inline })
 }

@@ -13,10 +13,12 @@ func loadBalancerKind() *Kind {
 		Type:       "Microsoft.Network/loadBalancers",
 		APIVersion: networkAPIVersion,
 		noun:       "load balancer",
+		quick:      true,
 		empty:      func() properties { return &loadBalancer{} },
 		children: []*Kind{{
 			Type:     "Microsoft.Network/loadBalancers/backendAddressPools",
 			noun:     "backend pool",
+			quick:    true,
 			empty:    func() properties { return &backendPool{} },
 			inline:   true,
 			partKind: "pool",
@@ -77,7 +79,6 @@ func (b *loadBalancer) asked(id ID, parts askedParts) {
 
 func (b *loadBalancer) describe(_ *node, r *model.Resource) {
 	r.Parts = &model.Parts{Items: b.parts(), Settling: b.busy(), Restore: redeployAdvice}
-	b.unknownIfFailed(r)
 }
 
 // parts leaves out network interfaces: they join and leave by their own
@@ -174,9 +175,6 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	}
 	if parent := n.parent(); parent == nil || !is(parent.body.SKU.Tier, "Global") {
 		r.Parts.IgnoredByParent = "a write of the whole load balancer ignores the addresses in its pools, so they must be written to the pool itself"
-	}
-	if r.Pool.Usable > 0 || r.Pool.Demand == model.Unused {
-		p.unknownIfFailed(r)
 	}
 	for _, cluster := range ofType[*managedCluster](n.inheritsFrom()) {
 		fillFromCluster(name, r, cluster)

@@ -66,6 +66,8 @@ func (c *managedCluster) topics(id ID) []string {
 	return []string{id.groupKey(c.NodeGroup)}
 }
 
+func (c *managedCluster) reason() model.Cause { return c.Status.Error }
+
 func (c *managedCluster) stopped() string { return c.Power.stopped(c.State) }
 func (p *agentPool) stopped() string      { return p.Power.stopped(p.State) }
 
@@ -89,7 +91,6 @@ func (c *managedCluster) describe(n *node, r *model.Resource) {
 	r.Hosts = hostedCluster(n, n.ID)
 	r.Labels[model.LabelCluster] = strings.TrimPrefix(r.Hosts, "k8s://")
 	r.Inspect = n.az("aks show", "-n", n.ID.name())
-	c.unknownIfFailed(r)
 }
 
 func (p *agentPool) machines() int {

@@ -23,6 +23,8 @@ type node struct {
 	lastRemoved *Object
 	// lastMachines are the change owners of the machines that were last members of a pool.
 	lastMachines []string
+	// abandoned is a template deployment's last run that was rolled back, or that worked after one.
+	abandoned *deployment
 }
 
 // parent is nil for a top-level resource, and where the parent is not known.
@@ -92,10 +94,10 @@ func compareNodes(a, b *node) int { return cmp.Compare(a.key, b.key) }
 func (n *node) inheritsFrom() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
 
 func (n *node) unread() Unread {
-	if root := n.tree.nodes[n.tree.key]; root != nil {
+	if root := n.tree.nodes[n.tree.key]; root != nil && !n.kind.sampled {
 		return root.body.Unread
 	}
-	return AllRead
+	return n.body.Unread
 }
 
 // azCommand starts a command that acts in n's resource group.
@@ -121,17 +123,37 @@ func (t *Translator) describe(tr *tree) map[string]model.Resource {
 	tr.topics = nil
 	resources := map[string]model.Resource{}
 	for _, n := range tr.nodes {
-		if d, ok := n.body.Properties.(describer); ok {
-			r := n.resource()
-			d.describe(n, &r)
-			n.inherit(&r)
-			if d, ok := d.(doubter); ok && t.snapshot != nil && !t.snapshot.Complete {
-				d.doubt(n, &r)
-			}
-			resources[r.ID] = r
+		if n.judged() {
+			resources[n.key] = n.describe()
 		}
 	}
 	return resources
+}
+
+// judged reports whether n is a resource of the model.
+func (n *node) judged() bool {
+	if n.ruling != nil && !n.kind.Inherited() {
+		return true
+	}
+	h, hides := n.body.Properties.(hider)
+	return n.kind.noun != "" && (!hides || !h.hidden(n))
+}
+
+func (n *node) describe() model.Resource {
+	r := n.resource()
+	if d, ok := n.body.Properties.(describer); ok {
+		d.describe(n, &r)
+	} else {
+		r.JudgedBy = model.DepthConvention
+	}
+	if !n.applyRule(&r) {
+		n.applyConvention(&r)
+	}
+	n.inherit(&r)
+	if d, ok := n.body.Properties.(doubter); ok && n.translator.snapshot != nil && !n.translator.snapshot.Complete {
+		d.doubt(n, &r)
+	}
+	return r
 }
 
 // resource fills in what is common to all types.
@@ -150,6 +172,9 @@ func (n *node) resource() model.Resource {
 		Inspect: model.Command("az", "resource", "show", "--ids", n.ID.String()),
 		Aliases: []string{n.ID.alias()},
 		Created: parseTime(n.body.SystemData.CreatedAt),
+	}
+	if r.Sampled = n.kind.sampled; n.kind.noun == "" || n.kind.Generic() {
+		r.Kind, r.Name = genericNoun, strings.Join(n.ID.segments[groupSegments+1:], "/")
 	}
 	if state := n.body.Properties.provisioning(); state != "" {
 		r.Applied = reported(state)
@@ -181,9 +206,9 @@ func reported(state string) model.Status {
 	switch {
 	case inProgress(state):
 		return model.Accepted
-	case is(state, "Failed"):
+	case failedState(state):
 		return model.Failed
-	case is(state, "Canceled"):
+	case is(state, "Canceled", "Cancelled"):
 		return model.Canceled
 	}
 	return model.Succeeded
@@ -219,12 +244,4 @@ func (n *node) deliberate() string {
 		return s.stopped()
 	}
 	return ""
-}
-
-// unknownIfFailed is for a resource that no facet shows to be faulty. It must
-// not pass for healthy, or the failure of its write would be called false.
-func (p provisioned) unknownIfFailed(r *model.Resource) {
-	if is(p.State, "Failed", "Canceled") {
-		r.Unknown = "its provisioning state is " + p.State
-	}
 }

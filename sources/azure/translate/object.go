@@ -28,7 +28,9 @@ type Object struct {
 	ID   ID
 	kind *Kind
 	body body
-	// sum is the hash of the body, without Unread.
+	// ruling is nil unless the user has a rule for the type.
+	ruling *ruling
+	// sum is the hash of the body, without its notes.
 	sum [sha256.Size]byte
 }
 
@@ -42,36 +44,58 @@ type envelope struct {
 	// Etag is kept because it may be the only sign that a child has changed.
 	Etag string            `json:"etag,omitempty"`
 	Tags map[string]string `json:"tags,omitempty"`
+	Kind string            `json:"kind,omitempty"`
 	SKU  struct {
-		Name string `json:"name,omitempty"`
-		Tier string `json:"tier,omitempty"`
+		Name     string `json:"name,omitempty"`
+		Tier     string `json:"tier,omitempty"`
+		Capacity *int   `json:"capacity,omitempty"`
 	} `json:"sku,omitzero"`
 	SystemData struct {
 		CreatedAt      string `json:"createdAt,omitempty"`
 		LastModifiedAt string `json:"lastModifiedAt,omitempty"`
 		LastModifiedBy string `json:"lastModifiedBy,omitempty"`
 	} `json:"systemData,omitzero"`
-	// Unread is watcherd's own field. It carries a failed read into a recording.
-	Unread Unread `json:"watcherdUnread,omitempty"`
+	// Ruled is watcherd's own field. It carries into a recording what a rule read of the body.
+	Ruled json.RawMessage `json:"watcherdRuled,omitempty"`
+	Notes
 }
 
-// Decode reads the body of a GET. It returns nil for a type that is not watched.
+// Notes are what is known of a top-level resource besides its own body. A recording has them too.
+type Notes struct {
+	Unread Unread `json:"watcherdUnread,omitempty"`
+	// Lacks names the optional child types that Azure refused to show, with spaces between.
+	Lacks string `json:"watcherdLacks,omitempty"`
+	// Changed is from the listing of all resources. It dates a failure where the body does not.
+	Changed string `json:"changedTime,omitempty"`
+}
+
+// Decode reads the body of a GET. It returns nil for what is in no resource group.
 func (c Catalog) Decode(data []byte) (*Object, error) {
 	id, kind, err := c.identify(data)
 	if kind == nil {
 		return nil, err
 	}
-	o := &Object{ID: id, kind: kind}
-	if err := json.Unmarshal(data, &o.body.envelope); err != nil {
+	return c.DecodeAs(id, data)
+}
+
+// DecodeAs is Decode for a body whose id is known, and which need not repeat it.
+func (c Catalog) DecodeAs(id ID, data []byte) (*Object, error) {
+	o := &Object{ID: id, kind: c.AnyKind(id)}
+	err := json.Unmarshal(data, &o.body.envelope)
+	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!otherShape || !o.kind.Generic()) {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
-	if o.body.Properties, err = kind.decodeProperties(data); err != nil {
+	if o.body.Properties, err = o.kind.decodeProperties(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
-	unread := o.body.Unread
-	o.body.Unread = AllRead
+	if o.kind.single {
+		o.body.ID = id.String()
+	}
+	c.rule(o, data)
+	notes := o.body.Notes
+	o.body.Notes = Notes{}
 	o.sum = sha256.Sum256(o.json())
-	o.body.Unread = unread
+	o.body.Notes = notes
 	return o, nil
 }
 
@@ -89,7 +113,7 @@ func (c Catalog) identify(data []byte) (ID, *Kind, error) {
 	if !ok {
 		return ID{}, nil, nil
 	}
-	return id, c.Kind(id), nil
+	return id, c.AnyKind(id), nil
 }
 
 func (k *Kind) decodeProperties(data []byte) (properties, error) {
@@ -105,6 +129,9 @@ func (o *Object) json() json.RawMessage {
 	data, _ := json.Marshal(o.body) // Strings, numbers and booleans cannot fail.
 	return data
 }
+
+// Failed reports whether Azure has left the object failed.
+func (o *Object) Failed() bool { return failedState(o.body.Properties.provisioning()) }
 
 // Deleting reports whether Azure has begun to delete the object.
 func (o *Object) Deleting() bool { return is(o.body.Properties.provisioning(), "Deleting") }
@@ -181,13 +208,8 @@ type provisioned struct {
 }
 
 func (p provisioned) provisioning() string { return p.State }
-func (p provisioned) failed() bool         { return is(p.State, "Failed") }
+func (p provisioned) failed() bool         { return failedState(p.State) }
 func (p provisioned) busy() bool           { return inProgress(p.State) }
-
-// inProgress reports whether a state is not final. It lists the final ones, since providers keep adding others.
-func inProgress(state string) bool {
-	return !is(state, "", "Succeeded", "Failed", "Canceled", "Provisioned", "Deprovisioned")
-}
 
 // is compares without regard to case, as ARM does.
 func is(value string, candidates ...string) bool {

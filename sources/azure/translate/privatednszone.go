@@ -15,6 +15,7 @@ func privateDNSZoneKind() *Kind {
 		children: []*Kind{{
 			Type:  "Microsoft.Network/privateDnsZones/virtualNetworkLinks",
 			noun:  "private DNS link",
+			quick: true,
 			empty: func() properties { return &networkLink{} },
 		}},
 	}
@@ -31,8 +32,6 @@ type networkLink struct {
 	LinkState string    `json:"virtualNetworkLinkState,omitempty"`
 	Network   reference `json:"virtualNetwork,omitzero"`
 }
-
-func (z *privateDNSZone) describe(_ *node, r *model.Resource) { z.unknownIfFailed(r) }
 
 // describe goes by the link's own state, which can stay InProgress after its write has succeeded.
 func (l *networkLink) describe(n *node, r *model.Resource) {

@@ -64,7 +64,9 @@ func (t *Translator) FinishSnapshot() model.SnapshotResult {
 // admit reports whether an object has a state to judge, and notes it either way.
 func (s *snapshot) admit(o *Object, data json.RawMessage) bool {
 	if !o.kind.Inherited() && isListEntry(data) {
-		s.listEntries[o.ID.Key()] = o.ID
+		if !o.kind.sampled || o.ruling != nil || Suspect(o.body.Properties.provisioning()) {
+			s.listEntries[o.ID.Key()] = o.ID
+		}
 		return false
 	}
 	s.whole[o.ID.Key()] = true

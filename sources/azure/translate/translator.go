@@ -18,6 +18,8 @@ type Options struct {
 	Clusters map[string]string
 	// Portal is the portal's address. The default is the public cloud's.
 	Portal string
+	// Rules are the user's. Those for ARM types count.
+	Rules []model.Rule
 }
 
 // Translator is the [model.Translator] of one subscription.
@@ -39,6 +41,7 @@ type Translator struct {
 	listed map[string]bool
 	// snapshot is nil unless the objects come from saved files.
 	snapshot *snapshot
+	rejects  []model.Reject
 }
 
 // tree is a top-level resource and all below it. Any of them may be missing:
@@ -71,7 +74,7 @@ func New(subscription string, options Options) *Translator {
 		scope:      Scope(subscription),
 		portal:     cmp.Or(options.Portal, "https://portal.azure.com"),
 		clusters:   map[string]string{},
-		catalog:    NewCatalog(),
+		catalog:    NewCatalog(options.Rules...),
 		trees:      map[string]*tree{},
 		publishers: index[*node]{},
 		readers:    index[*tree]{},
@@ -112,7 +115,7 @@ func (t *Translator) Apply(object json.RawMessage, deleted bool) error {
 func (t *Translator) Put(o *Object) bool {
 	t.markListed(o)
 	old := t.node(o.ID)
-	if old != nil && old.sum == o.sum && old.body.Unread == o.body.Unread {
+	if old != nil && old.sum == o.sum && old.body.Notes == o.body.Notes {
 		return false
 	}
 	children := o.embedded()
@@ -162,6 +165,7 @@ func (t *Translator) store(o *Object) {
 	}
 	n.Object = o
 	n.noteMachines()
+	n.noteRollback()
 	for _, topic := range n.topics() {
 		t.publishers.add(topic, n)
 	}
@@ -266,6 +270,7 @@ func (t *Translator) Flush() model.Observation {
 			delete(t.trees, tr.key)
 		}
 	}
+	o.Rejects, t.rejects = t.rejects, nil
 	t.dirty, t.changed = map[*tree]bool{}, map[string]ID{}
 	slices.SortFunc(o.Resources, func(a, b model.Resource) int { return cmp.Compare(a.ID, b.ID) })
 	slices.Sort(o.Gone)

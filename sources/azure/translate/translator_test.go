@@ -165,7 +165,6 @@ func TestChangeOwner(t *testing.T) {
 		{pool, "write", pool},
 		{group, "delete", group},
 		{app, "listSecrets/action", ""},
-		{app + "/authConfigs/current", "write", ""},
 	} {
 		if got, _ := activity(t, armstub.Activity{Resource: test.resource, Verb: test.verb}); got.Change.Owner != strings.ToLower(test.owner) {
 			t.Errorf("%s %s: owner %q", test.verb, test.resource, got.Change.Owner)
