@@ -63,11 +63,16 @@ func failingInstances(in Input) (Verdict, bool) {
 		Health: Faulty, Severity: model.Warning, Fix: in.Resource.Inspect,
 		Lookback: releaseLookback, Relapse: true, Changing: true,
 	}
-	if d.Crashes != nil && in.Now.Before(d.CrashesUntil) {
+	if keepsCrashing(in) {
 		verdict = verdict.because(d.Crashes)
 		verdict.Class, verdict.Expires, verdict.Progress.Goal = model.Definite, d.CrashesUntil, "no crashes"
 		return verdict, true
 	}
 	verdict.Progress = d.Progress
 	return verdict.because(d.Problem), d.Problem != nil
+}
+
+func keepsCrashing(in Input) bool {
+	d := in.Resource.Degradation
+	return d != nil && d.Crashes != nil && in.Now.Before(d.CrashesUntil) && (!d.Unsure || in.Memory.Crashing)
 }

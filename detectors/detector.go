@@ -96,6 +96,8 @@ type Verdict struct {
 	Lost, NoneReady bool
 	// Urgent is set when the fault does not wait for its causes' graces. They fire with it.
 	Urgent bool
+	// Fleeting is set on definite evidence that is about to be deleted. It fires at once.
+	Fleeting bool
 	// Changing is set while replacements start or a write is applied, which explains a short outage.
 	Changing bool
 	// Failing is the provider's word for what is at fault, if others may use that too.

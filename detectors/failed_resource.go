@@ -39,6 +39,7 @@ func judgeFailedResource(in Input) Verdict {
 		Cause:    model.Cause{Code: "NoProgress", Message: "it is making no progress, and no error is reported"},
 		Fix:      in.Resource.Inspect,
 		Lookback: always,
+		Fleeting: condition.Fleeting,
 		Changing: condition.State == model.ConditionInProgress,
 	}.because(condition.Problem)
 	switch {

@@ -23,6 +23,8 @@ type Memory struct {
 	Relapsed string `json:"relapsed,omitempty"`
 	// Degraded is set from when an instance fails while others serve, until none fails.
 	Degraded bool `json:"degraded,omitempty"`
+	// Crashing is set while an instance keeps failing, though it is ready in between.
+	Crashing bool `json:"crashing,omitempty"`
 	// Ran is set once any version of an exposed resource has served.
 	Ran bool `json:"ran,omitempty"`
 	// Untried is the wanted version, if it was complete with no instances and has had no ready one since.
@@ -82,7 +84,9 @@ func Remember(in Input) Memory {
 	if r.Template != nil && r.LastWrite != nil {
 		m.rememberTemplate(in)
 	}
-	m.Degraded = r.Degradation != nil && (m.Degraded || r.Degradation.Serving > 0)
+	m.Crashing = keepsCrashing(in)
+	d := r.Degradation
+	m.Degraded = d != nil && (d.Problem != nil || m.Crashing) && (m.Degraded || d.Serving > 0)
 	if pool := r.Pool; pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused
 		m.Idled = m.Idled || pool.Usable == 0 && pool.Demand == model.Unused

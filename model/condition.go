@@ -31,6 +31,8 @@ type Condition struct {
 	OldSeverity Severity
 	// Unproven is set while the last attempt is not known to have worked. A definite failure before it then still stands.
 	Unproven bool
+	// Fleeting is set on a final failure of something that is about to be deleted, so that no grace would pass.
+	Fleeting bool
 	// Routine is set on work that may be under way at any time, as a Job may. Only the gate of
 	// the deploy that started it waits for it. None waits for Scheduled work, which no deploy starts.
 	Routine, Scheduled bool

@@ -17,4 +17,6 @@ type Degradation struct {
 	// It is definite until CrashesUntil, by when the instance has stayed up long enough.
 	Crashes      *Problem
 	CrashesUntil time.Time
+	// Unsure is set if too few of those failures are known, as after a restart. They then only keep a fault open.
+	Unsure bool
 }

@@ -183,6 +183,9 @@ func (t *track) due() time.Time {
 	if !t.DefiniteSince.IsZero() {
 		due = earliest(due, t.DefiniteSince.Add(t.graces.Definite-t.DefiniteFor))
 	}
+	if t.verdict.Fleeting {
+		due = earliest(due, t.DefiniteSince)
+	}
 	if t.Outage.Repeated && t.Outage.Unexplained {
 		due = earliest(due, t.Outage.Began.Add(t.graces.shortestOutage()))
 	}

@@ -140,6 +140,8 @@ func evidence(r *model.Resource) (State, string) {
 		return Skipped, "it has no address, and may not be meant to"
 	case r.Parts != nil:
 		return Verified, "provisioned"
+	case r.Condition != nil && r.Condition.Unproven:
+		return Skipped, "its last run is not known to have succeeded"
 	case r.Condition != nil:
 		return Verified, "its status reports no fault"
 	}

@@ -34,7 +34,7 @@ func (c *churn) runJob() { c.work(job(fmt.Sprint("load-", c.now), c.now)) }
 
 func (c *churn) runOnSchedule() {
 	due := c.now
-	c.then(0, cronJob(due, due-60))
+	c.then(0, cronJob(due, due-60, active))
 	c.work(cronRun(due))
 	c.then(1, cronJob(due, c.now))
 }

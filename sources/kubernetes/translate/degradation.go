@@ -23,11 +23,10 @@ func (v *view) degradation(in instances, desired int) (*model.Degradation, []ref
 		return nil, nil
 	}
 	d := &model.Degradation{Serving: in.pods.count((*pod).serving), Desired: desired}
-	crashes, until := v.repeatedCrashes(in.owner)
-	if crashes == nil {
-		crashes, until = v.repeatedEvictions(in.owner)
+	v.addCrashes(in.owner, d)
+	if evictions, until := v.repeatedEvictions(in.owner); evictions != nil && (d.Unsure || until.time().After(d.CrashesUntil)) {
+		d.Crashes, d.CrashesUntil, d.Unsure = evictions, until.time(), false
 	}
-	d.Crashes, d.CrashesUntil = crashes, until.time()
 
 	var why diagnosis
 	if stuck := in.pods.where(v.isMissed); len(stuck) > 0 && d.Serving < desired {

@@ -190,7 +190,8 @@ func TestCrashesAnHourApartAreSilent(t *testing.T) {
 
 func TestALeakResolvesOnceThePodStaysUp(t *testing.T) {
 	w := newWatcher(t)
-	for i, step := range restartsEvery(10, 137) {
+	steps := restartsEvery(10, 137)
+	for i, step := range steps {
 		w.see(60*i, step...)
 	}
 	for _, c := range []struct {
@@ -200,6 +201,9 @@ func TestALeakResolvesOnceThePodStaysUp(t *testing.T) {
 		if got := fmt.Sprint(w.alertsBy(60 * c.minute)); got != c.want {
 			t.Errorf("by minute %d: got %s, want %s", c.minute, got, c.want)
 		}
+		// After a restart, only the last failure is in the pod's status.
+		w.translator = newTranslator()
+		w.see(60*c.minute, append(pair(), steps[30]...)...)
 	}
 }
 

@@ -121,6 +121,8 @@ func explains(kind, reason, message string) bool {
 		return reason == reasonFailedCreate
 	case kindJob:
 		return reason == reasonFailedCreate || slices.Contains(jobFailureReasons(), reason)
+	case kindCronJob:
+		return reason == reasonFailedCreate
 	case kindClaim:
 		return reason == reasonProvisioningFailed || reason == reasonResizeFailed
 	case kindName(kindCanary):

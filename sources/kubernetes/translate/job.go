@@ -29,6 +29,8 @@ type job struct {
 	release         ref
 	hook, suspended bool
 	succeeded       bool
+	// fleeting is set if it is deleted as soon as it has ended.
+	fleeting bool
 	// failure has no reason unless it has failed.
 	failure jobFailure
 	// ended is when it succeeded or failed.
@@ -50,7 +52,7 @@ func jobKind() *Kind {
 		Name: kindJob, APIVersion: "batch/v1", Resource: "jobs", Protobuf: batchv1.AddToScheme,
 		Optional: true,
 		fields: slices.Concat(conditionFields(), under("metadata.annotations", releaseNameAnnotation, releaseNamespaceAnnotation, hookAnnotation),
-			[]string{"metadata.generateName", "spec.suspend", "status.conditions.lastTransitionTime"}),
+			[]string{"metadata.generateName", "spec.suspend", "spec.ttlSecondsAfterFinished", "status.conditions.lastTransitionTime"}),
 		reader: readerOf[batchv1.Job]{record: readJob},
 		judge:  judgeJob,
 	}
@@ -63,7 +65,7 @@ func readJob(j *batchv1.Job) record {
 	r := &job{
 		meta: readMeta(&j.ObjectMeta), uid: string(j.UID), owner: ownerOf(&j.ObjectMeta), release: releaseOf(&j.ObjectMeta),
 		series: shared(runSuffix.ReplaceAllString(cmp.Or(j.GenerateName, j.Name), "")),
-		hook:   j.Annotations[hookAnnotation] != "", suspended: ptr.Deref(j.Spec.Suspend, false),
+		hook:   j.Annotations[hookAnnotation] != "", suspended: ptr.Deref(j.Spec.Suspend, false), fleeting: isFleeting(&j.Spec),
 	}
 	for _, c := range j.Status.Conditions {
 		switch {
@@ -75,6 +77,10 @@ func readJob(j *batchv1.Job) record {
 		}
 	}
 	return r
+}
+
+func isFleeting(spec *batchv1.JobSpec) bool {
+	return spec.TTLSecondsAfterFinished != nil && *spec.TTLSecondsAfterFinished < 60
 }
 
 func (j *job) failed() bool   { return j.failure.reason != "" }
@@ -101,7 +107,7 @@ func (j *job) seriesTopic(at ref) topic {
 
 // runs sums up some Jobs.
 type runs struct {
-	lastSuccess, firstFailure, lastFailure, firstRunning, lastRunning found[*job]
+	lastSuccess, lastFailure, firstRunning, lastRunning found[*job]
 }
 
 // tallyRuns is the summary that gives [runs].
@@ -113,7 +119,7 @@ func (tallyRuns) Classify(_ *view, j found[*job]) (struct{}, runs, bool) {
 	case j.is.succeeded:
 		r.lastSuccess = j
 	case j.is.failed():
-		r.firstFailure, r.lastFailure = j, j
+		r.lastFailure = j
 	case j.is.running():
 		r.firstRunning, r.lastRunning = j, j
 	}
@@ -129,8 +135,7 @@ func (tallyRuns) Combine(a, b runs) runs {
 		return x
 	}
 	return runs{
-		pick(last, a.lastSuccess, b.lastSuccess),
-		pick(first, a.firstFailure, b.firstFailure), pick(last, a.lastFailure, b.lastFailure),
+		pick(last, a.lastSuccess, b.lastSuccess), pick(last, a.lastFailure, b.lastFailure),
 		pick(first, a.firstRunning, b.firstRunning), pick(last, a.lastRunning, b.lastRunning),
 	}
 }
@@ -166,8 +171,9 @@ func judgeJob(v *view, at ref) *model.Resource {
 	}
 	var causes []ref
 	r.Condition, causes = v.assessRun(found[*job]{at, j})
-	if first := series.firstFailure; r.Condition.State == model.ConditionFailing && j.follows(first.is) {
-		causes = append(causes, first.ref)
+	// Runs that fail one after another are one fault, and the last to have failed tells it best.
+	if last := series.lastFailure; r.Condition.State == model.ConditionFailing && (j.follows(last.is) || last.is.follows(j)) {
+		causes = append(causes, last.ref)
 	}
 	r.DependsOn = v.ids(causes)
 	v.joinRelease(r, j, release)
@@ -179,7 +185,7 @@ func (v *view) assessRun(j found[*job]) (*model.Condition, []ref) {
 	ps := v.podsOf(j.ref)
 	if j.is.failed() {
 		c := conditionFrom(v.explainFailedRun(j.ref, j.is.failure, j.is.ended))
-		c.OldAfter = oldRun
+		c.OldAfter, c.Fleeting = oldRun, j.is.fleeting
 		return c, nil
 	}
 	// A container that fails is the Job's to retry, and pods that wait while others work are its queue.

@@ -50,6 +50,8 @@ func cronJob(scheduled, succeeded int, edits ...func(*batchv1.CronJob)) *batchv1
 	}, edits...)
 }
 
+func active(c *batchv1.CronJob) { c.Status.Active = []corev1.ObjectReference{{Kind: "Job"}} }
+
 // cronRun is the Job that the CronJob makes at a second.
 func cronRun(second int, edits ...jobEdit) *batchv1.Job {
 	j := job(fmt.Sprint("backup-", 29000000+second/60), second, edits...)
@@ -65,7 +67,7 @@ func jobStories() []story {
 	for second := 60; second <= 900; second += 60 {
 		last, next := cronRun(second-60), cronRun(second)
 		replaced = append(replaced, objects{
-			cronJob(second, -500), gone{last}, gone{jobPod(last.Name, 0)}, next, jobPod(next.Name, 0, unschedulable("Insufficient memory")),
+			cronJob(second, -500, active), gone{last}, gone{jobPod(last.Name, 0)}, next, jobPod(next.Name, 0, unschedulable("Insufficient memory")),
 		})
 	}
 	return []story{
@@ -99,7 +101,7 @@ func jobStories() []story {
 		},
 		{
 			name: "a Job's next run fails too", steps: []objects{cluster, {job("load-1", 0, gaveUp(60))}, nil, nil, nil, {job("load-2", 240, gaveUp(300))}},
-			want: []string{"failed-resource job/load-1 BackoffLimitExceeded soon", "failed-resource job/load-2 BackoffLimitExceeded soon symptom"},
+			want: []string{"failed-resource job/load-1 BackoffLimitExceeded soon symptom", "failed-resource job/load-2 BackoffLimitExceeded soon"},
 		},
 		{
 			name: "a CronJob's run fails", steps: []objects{scheduled, {cronJob(60, -500), cronRun(60, gaveUp(60))}},
@@ -110,6 +112,14 @@ func jobStories() []story {
 			want: []string{"failed-resource cronjob/backup DeadlineExceeded soon"},
 		},
 		{name: "a CronJob's runs never start", steps: replaced, want: []string{"failed-resource cronjob/backup Unschedulable late"}},
+		{
+			name: "only a CronJob's status tells of its failed run", steps: []objects{{cronJob(-7200, longAgo)}},
+			want: []string{"failed-resource cronjob/backup LastRunFailed late"},
+		},
+		{
+			name: "a CronJob's Jobs are refused", steps: []objects{scheduled, {warning("CronJob", "backup", "FailedCreate", "exceeded quota: jobs")}},
+			want: []string{"failed-resource cronjob/backup FailedCreate late"},
+		},
 		{name: "a CronJob has since succeeded", steps: []objects{append(scheduled, cronRun(-1200, gaveUp(-1100)))}},
 		{name: "a CronJob has outdone a stuck run", steps: []objects{append(scheduled, cronRun(-600, completed(-500)), cronRun(-1200), jobPod(cronRun(-1200).Name, 0, cannotPull))}},
 		{
@@ -170,13 +180,22 @@ func TestACronJobFailsUntilItSucceeds(t *testing.T) {
 	w := newWatcher(t)
 	w.see(0, node("a", true), cronJob(0, -500), cronRun(0, gaveUp(0)))
 	w.see(600, gone{cronRun(0)})
-	w.see(1200, cronJob(1200, -500), cronRun(1200), jobPod(cronRun(1200).Name, 0))
+	w.see(1200, cronJob(1200, -500, active), cronRun(1200), jobPod(cronRun(1200).Name, 0))
 	if got := fmt.Sprint(w.alertsBy(2400)); got != "[firing k8s://prod/shop/cronjob/backup]" {
 		t.Errorf("before a success: %s", got)
 	}
 	w.see(2400, cronRun(1200, completed(2400)))
 	if got := fmt.Sprint(w.alertsBy(2520)); got != "[resolved k8s://prod/shop/cronjob/backup]" {
 		t.Errorf("after a success: %s", got)
+	}
+}
+
+func TestAJobThatIsDeletedAsItFailsIsTold(t *testing.T) {
+	w := newWatcher(t)
+	w.see(0, job("load", -60, gaveUp(0), func(j *batchv1.Job) { j.Spec.TTLSecondsAfterFinished = new(int32(0)) }))
+	w.see(1, gone{job("load", 0)})
+	if told := w.alertsBy(60); len(told) != 2 {
+		t.Errorf("told %v, want it to fire and resolve", told)
 	}
 }
 

@@ -233,7 +233,7 @@ func (p *pod) topics(at ref) []topic {
 		if p.operated() {
 			topics = append(topics, topic{indexMentions, owner})
 		}
-		if !p.spare() && slices.ContainsFunc(p.more().crashes, crashLog.repeats) {
+		if !p.spare() && slices.ContainsFunc(p.more().crashes, crashLog.mayRepeat) {
 			topics = append(topics, topic{indexCrashing, owner})
 		}
 		if p.trouble != nil && isRejection(p.trouble.code) {

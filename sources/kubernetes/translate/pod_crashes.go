@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// indexCrashing holds an owner's pods that have a container which failed three times within the window.
+	// indexCrashing holds an owner's pods that have a container which may have failed three times within the window.
 	indexCrashing = "crashing"
 	// crashWindow is in seconds.
 	crashWindow = 3600
@@ -79,9 +79,12 @@ func (l *crashLog) carryOver(before *pod) {
 	}
 }
 
-func (l crashLog) repeats() bool {
-	return l.served && l.count >= crashLoopRestarts && l.failures[0]-l.failures[2] <= crashWindow
+// mayRepeat goes by the two failures that a status shows.
+func (l crashLog) mayRepeat() bool {
+	return l.count >= crashLoopRestarts && l.failures[0]-l.failures[1] <= crashWindow
 }
+
+func (l crashLog) repeats() bool { return l.served && l.failures[0]-l.failures[2] <= crashWindow }
 
 // until is when the container has recovered: it has then stayed up twice as long as between its failures.
 func (l crashLog) until() instant {
@@ -98,17 +101,16 @@ type crashing struct {
 	log crashLog
 }
 
-// lastToRecover finds the container that keeps failing for longest.
+// lastToRecover finds the container that keeps failing for longest, among those that surely do and among the rest.
 type lastToRecover struct{}
 
-func (lastToRecover) Classify(v *view, p found[*pod]) (struct{}, crashing, bool) {
-	var worst crashing
+func (lastToRecover) Classify(v *view, p found[*pod]) (sure bool, worst crashing, ok bool) {
 	for _, log := range p.is.more().crashes {
-		if log.repeats() && (!log.clean || v.failedProbe(p, "Liveness") != nil) && (worst.is == nil || log.until() > worst.log.until()) {
-			worst = crashing{p, log}
+		if log.mayRepeat() && (!log.clean || v.failedProbe(p, "Liveness") != nil) && log.until() > worst.log.until() {
+			worst, ok = crashing{p, log}, true
 		}
 	}
-	return struct{}{}, worst, worst.is != nil
+	return worst.log.repeats(), worst, ok
 }
 
 func (lastToRecover) Combine(a, b crashing) crashing {
@@ -118,14 +120,15 @@ func (lastToRecover) Combine(a, b crashing) crashing {
 	return a
 }
 
-// repeatedCrashes explains an owner's container that has failed three times within the window, and says until when that counts.
-func (v *view) repeatedCrashes(owner ref) (*model.Problem, instant) {
-	c, ok := summarize(v, topic{indexCrashing, owner}, lastToRecover{})[struct{}{}]
-	if !ok {
-		return nil, 0
+// addCrashes describes an owner's container that has failed three times within the window.
+func (v *view) addCrashes(owner ref, d *model.Degradation) {
+	bySureness := summarize(v, topic{indexCrashing, owner}, lastToRecover{})
+	c := cmp.Or(bySureness[true], bySureness[false])
+	if c.is == nil {
+		return
 	}
-	problem, why := &model.Problem{Since: c.log.failures[0].time()}, c.log.why.Value()
-	v.explainTrouble(c.found, &why, problem)
-	problem.Message += "; it has failed three times within an hour"
-	return problem, c.log.until()
+	d.Crashes, d.CrashesUntil, d.Unsure = &model.Problem{Since: c.log.failures[0].time()}, c.log.until().time(), !c.log.repeats()
+	why := c.log.why.Value()
+	v.explainTrouble(c.found, &why, d.Crashes)
+	d.Crashes.Message += "; it has failed three times within an hour"
 }

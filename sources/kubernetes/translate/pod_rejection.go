@@ -109,7 +109,7 @@ func (v *view) diagnoseOwned(owner ref, ps pods) diagnosis {
 	return diagnosis{problem: v.explainRejection(owner, last[0])}
 }
 
-// repeatedEvictions is [view.repeatedCrashes] for pods that get ready, outgrow their limits and are replaced.
+// repeatedEvictions explains pods that keep outgrowing their limits and being replaced, and says until when that counts.
 func (v *view) repeatedEvictions(owner ref) (*model.Problem, instant) {
 	last := v.rejections(owner)
 	if len(last) < crashLoopRestarts || slices.ContainsFunc(last, func(r rejection) bool { return !r.overLimit() }) {

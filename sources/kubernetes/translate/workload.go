@@ -131,7 +131,7 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 		}
 	}
 	// If the restored version breaks later, the release is not the cause.
-	brokeLater := rollout.Finished && (!rollout.Complete || r.Degradation != nil)
+	brokeLater := rollout.Finished && (!rollout.Complete || r.Degradation != nil && !r.Degradation.Unsure)
 	if release, failed := v.failedReleaseOf(w.common()); failed && !brokeLater {
 		causes = append(causes, release)
 	}
