@@ -206,7 +206,7 @@ func apiVersions(path string) []string {
 func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path string) {
 	segments := strings.Split(strings.Trim(path, "/"), "/")
 	if body, ok := s.resources[path]; ok {
-		writeJSON(w, http.StatusOK, body)
+		writeJSON(w, statusOf(path, body), body)
 		return
 	}
 	if len(segments)%2 == 0 {
@@ -225,7 +225,7 @@ func (s *Server) serveResources(w http.ResponseWriter, r *http.Request, path str
 	}
 	var items []json.RawMessage
 	for _, key := range s.listings[path] {
-		if s.resources[key] != nil && !s.unlisted[key] {
+		if s.resources[key] != nil && !s.unlisted[key] && !strings.HasSuffix(path, statusPath) {
 			items = append(items, s.resources[key])
 		}
 	}

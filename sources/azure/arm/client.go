@@ -206,6 +206,8 @@ func (c *Client) send(ctx context.Context, method, address string, content []byt
 		return nil, err
 	case len(body) > maxBody:
 		return nil, fmt.Errorf("the answer is larger than %d MiB", maxBody>>20)
+	case response.StatusCode == http.StatusAccepted && method == http.MethodGet && strings.Contains(address, "/deploymentStatus/"):
+		// App Service answers so, with the whole body, until a deployment has ended.
 	case response.StatusCode != http.StatusOK:
 		return nil, newError(response.StatusCode, body)
 	}

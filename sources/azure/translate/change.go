@@ -40,6 +40,10 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 		owner = id.parent()
 	}
 	a := Activity{ID: id, Change: changeOf(id, owner.Key(), verb, record)}
+	if is(id.Root().resourceType(), scaleSetType) {
+		a.Change.Owner = machineOwner(id)
+	}
+	a.markSwap()
 	if kind.partKind != "" {
 		a.Change.Whole, a.Change.Part = id.parent().Key(), model.Part{Kind: kind.partKind, Name: strings.ToLower(id.name())}
 	}

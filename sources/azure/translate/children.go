@@ -24,6 +24,9 @@ func (k *Kind) Single(parent ID) (ID, bool) {
 	if !k.single {
 		return ID{}, false
 	}
+	if k.beside {
+		return parent.parent().child(k.path(), parent.name()), true
+	}
 	return ID{slices.Concat(parent.segments, strings.Split(k.path(), "/"))}, true
 }
 

@@ -25,6 +25,12 @@ func containerAppKind() *Kind {
 			empty:        func() properties { return &revision{} },
 			partOfParent: true,
 			actions:      []string{"activate", "deactivate", "restart"},
+			children: []*Kind{{
+				Type:   "Microsoft.App/containerApps/revisions/replicas",
+				empty:  func() properties { return &replica{} },
+				wanted: func(o *Object) bool { return o.body.Properties.(*revision).mayHideCrashes() },
+				keep:   maxReplicas,
+			}},
 		}},
 	}
 }
@@ -35,10 +41,12 @@ type containerApp struct {
 	DeploymentErrors string `json:"deploymentErrors,omitempty"`
 	Latest           string `json:"latestRevisionName,omitempty"`
 	LatestReady      string `json:"latestReadyRevisionName,omitempty"`
+	Environment      string `json:"managedEnvironmentId,omitempty"`
 	Configuration    struct {
 		Mode    string `json:"activeRevisionsMode,omitempty"`
 		Ingress *struct {
 			Traffic []trafficShare `json:"traffic,omitempty"`
+			Domains []customDomain `json:"customDomains,omitempty"`
 		} `json:"ingress,omitempty"`
 	} `json:"configuration,omitzero"`
 	Template appTemplate `json:"template,omitzero"`
@@ -111,6 +119,7 @@ func (a *containerApp) asked(id ID, parts askedParts) { parts.add(id, a.Template
 func (a *containerApp) describe(n *node, r *model.Resource) {
 	r.Inspect = n.az("containerapp revision list --all", "-n", n.ID.name(), "-o", "table")
 	r.Parts = a.parts(n)
+	a.judgeDomains(n, r)
 	revisions := below[*revision](n)
 	if len(revisions) == 0 && a.Latest != "" {
 		r.Unknown = "its revisions have not been read"
@@ -235,6 +244,11 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 	events := n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system")
 	// In single mode Azure itself sets aside a revision that never took over.
 	passedOver := a.single() && len(rollout.Older) > 0 && !is(a.LatestReady, name, "")
+	short := degradation(latest)
+	if short != nil {
+		short.Problem.Fix = n.az("containerapp replica list", "-n", n.ID.name(), "--revision", name)
+		r.Degradation = short
+	}
 
 	switch {
 	case !v.active() && !v.busy() && (!a.single() || !v.broken() && !passedOver):
@@ -247,6 +261,10 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 		if rollout.Problem.Code == codeCrashing && !v.idle() { // A console's log needs a replica.
 			rollout.Problem.Fix = logs
 		}
+	case short != nil && short.Serving == 0 && short.Problem.Class == model.Definite:
+		rollout.Problem = short.Problem
+	case short != nil && short.Serving > 0 && is(v.Running, "Degraded") && len(rollout.Older) == 0:
+		rollout.Finished, rollout.Ready, rollout.Problem = true, short.Serving, short.Problem
 	case v.serves() && v.idle() && v.Template.Scale.MinReplicas > 0:
 		rollout.Problem = &model.Problem{
 			Code: "NoReplicas", Fix: events,
@@ -304,15 +322,10 @@ func (v *revision) idle() bool {
 }
 
 func (v *revision) broken() bool {
+	crashing, of := v.crashing()
 	return v.failed() || is(v.Running, "Failed", "ActivationFailed") ||
 		!v.serves() && revisionCode(v.Details+" "+v.Error, "") == codeImagePull ||
-		is(v.Running, "Degraded") && v.allCrashing()
-}
-
-// allCrashing reads details such as "3/3 Container crashing: api".
-func (v *revision) allCrashing() bool {
-	counts := regexp.MustCompile(`(?i)\b(\d+)/(\d+) container crashing`).FindStringSubmatch(v.Details)
-	return counts != nil && counts[1] == counts[2]
+		crashing > 0 && crashing == of
 }
 
 func (v *revision) serves() bool {

@@ -94,6 +94,8 @@ func working(r model.Resource) bool {
 	switch {
 	case r.Condition != nil && r.Condition.State != model.ConditionWorking:
 		return false
+	case r.Degradation != nil:
+		return false
 	case r.Rollout != nil:
 		return r.Rollout.Complete || r.Rollout.Pinned
 	case r.Pool != nil:

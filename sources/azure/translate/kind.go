@@ -18,6 +18,10 @@ func Kinds() []*Kind {
 		resourceGroupKind(),
 		managedClusterKind(),
 		containerAppKind(),
+		jobKind(),
+		managedEnvironmentKind(),
+		siteKind(),
+		scaleSetKind(),
 		loadBalancerKind(),
 		applicationGatewayKind(),
 		trafficManagerKind(),
@@ -61,6 +65,8 @@ type Kind struct {
 	at string
 	// single is set if that path gives one object, and not a listing.
 	single bool
+	// beside is set for a single child that Azure keeps next to its parent, under the same name.
+	beside bool
 	// wanted, if set, says for which parents the child type is worth a request.
 	wanted func(parent *Object) bool
 	// keep, if set, is how many of the newest are kept.

@@ -9,7 +9,7 @@ import (
 )
 
 // Network interfaces and scale sets join and leave pools by their own writes.
-// They are not read, but their records name who emptied a pool.
+// Their records name who emptied a pool.
 
 // machineHolder is a pool whose members may be network interfaces.
 type machineHolder interface {
@@ -23,7 +23,7 @@ func machineOwner(id ID) string { return "machine " + id.Root().Key() }
 func machineActivity(id ID, record activitylog.Record) (Activity, bool) {
 	machineType := id.Root().resourceType()
 	rest, ok := strings.CutPrefix(record.Operation, machineType+"/")
-	if !ok || !is(machineType, "Microsoft.Network/networkInterfaces", "Microsoft.Compute/virtualMachineScaleSets") ||
+	if !ok || !is(machineType, "Microsoft.Network/networkInterfaces", scaleSetType) ||
 		!is(strings.TrimPrefix(rest, "virtualmachines/"), "write", "delete", "delete/action", "deallocate/action", "manualupgrade/action") {
 		return Activity{}, false
 	}

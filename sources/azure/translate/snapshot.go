@@ -91,3 +91,9 @@ func isListEntry(data json.RawMessage) bool {
 func (n *node) azSave(command string, arguments ...string) string {
 	return n.azCommand(command, arguments...).With("-o", "json").String()
 }
+
+// noteUnjudged says that the files hold none of some children, of which there may be none.
+func (n *node) noteUnjudged(children, save string) {
+	s := n.translator.snapshot
+	s.notes = append(s.notes, "the snapshot has no "+children+" of "+n.ID.displayName()+", so they are not judged; save them with: "+save)
+}

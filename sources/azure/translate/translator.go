@@ -165,6 +165,7 @@ func (t *Translator) store(o *Object) {
 	}
 	n.Object = o
 	n.noteMachines()
+	n.noteArrival()
 	n.noteRollback()
 	for _, topic := range n.topics() {
 		t.publishers.add(topic, n)

@@ -97,7 +97,7 @@ func TestOddBodies(t *testing.T) {
 	translator := translate.New(armstub.Subscription, translate.Options{})
 	for body, refused := range map[string]bool{
 		`{`: true, `[]`: true, `{}`: true, `{"id":7}`: true, `{"id":"name"}`: true,
-		`{"id":"/subscriptions/s"}`: false, `{"id":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Web/sites/x","properties":7}`: false,
+		`{"id":"/subscriptions/s"}`: false, `{"id":"/subscriptions/s/resourceGroups/g/providers/Microsoft.Cache/redis/x","properties":7}`: false,
 	} {
 		if err := translator.Apply([]byte(body), false); (err != nil) != refused {
 			t.Errorf("%s: got %v", body, err)
