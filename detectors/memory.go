@@ -42,6 +42,8 @@ type Memory struct {
 	Idled bool `json:"idled,omitempty"`
 	// Workload is the id of the resource that last made the pool's members.
 	Workload string `json:"workload,omitempty"`
+	// Worked names the endpoint's parts that have worked since it last worked in full.
+	Worked []string `json:"worked,omitempty"`
 	// Zones are where the endpoint's names were last published.
 	Zones []string      `json:"zones,omitempty"`
 	Parts []PartHistory `json:"parts,omitempty"`
@@ -94,6 +96,9 @@ func Remember(in Input) Memory {
 	}
 	if endpoint := r.Endpoint; endpoint != nil {
 		m.Connected = m.Connected || endpoint.Usable
+		if endpoint.Parts != nil {
+			m.rememberWorked(endpoint)
+		}
 		if endpoint.DNS != nil && len(endpoint.DNS.Zones) > 0 {
 			m.Zones = endpoint.DNS.Zones
 		}
@@ -117,9 +122,20 @@ func Remember(in Input) Memory {
 	}
 	if r.Deliberate != "" {
 		// What comes back from a deliberate stop is starting, and has lost nothing.
-		m.Filled, m.Connected, m.Ran, m.Zones = false, false, false, nil
+		m.Filled, m.Connected, m.Ran, m.Zones, m.Worked = false, false, false, nil, nil
 	}
 	return m
+}
+
+func (m *Memory) rememberWorked(endpoint *model.Endpoint) {
+	const limit = 256
+	worked := slices.Clone(endpoint.Parts.Working)
+	for _, name := range m.Worked {
+		if !endpoint.Usable && len(worked) < limit && !slices.Contains(worked, name) {
+			worked = append(worked, name)
+		}
+	}
+	m.Worked = worked
 }
 
 // differsFrom reports whether something that only a write does has just been seen.

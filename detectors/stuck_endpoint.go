@@ -2,6 +2,7 @@ package detectors
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -10,12 +11,14 @@ func stuckEndpoint() Detector {
 	return Detector{
 		Name:    "stuck-endpoint",
 		Summary: "An endpoint has not become usable, or has stopped being so.",
-		Doc: `An endpoint is a private endpoint, a DNS link, a load-balancer Service or an Ingress.
+		Doc: `An endpoint is a private endpoint, a DNS link, a load-balancer Service, an Ingress,
+a Gateway or one of its routes.
 Its write can succeed while the connection waits for approval, is rejected, never
 completes or never gets an address. Losing its private DNS names counts too.
 
 It is critical if the endpoint was usable before, and otherwise a warning. A rejection,
-disconnection or failure is definite; a wait for approval gets the longest grace.
+disconnection or failure is definite, as is losing a listener, parent or backend that
+worked. A wait for approval gets the longest grace.
 
 It stays silent while the endpoint is being deleted, and for an Ingress of a class that
 publishes no addresses. It resolves when the endpoint is usable.`,
@@ -27,11 +30,24 @@ publishes no addresses. It resolves when the endpoint is usable.`,
 
 func judgeStuckEndpoint(in Input) Verdict {
 	endpoint := in.Resource.Endpoint
-	switch {
-	case endpoint == nil, endpoint.Optional && !in.Memory.Connected:
+	if endpoint == nil {
 		return Verdict{}
-	case endpoint.Usable:
+	}
+	if endpoint.Usable {
 		return judgeDNS(in)
+	}
+	lost, lostPart := in.Memory.Connected, ""
+	if endpoint.Parts != nil {
+		// The whole comes last, and says the most.
+		for _, name := range endpoint.Parts.Refused {
+			if slices.Contains(in.Memory.Worked, name) {
+				lostPart = name
+			}
+		}
+		lost = lostPart != ""
+	}
+	if endpoint.Optional && !lost {
+		return Verdict{}
 	}
 	verdict := Verdict{
 		Health:   Faulty,
@@ -43,14 +59,20 @@ func judgeStuckEndpoint(in Input) Verdict {
 		Lookback: always,
 		Changing: busy(in.Resource),
 	}
-	if in.Memory.Connected {
+	if lost {
 		verdict.Severity, verdict.Lookback, verdict.Lost = model.Critical, in.readLag(), true
 		verdict.Summary = title(in.Resource) + " has stopped being usable"
 	}
 	if endpoint.State != "" {
 		verdict.Summary += ": its state is " + endpoint.State
 	}
-	return verdict.because(endpoint.Problem)
+	verdict = verdict.because(endpoint.Problem)
+	if lostPart != "" {
+		verdict.Class, verdict.Summary = model.Definite, title(in.Resource)+" has lost "+lostPart
+	} else if endpoint.Parts != nil && len(in.Memory.Worked) > 0 {
+		verdict.Summary = title(in.Resource) + " is usable only in part"
+	}
+	return verdict
 }
 
 func judgeDNS(in Input) Verdict {

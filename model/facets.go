@@ -97,7 +97,13 @@ type Endpoint struct {
 	Problem *Problem
 	// DNS is nil unless the endpoint's private names have been read.
 	DNS *DNS
+	// Parts is set if it is made of several that can fail alone.
+	Parts *EndpointParts
 }
+
+// EndpointParts names an endpoint's listeners, parents or backends. Losing one that worked is definite, while a
+// new one has time. Those that the provider has yet to look at are in neither list.
+type EndpointParts struct{ Working, Refused []string }
 
 // DNS is where an endpoint's private names are published.
 type DNS struct {

@@ -14,7 +14,7 @@ func (e *Engine) judge(s *subject) {
 	switch {
 	case e.stopped(s.Scope):
 		e.treatAsHealthy(s)
-		s.Memory.Filled, s.Memory.Connected, s.Memory.Ran = false, false, false
+		s.Memory.Filled, s.Memory.Connected, s.Memory.Ran, s.Memory.Worked = false, false, false, nil
 	case !e.visible(s):
 		for _, t := range s.Tracks {
 			e.applyVerdict(t, "", detectors.Verdict{Health: detectors.Unknown})

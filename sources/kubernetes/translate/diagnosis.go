@@ -112,6 +112,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 	if problem.Code == codeUnschedulable && obstacle != unusableClaim {
 		d.causes = []ref{clusterRef()}
 	}
+	v.blameMakers(&d)
 	return d
 }
 

@@ -43,7 +43,9 @@ type eventClass struct {
 	mountTimeout bool
 	// missingConfig is set if a Secret or ConfigMap cannot be mounted because it is not there.
 	missingConfig bool
-	obstacle      obstacle
+	// lastingTLS is set if a controller has gone on refusing an Ingress's certificate for longer than a healthy start takes.
+	lastingTLS bool
+	obstacle   obstacle
 }
 
 func classifyEvent(reason, message string) eventClass {
@@ -64,7 +66,7 @@ func eventKind() *Kind {
 		Name: kindEvent, APIVersion: "v1", Resource: "events", Protobuf: corev1.AddToScheme,
 		FieldSelector: "type=Warning", OnlyCauses: true,
 		fields: append(under("involvedObject", "kind", "namespace", "name", "uid"),
-			"type", "reason", "message", "lastTimestamp", "eventTime", "series.lastObservedTime"),
+			"type", "reason", "message", "firstTimestamp", "lastTimestamp", "eventTime", "series.lastObservedTime"),
 		reader: readerOf[corev1.Event]{
 			record: readEvent,
 			clean:  func(e *corev1.Event) { e.Message = eventMessage(e.Reason, e.Message) },
@@ -77,12 +79,12 @@ func newStyleEventKind() *Kind {
 	return &Kind{
 		Name: kindEvent, APIVersion: "events.k8s.io/v1",
 		fields: append(under("regarding", "kind", "namespace", "name", "uid"),
-			"type", "reason", "note", "deprecatedLastTimestamp", "eventTime", "series.lastObservedTime"),
+			"type", "reason", "note", "deprecatedFirstTimestamp", "deprecatedLastTimestamp", "eventTime", "series.lastObservedTime"),
 		reader: readerOf[eventsv1.Event]{
 			record: func(e *eventsv1.Event) record {
 				core := &corev1.Event{
 					ObjectMeta: e.ObjectMeta, InvolvedObject: e.Regarding, Type: e.Type, Reason: e.Reason,
-					Message: e.Note, LastTimestamp: e.DeprecatedLastTimestamp, EventTime: e.EventTime,
+					Message: e.Note, FirstTimestamp: e.DeprecatedFirstTimestamp, LastTimestamp: e.DeprecatedLastTimestamp, EventTime: e.EventTime,
 				}
 				if e.Series != nil {
 					core.Series = &corev1.EventSeries{LastObservedTime: e.Series.LastObservedTime}
@@ -103,10 +105,14 @@ func readEvent(e *corev1.Event) record {
 	if e.Series != nil {
 		at = max(at, instantOf(metav1.Time(e.Series.LastObservedTime)))
 	}
+	class := classifyEvent(e.Reason, e.Message)
+	if first := cmp.Or(instantOf(e.FirstTimestamp), instantOf(metav1.Time(e.EventTime))); about.Kind == kindIngress && first != 0 {
+		class.lastingTLS = at-first > slowestStartSeconds && concernsTLS(e.Message)
+	}
 	return &event{
 		about:      ref{shared(about.Kind), shared(cmp.Or(about.Namespace, e.Namespace)), about.Name},
 		uid:        string(about.UID),
-		eventClass: classifyEvent(e.Reason, e.Message),
+		eventClass: class,
 		message:    shared(eventMessage(e.Reason, e.Message)),
 		at:         cmp.Or(at, instantOf(e.CreationTimestamp)),
 	}
@@ -128,7 +134,7 @@ func explains(kind, reason, message string) bool {
 	case kindName(kindCanary):
 		return explainsCanary(message)
 	case kindService, kindIngress:
-		return concernsAddress(reason)
+		return concernsAddress(reason) || kind == kindIngress && concernsTLS(message)
 	}
 	return false
 }

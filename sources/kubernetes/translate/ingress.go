@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,8 @@ type ingress struct {
 	meta       meta
 	uid, class string
 	addressed  bool
+	// secrets hold its certificates.
+	secrets []string
 }
 
 func ingressKind() *Kind {
@@ -32,7 +35,7 @@ func ingressKind() *Kind {
 	return &Kind{
 		Name: kindIngress, APIVersion: "networking.k8s.io/v1", Resource: "ingresses", Protobuf: networkingv1.AddToScheme,
 		fields: slices.Concat(under("spec.defaultBackend", backend...), under("spec.rules.http.paths.backend", backend...),
-			[]string{"spec.ingressClassName", "metadata.annotations." + classAnnotation, "status.loadBalancer.ingress"}),
+			[]string{"spec.ingressClassName", "spec.tls.secretName", "metadata.annotations." + classAnnotation, "status.loadBalancer.ingress"}),
 		reader: readerOf[networkingv1.Ingress]{record: readIngress},
 		judge:  judgeIngress,
 	}
@@ -43,7 +46,7 @@ func readIngress(in *networkingv1.Ingress) record {
 		meta: readMeta(&in.ObjectMeta), uid: string(in.UID), class: ptr.Deref(in.Spec.IngressClassName, in.Annotations[classAnnotation]),
 		addressed: len(in.Status.LoadBalancer.Ingress) > 0,
 	}
-	r.write = r.meta.write
+	r.write, r.meta.ignored = r.meta.write, r.meta.ignored || solvesChallenge(r.meta)
 	add := func(backend *networkingv1.IngressBackend) {
 		// With this port name, the backend is an action of the AWS controller and not a Service.
 		if backend == nil || backend.Service == nil || backend.Service.Port.Name == "use-annotation" {
@@ -56,6 +59,9 @@ func readIngress(in *networkingv1.Ingress) record {
 		if !r.meta.ignored && !r.meta.deleting {
 			r.addRule(route)
 		}
+	}
+	for _, tls := range in.Spec.TLS {
+		r.secrets = append(r.secrets, tls.SecretName)
 	}
 	add(in.Spec.DefaultBackend)
 	for _, rule := range in.Spec.Rules {
@@ -88,7 +94,36 @@ func judgeIngress(v *view, at ref) *model.Resource {
 		r.Endpoint.Optional = !v.populated(topic{indexAddressed, ref{name: in.class}})
 		r.Endpoint.Problem.Failing = model.Evidence{Kind: "ingress class", Name: cmp.Or(in.class, "(default)")}
 	}
+	if r.Endpoint.Usable {
+		in.checkCertificate(v, at, r)
+	} else if concernsTLS(r.Endpoint.Problem.Message) {
+		for _, name := range in.secrets {
+			r.DependsOn = append(r.DependsOn, v.ids(v.makersOf(ref{"Secret", at.namespace, name}))...)
+		}
+	}
 	return r
+}
+
+// slowestStartSeconds is how long a healthy deployment may take to bring all that it needs.
+const slowestStartSeconds = 8 * 60
+
+var tlsWords = regexp.MustCompile(`(?i)(secret|certificate).*(not ?found|not exist|n't exist|invalid)|(unable to find|no|invalid) (the |tls )?(secret|certificate)`)
+
+func concernsTLS(message string) bool { return tlsWords.MatchString(message) }
+
+// checkCertificate goes by a controller's warnings, since Secrets are not read and an Ingress's status says nothing of them.
+// Nothing withdraws a warning, so it counts only once it has lasted, and only until the Ingress is edited.
+func (in *ingress) checkCertificate(v *view, at ref, r *model.Resource) {
+	unmade := func(name string) bool { return !v.populated(topic{indexMakers, ref{"Secret", at.namespace, name}}) }
+	if len(in.secrets) > 0 && !slices.ContainsFunc(in.secrets, unmade) {
+		// The status of what makes them tells better.
+		return
+	}
+	if e := v.latestEvent(at, in.uid, func(e *event) bool { return e.lastingTLS }); e != nil && e.at >= in.meta.write.at {
+		r.Condition = &model.Condition{State: model.ConditionFailing, Problem: &model.Problem{
+			Class: model.Definite, Code: "CertificateRefused", Message: withDetail("its controller cannot use its certificate", e.message),
+		}}
+	}
 }
 
 const codeNoAddress = "NoAddress"

@@ -35,6 +35,8 @@ type route struct {
 	rules int
 	// diverted is set when an edit took requests from another Service and sent them here.
 	diverted bool
+	// distant is set when the Service is in another namespace, which may not be watched, and no controller misses it.
+	distant bool
 }
 
 // router is an object that sends requests to Services.

@@ -63,6 +63,7 @@ func readService(s *corev1.Service) record {
 		balanced: s.Spec.Type == corev1.ServiceTypeLoadBalancer, addressed: len(s.Status.LoadBalancer.Ingress) > 0,
 		headless: s.Spec.ClusterIP == corev1.ClusterIPNone,
 	}
+	r.ignored = r.ignored || solvesChallenge(r.meta)
 	r.exposed = r.balanced || s.Spec.Type == corev1.ServiceTypeNodePort
 	if s.Spec.Type != corev1.ServiceTypeExternalName {
 		r.selector = newLabelSet(s.Spec.Selector)
@@ -86,6 +87,9 @@ func readService(s *corev1.Service) record {
 
 func (s *service) topics(at ref) []topic {
 	var topics []topic
+	if gateway := s.proxied(at.namespace); gateway.name != "" {
+		topics = append(topics, topic{indexProxies, gateway})
+	}
 	end := 0
 	for line := range strings.Lines(string(s.selector)) {
 		index := indexSelectorStarts
@@ -205,7 +209,7 @@ func (s *service) worstPort(v *view, at ref, pool *model.Pool) (servicePort, tal
 
 // judgeMissingService makes an empty pool of a Service that is routed to and does not exist.
 func judgeMissingService(v *view, at ref, use usage) *model.Resource {
-	if use.strongest.need == needOptional {
+	if use.strongest.need == needOptional || use.strongest.distant {
 		return nil
 	}
 	if v.withheld(kindService) {

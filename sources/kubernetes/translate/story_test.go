@@ -35,6 +35,7 @@ type story struct {
 func allStories() []story {
 	return slices.Concat(deploymentStories(), statefulAndDaemonStories(), serviceStories(), routeStories(), releaseStories(),
 		crashStories(), deadNodeStories(), gitOpsStories(), lookAlikeStories(), idleServiceStories(),
+		gatewayStories(), secretStories(),
 		degradationStories(), jobStories(), hookStories(), claimStories(), autoscalerStories())
 }
 
