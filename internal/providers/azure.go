@@ -18,7 +18,7 @@ func openAzure(o Options) ([]Source, error) {
 		APIVersions:       c.APIVersions,
 		PollActivity:      readsLog && c.EventHub == nil,
 		UnsettledInterval: o.interval(c.UnsettledInterval), ChildrenInterval: c.ChildrenInterval, ActivityInterval: c.ActivityInterval,
-		Clusters: clusterNames(o.Config), Recorder: o.Recorder, Logger: o.Logger,
+		Clusters: clusterNames(o.Config), Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})
 	if err != nil {
 		return nil, o.Config.Locate("sources.azure", err)

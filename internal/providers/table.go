@@ -31,7 +31,7 @@ func table(c config.Config) []provider {
 		}},
 		{s.Azure != nil, openAzure, translators{
 			"azure": func(id string) model.Translator {
-				return azure.NewTranslator(id, azure.TranslatorOptions{Clusters: clusters})
+				return azure.NewTranslator(id, azure.TranslatorOptions{Clusters: clusters, Rules: c.Rules})
 			},
 			"azure-activity": azure.NewActivityTranslator,
 		}},

@@ -67,10 +67,10 @@ func TestWhichRuleFits(t *testing.T) {
 
 // Each expression uses a library that Flux enables, and must hold of the object and of what it read of it.
 func TestReadIsEnoughAndNoMore(t *testing.T) {
-	const object = `{"type":"t","spec":{"password":"hunter2","size":3,"users":[{"name":"a","password":"hunter2"}],"tags":{"k":"v"},"none":null},
+	const object = `{"kind":"t","spec":{"password":"hunter2","size":3,"users":[{"name":"a","password":"hunter2"}],"tags":{"k":"v"},"none":null},
 		"status":{"size":3.0,"zones":["x","y"],"tags":{"k":"v"},"at":"2026-01-15T09:00:00Z","raw":"dXA="}}`
 	for _, current := range []string{
-		"spec.size == status.size && spec.size - 1 < 2.5 && type == 't'",
+		"spec.size == status.size && spec.size - 1 < 2.5 && kind == 't'",
 		"spec.users.filter(u, u.name == 'a').all(u, u.name.upperAscii() == 'A')",
 		"spec.?users[0].?name.orValue('') == 'a' && !has(spec.off) && has(spec.users) && spec.none == null",
 		"sets.contains(status.zones, ['x']) && status.zones.join('') == 'xy'",

@@ -43,7 +43,7 @@ func redacted(k *Kind, obj metav1.Object, err error) (json.RawMessage, error) {
 		}
 	}
 	kept["apiVersion"], kept["kind"] = k.APIVersion, k.Name
-	return json.Marshal(kept)
+	return json.Marshal(scrubURLs(kept))
 }
 
 // readOf judges an object once more, and returns what that read.
@@ -56,9 +56,7 @@ func readOf(k *Kind, o *object) map[string]any {
 	if k.overruled() {
 		readByUserRule(k, traced)
 	}
-	kept := traced.content.Read()
-	scrubURLs(kept)
-	return kept
+	return traced.content.Read()
 }
 
 // read reads all that is allowed, so that a trace has it.

@@ -34,6 +34,9 @@ func stableText(message string) string {
 }
 
 func withoutURLSecrets(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
 	return urlUser.ReplaceAllString(urlQuery.ReplaceAllString(text, "$1"), "$1")
 }
 

@@ -28,7 +28,10 @@ type conditions []condition
 func conditionsIn(status rules.Value) (all conditions) {
 	add := func(name string, source rules.Value) {
 		value := strings.ToLower(source.Get("status").Text())
-		all = slices.DeleteFunc(all, func(c condition) bool { return c.name == name })
+		all = slices.DeleteFunc(all, func(c condition) bool {
+			// A later Ready also outdates NotReady.
+			return c.name == name || value == "true" && len(c.kind) == 2 && negations.has(c.kind[0]) && strings.EqualFold(c.kind[1], name)
+		})
 		all = append(all, condition{
 			name: name, kind: split(name), cause: split(source.Get("reason").Text()), source: source,
 			// Where conditions have no status, one that is there is true.
@@ -141,7 +144,7 @@ func (c condition) negative() bool { return c.kind.erring() || c.kind.denies(goo
 
 // positive conditions are bad news when they are not.
 func (c condition) positive() bool {
-	return !c.negative() && (c.kind.endsIn(good) || c.kind.denies(bad))
+	return !c.negative() && (c.kind.endsIn(good) || c.kind.denies(bad) || c.kind.says(" resolved ready valid "))
 }
 
 func (c condition) summary() bool { return c.kind.is(summaries) }

@@ -37,6 +37,7 @@ func TestOutcomes(t *testing.T) {
 			"{conditions: [" + ready + ", {type: BackupReady, status: 'False', reason: NotConfigured}]}",
 			"{conditions: [" + ready + ", {type: Active, status: 'False', reason: TimedOutError, severity: Info}]}",
 			"{conditions: [{type: Ready, status: 'False'}, " + ready + "]}",
+			"{conditions: [{type: NotReady, status: 'True'}, " + ready + "]}",
 			"{conditions: {Ready: {status: true}}}",
 			"{phase: Completed, conditions: [{type: Ready, status: 'False'}]}",
 			"{phase: Running, observedGeneration: 7d9f}", "{state: ACTIVE, observedGeneration: 0}", "{ready: true}",
