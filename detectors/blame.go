@@ -35,7 +35,7 @@ func couldExplain(in Input, change model.Change, seen time.Time, lookback time.D
 // happened to write before. It never replaces known with an earlier change.
 func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) *model.Attribution {
 	if verdict.blamedChange != nil {
-		return withReport(in, attribute(*verdict.blamedChange))
+		return withReport(in, withNoticedDiff(in, attribute(*verdict.blamedChange)))
 	}
 	lookback := verdict.Lookback
 	if onset.AfterGap {
@@ -58,7 +58,7 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 		}
 		break
 	}
-	return withReport(in, guess)
+	return withReport(in, withNoticedDiff(in, orNoticed(in, guess, onset, lookback)))
 }
 
 func endedBefore(change model.Change, moment time.Time) bool {

@@ -39,6 +39,8 @@ type Input struct {
 	Resource *model.Resource
 	// Changes are the operations on the resource and its parent, in the order that they began.
 	Changes []model.Change
+	// Noticed are the changes that an index found, in the same order. They only help to name one.
+	Noticed []model.Change
 	// PartChanges are the operations on those of its parts that are resources too.
 	PartChanges []model.Change
 	// Deployments are the recent deployment reports. Those that cannot concern the resource may be left out.

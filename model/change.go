@@ -25,6 +25,8 @@ const (
 	Write  Verb = "write"
 	Delete Verb = "delete"
 	Action Verb = "action"
+	// Noticed is a change that an index found afterwards. It names a caller, and is no evidence of anything else.
+	Noticed Verb = "noticed"
 )
 
 // Change is one operation on a resource. A source makes one for each record;
@@ -55,6 +57,8 @@ type Change struct {
 	AskedAt time.Time `json:"asked_at,omitzero"`
 	// Swap is set for an operation that puts a staged version live, and is undone if that fails.
 	Swap bool `json:"swap,omitempty"`
+	// Diff is what a Noticed change altered.
+	Diff *Diff `json:"diff,omitempty"`
 	// Error is why the operation failed.
 	Error *Cause `json:"error,omitempty"`
 	// Run is set when a deploy tool reported this, and not the provider.
@@ -66,6 +70,9 @@ func (c Change) Key() string {
 	operation := c.CorrelationID
 	if operation == "" {
 		operation = c.Time.UTC().Format(time.RFC3339Nano)
+	}
+	if c.Verb == Noticed {
+		operation += " " + string(Noticed)
 	}
 	return operation + " " + c.Resource + " " + c.Operation
 }

@@ -24,6 +24,8 @@ type Observation struct {
 	// Unlisted, with Synced, names each [Resource.Kind] that the source may not
 	// read. What was known of those kinds is neither gone nor mended.
 	Unlisted []string
+	// Optional holds those of Unlisted that a role need not cover. They go unjudged, and fail no gate.
+	Optional []string
 	// Unreadable is the error that keeps the scope from being read.
 	Unreadable string
 	// Destination says that the scope is somewhere to send to, not something to read.

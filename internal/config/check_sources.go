@@ -93,7 +93,9 @@ func (a Azure) checkAPIVersions(r *report, key string) {
 		types = append(types, kind.Type)
 	}
 	for _, given := range slices.Sorted(maps.Keys(a.APIVersions)) {
-		if near := nearest.Name(given, types); !strings.EqualFold(near, given) {
+		// Any type can be given one, so only what lacks or adds the plural of a declared type is taken for a slip.
+		near := nearest.Name(given, types)
+		if strings.Count(given, "/") != 1 || strings.EqualFold(given+"s", near) || strings.EqualFold(given, near+"s") {
 			r.add(key+"."+given, fmt.Sprintf("is not a watched top-level type; did you mean %q?", near))
 		}
 	}

@@ -104,6 +104,7 @@ type Azure struct {
 	UnsettledInterval time.Duration     `yaml:"unsettled_interval"`
 	ChildrenInterval  time.Duration     `yaml:"children_interval"`
 	ActivityInterval  time.Duration     `yaml:"activity_interval"`
+	ResourceGraph     *bool             `yaml:"resource_graph"`
 	EventHub          *EventHub         `yaml:"event_hub"`
 }
 
@@ -113,6 +114,7 @@ type EventHub struct {
 	ConnectionString Secret `yaml:"connection_string"`
 	Name             string `yaml:"name"`
 	ConsumerGroup    string `yaml:"consumer_group"`
+	WebSocket        bool   `yaml:"websocket"`
 }
 
 // AWS is one account.

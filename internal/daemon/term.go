@@ -75,6 +75,8 @@ func (t *term) prepare(ctx context.Context) (err error) {
 	scopes, partial := t.sources.Scopes(), t.sources.PartialScopes()
 	watched := slices.AppendSeq(slices.Clone(scopes), maps.Keys(partial))
 	e.KeepScopes(t.Now(), slices.Concat(t.destinationScopes(), watched))
+	// These are read first, and some are read only when asked for.
+	t.sources.Refresh(e.Troubled())
 	t.sourceHealth.begin(scopes, partial)
 	t.matchers = newMatcherCheck(t.Config, watched, t.Logger)
 	t.core = &core{

@@ -97,6 +97,7 @@ func merge(a, b model.Change) model.Change {
 	}
 	// The caller is on the first record; a later one may carry the provider's own identity.
 	merged.Began, merged.Actor = first.Began, cmp.Or(first.Actor, last.Actor)
+	merged.Diff = cmp.Or(first.Diff, last.Diff)
 	merged.Asked, merged.AskedAt = a.Asked, a.AskedAt
 	if b.AskedAt.After(a.AskedAt) {
 		merged.Asked, merged.AskedAt = b.Asked, b.AskedAt
@@ -118,6 +119,15 @@ func (j *journal) changesOf(r *model.Resource) []model.Change {
 		}
 	}
 	return changes
+}
+
+// splitNoticed takes out the changes that only name a caller.
+func splitNoticed(changes []model.Change) (logged, noticed []model.Change) {
+	isNoticed := func(c model.Change) bool { return c.Verb == model.Noticed }
+	if !slices.ContainsFunc(changes, isNoticed) {
+		return changes, nil
+	}
+	return slices.DeleteFunc(slices.Clone(changes), isNoticed), slices.DeleteFunc(slices.Clone(changes), func(c model.Change) bool { return !isNoticed(c) })
 }
 
 func (j *journal) forget(before time.Time) {

@@ -89,7 +89,7 @@ func (e *Engine) input(s *subject) detectors.Input {
 	if e.options.Polling != nil {
 		in.Polling = e.options.Polling(s.Scope, s.resource.ID)
 	}
-	in.Changes = e.journal.changesOf(s.resource)
+	in.Changes, in.Noticed = splitNoticed(e.journal.changesOf(s.resource))
 	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]
 	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {

@@ -75,3 +75,6 @@ func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
 	}
 	return nil
 }
+
+// Troubled lists the resources that have a finding, pending or firing.
+func (e *Engine) Troubled() []string { return e.tracked.sorted() }

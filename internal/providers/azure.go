@@ -11,12 +11,24 @@ import (
 
 func openAzure(o Options) ([]Source, error) {
 	c, readsLog := o.Config.Sources.Azure, o.Checkpoints != nil
+	var hubOptions eventhub.Options
+	if readsLog && c.EventHub != nil {
+		hubOptions = eventhub.Options{
+			Namespace: c.EventHub.Namespace, ConnectionString: string(c.EventHub.ConnectionString),
+			Name: c.EventHub.Name, ConsumerGroup: c.EventHub.ConsumerGroup, WebSocket: c.EventHub.WebSocket,
+			Checkpoints: o.Checkpoints, Recorder: o.Recorder, Logger: o.Logger, Now: o.Now,
+		}
+	}
 	source, err := azure.New(azure.Options{
 		Subscriptions: c.Subscriptions, Credential: c.Credential,
 		TenantID: c.TenantID, ClientID: c.ClientID, ClientSecret: string(c.ClientSecret),
 		Cloud: c.Cloud, ARMEndpoint: c.ARMEndpoint, AuthorityHost: c.AuthorityHost, CAFile: c.CAFile,
 		APIVersions:       c.APIVersions,
 		PollActivity:      readsLog && c.EventHub == nil,
+		HubNamespace:      hubOptions.Host(),
+		ResourceGraph:     readsLog && (c.ResourceGraph == nil || *c.ResourceGraph),
+		Gradual:           readsLog,
+		Rules:             o.Config.Rules,
 		UnsettledInterval: o.interval(c.UnsettledInterval), ChildrenInterval: c.ChildrenInterval, ActivityInterval: c.ActivityInterval,
 		Clusters: clusterNames(o.Config), Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})
@@ -27,15 +39,10 @@ func openAzure(o Options) ([]Source, error) {
 	if !readsLog || c.EventHub == nil {
 		return []Source{source}, nil
 	}
-	options := eventhub.Options{
-		Namespace: c.EventHub.Namespace, ConnectionString: string(c.EventHub.ConnectionString),
-		Name: c.EventHub.Name, ConsumerGroup: c.EventHub.ConsumerGroup,
-		Checkpoints: o.Checkpoints, Recorder: o.Recorder, Logger: o.Logger, Now: o.Now,
+	if hubOptions.Namespace != "" {
+		hubOptions.Credential = source.Credential()
 	}
-	if options.Namespace != "" {
-		options.Credential = source.Credential()
-	}
-	consumer, err := eventhub.New(options)
+	consumer, err := eventhub.New(hubOptions)
 	if err != nil {
 		return []Source{source}, o.Config.Locate("sources.azure.event_hub", err)
 	}

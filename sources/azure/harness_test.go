@@ -31,14 +31,14 @@ func key(r armstub.Resource) string { return strings.ToLower(r.ID()) }
 
 // world is what a sink has been told.
 type world struct {
-	resources  map[string]model.Resource
-	gone       []string
-	changes    []model.Change
-	rejects    []model.Reject
-	synced     map[string]int
-	unreadable map[string]string
-	unlisted   []string
-	lines      []model.Line
+	resources          map[string]model.Resource
+	gone               []string
+	changes            []model.Change
+	rejects            []model.Reject
+	synced             map[string]int
+	unreadable         map[string]string
+	unlisted, optional []string
+	lines              []model.Line
 	// history holds every version of every resource.
 	history []model.Resource
 }
@@ -63,7 +63,7 @@ func (w *world) take(o model.Observation) {
 		w.synced[o.Scope]++
 		delete(w.unreadable, o.Scope)
 		if o.Scope == scope {
-			w.unlisted = o.Unlisted
+			w.unlisted, w.optional = o.Unlisted, o.Optional
 		}
 	}
 }
@@ -75,6 +75,8 @@ type harness struct {
 	t      *testing.T
 	stub   *armstub.Server
 	source *azure.Source
+	// refreshFirst is asked for before the source runs.
+	refreshFirst []string
 
 	mu    sync.Mutex
 	world *world
@@ -105,6 +107,7 @@ func (h *harness) start(adjust ...func(*azure.Options)) {
 	if h.source, err = azure.New(options); err != nil {
 		h.t.Fatal(err)
 	}
+	h.source.Refresh(h.refreshFirst)
 	var running sync.WaitGroup
 	running.Go(func() { _ = h.source.Run(h.t.Context(), h) })
 	h.t.Cleanup(running.Wait)

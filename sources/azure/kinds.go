@@ -13,7 +13,7 @@ func Kinds() []model.Kind {
 	for _, k := range append(translate.Kinds(), translate.GenericKind()) {
 		kinds = append(kinds, k.Describe()...)
 	}
-	for _, evidence := range []string{providersType, subscriptionsType, activityLogType} {
+	for _, evidence := range []string{providersType, subscriptionsType, exportsType, activityLogType} {
 		kinds = append(kinds, model.Kind{Provider: "azure", Type: evidence, Depth: model.DepthEvidence, Permissions: []string{evidence + "/read"}})
 	}
 	return kinds

@@ -45,6 +45,10 @@ type Options struct {
 
 	// PollActivity reads the activity log from its REST API, for when no event hub delivers it.
 	PollActivity bool
+	// HubNamespace is the host of the event hub that delivers it. A subscription that exports nothing there is polled.
+	HubNamespace string
+	// ResourceGraph asks it, as often as the log is polled, for candidates and for who changed what.
+	ResourceGraph bool
 
 	// Gradual is for a run that lasts. It starts to judge a large subscription before every child
 	// has been read, and does not wait for a throttled provider. Without it the first listing is complete.

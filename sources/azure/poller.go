@@ -11,6 +11,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/sources/azure/arm"
 	"github.com/watcherd/watcherd/sources/azure/translate"
 	"github.com/watcherd/watcherd/sources/internal/publish"
 )
@@ -23,6 +24,8 @@ const (
 	lookback = time.Hour
 	// maxWindow bounds the poll after a long outage.
 	maxWindow = 24 * time.Hour
+	// slice is how much of that one listing asks for, so that a failure loses little.
+	slice = time.Hour
 )
 
 // Checkpoints keeps when each activity log was last polled, as a Sequence in Unix seconds.
@@ -39,10 +42,11 @@ func activityScope(subscription string) string {
 	return translate.Scope(subscription) + "/providers/microsoft.insights/eventtypes/management"
 }
 
-// activitySince is the request for a subscription's records from a time on.
-func activitySince(subscription string, from time.Time) (path string, query url.Values) {
+// activityBetween is the request for a subscription's records in a span of time.
+func activityBetween(subscription string, from, to time.Time) (path string, query url.Values) {
 	path = translate.Scope(subscription) + "/providers/Microsoft.Insights/eventtypes/management/values"
-	return path, url.Values{"api-version": {"2015-04-01"}, "$filter": {"eventTimestamp ge '" + from.UTC().Format(time.RFC3339) + "'"}}
+	filter := fmt.Sprintf("eventTimestamp ge '%s' and eventTimestamp le '%s'", from.UTC().Format(time.RFC3339), to.UTC().Format(time.RFC3339))
+	return path, url.Values{"api-version": {"2015-04-01"}, "$filter": {filter}}
 }
 
 func (s *Source) activityPublisher(subscription string) *publish.Publisher {
@@ -95,13 +99,22 @@ func (p *poller) poll(ctx context.Context) error {
 	began := time.Now()
 	from := later(p.from, began.Add(-maxWindow))
 	maps.DeleteFunc(p.seen, func(_ [sha256.Size]byte, at time.Time) bool { return at.Before(from.Add(-overlap)) })
-	path, query := activitySince(p.id, from)
-	err := p.reader.client.List(ctx, path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
-	if err != nil {
-		return err
+	for last := false; !last; from = from.Add(slice) {
+		to := from.Add(slice)
+		// The last slice reaches past now, since Azure's clock may be ahead.
+		if last = to.After(began.Add(-overlap)); last {
+			to = began.Add(time.Minute)
+		}
+		path, query := activityBetween(p.id, from, to)
+		err := p.reader.client.List(arm.Patiently(ctx), path, query, func(events []json.RawMessage) error { return p.handle(ctx, events, began) })
+		if err != nil {
+			return err
+		}
+		if p.from = to; last {
+			p.from = began.Add(-overlap)
+		}
+		p.save(ctx, p.from.Add(overlap))
 	}
-	p.from = began.Add(-overlap)
-	p.save(ctx, began)
 	return nil
 }
 

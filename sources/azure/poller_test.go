@@ -52,7 +52,7 @@ func TestPollingCoversADowntimeOfUpToADay(t *testing.T) {
 				for _, change := range w.changes {
 					got = append(got, change.CorrelationID)
 				}
-				if !slices.Equal(got, want) {
+				if slices.Sort(got); !slices.Equal(got, want) {
 					t.Errorf("got the records of %v ago, want %v", got, want)
 				}
 			})

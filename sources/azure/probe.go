@@ -62,6 +62,10 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 		if s.options.PollActivity {
 			checks = append(checks, s.probeActivity(ctx, id, grant("Reader")))
 		}
+		checks = append(checks, s.probeExport(ctx, id)...)
+	}
+	if s.graph != nil {
+		checks = append(checks, s.graph.probe(ctx))
 	}
 	return checks
 }
@@ -150,7 +154,7 @@ func adviceFor(err error, grant string) string {
 
 func (s *Source) probeActivity(ctx context.Context, id, grant string) model.Check {
 	check := model.Check{Subject: translate.Scope(id), What: "activity log"}
-	path, query := activitySince(id, time.Now().Add(-time.Minute))
+	path, query := activityBetween(id, time.Now().Add(-time.Minute), time.Now())
 	_, err := s.subscriptions[id].reader.client.Get(ctx, path, query)
 	switch {
 	case arm.Forbidden(err):

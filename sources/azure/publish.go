@@ -51,6 +51,7 @@ func (w *watcher) publish(ctx context.Context) {
 	missing := w.missing()
 	if caughtUp {
 		w.publisher.ListedExcept(missing.unlisted, missing.unlisted)
+		w.optional = missing.optional
 	}
 	w.setGap(missing.gap)
 	w.send(ctx)
@@ -143,6 +144,11 @@ func (w *watcher) logForbidden(kind *translate.Kind, err error) {
 
 // send ignores the sink's errors. It fails only when the daemon stops, which also ends ctx.
 func (w *watcher) send(ctx context.Context) {
-	_ = w.publisher.Send(ctx, w.sink)
+	if o, news := w.publisher.Next(); news {
+		if o.Synced {
+			o.Optional = w.optional
+		}
+		_ = w.sink.Observe(ctx, o)
+	}
 	_ = w.gapPublisher.Send(ctx, w.sink)
 }

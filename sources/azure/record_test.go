@@ -88,7 +88,7 @@ func TestAForbiddenTypeIsRecorded(t *testing.T) {
 	expectTheSameUnlisted()
 }
 
-func replay(t *testing.T, lines []model.Line) (*world, string) {
+func replay(t *testing.T, lines []model.Line, rules ...model.Rule) (*world, string) {
 	var text bytes.Buffer
 	for i, line := range lines {
 		line.Time = time.Unix(int64(1e9+i), 0)
@@ -102,7 +102,7 @@ func replay(t *testing.T, lines []model.Line) (*world, string) {
 			if source == "azure-activity" {
 				return azure.NewActivityTranslator(scope), nil
 			}
-			return azure.NewTranslator(scope, azure.TranslatorOptions{}), nil
+			return azure.NewTranslator(scope, azure.TranslatorOptions{Rules: rules}), nil
 		},
 		Observe: func(_ time.Time, seen []model.Observation) error {
 			for _, o := range seen {

@@ -49,6 +49,9 @@ func (r reader) listEverything(ctx context.Context, subscription string, visit f
 
 // listCandidates keeps only the entries that may need a read. The watcher is idle meanwhile.
 func (w *watcher) listCandidates(ctx context.Context) (result listed) {
+	if w.graph.standsIn() && time.Since(w.allListedAt) < w.pace.children {
+		return listed{skipped: true}
+	}
 	result.err = w.reader.listEverything(ctx, w.id, func(e entry) {
 		r := w.roots[strings.ToLower(e.ID)]
 		if translate.Suspect(e.State) || r != nil && r.kind.Sampled() || w.ruled(e.ID) {

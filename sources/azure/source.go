@@ -41,7 +41,8 @@ type Source struct {
 	transport  *http.Transport
 	catalog    translate.Catalog
 	portal     string
-	// checkpoints may be nil.
+	// graph and checkpoints may be nil.
+	graph       *graph
 	checkpoints Checkpoints
 	// subscriptions is by lower-case id.
 	subscriptions map[string]subscription
@@ -71,6 +72,7 @@ func New(options Options) (*Source, error) {
 	if s.credential, err = options.credential(cloud, s.transport); err != nil {
 		return nil, fmt.Errorf("azure: credential %q: %w", cmp.Or(options.Credential, "default"), err)
 	}
+	s.credential = shared(s.credential)
 	clients := arm.Options{
 		Credential:        s.credential,
 		Cloud:             cloud,
@@ -89,6 +91,15 @@ func New(options Options) (*Source, error) {
 			return nil, fmt.Errorf("azure: %w", err)
 		}
 		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, apiVersions}, inbox: newInbox()}
+	}
+	if options.ResourceGraph {
+		// Its quota is 15 queries in 5 s, for all that the identity asks.
+		clients.RequestsPerSecond, clients.ProviderWait = options.RequestsPerSecond/10, 0
+		client, err := arm.New(clients)
+		if err != nil {
+			return nil, fmt.Errorf("azure: %w", err)
+		}
+		s.graph = &graph{source: s, client: client}
 	}
 	return s, nil
 }
@@ -126,7 +137,12 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 		running.Go(func() { newWatcher(s, sub, sink).run(ctx) })
 		if s.options.PollActivity {
 			running.Go(func() { newPoller(s, sub, sink).run(ctx) })
+		} else if s.options.HubNamespace != "" {
+			running.Go(func() { newPoller(s, sub, sink).standIn(ctx) })
 		}
+	}
+	if s.graph != nil {
+		running.Go(func() { s.graph.run(ctx, sink) })
 	}
 	running.Wait()
 	return nil

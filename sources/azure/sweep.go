@@ -30,6 +30,8 @@ type listed struct {
 	entries []entry
 	rejects []model.Reject
 	err     error
+	// skipped is set if the listing was not due.
+	skipped bool
 }
 
 func (w *watcher) sweep(ctx context.Context) {
@@ -45,7 +47,8 @@ func (w *watcher) sweep(ctx context.Context) {
 	recovered := w.down
 	w.down = false
 	// The listing of all resources goes first, since it dates the failures in the others.
-	if all := results[len(results)-1]; all.err == nil {
+	if all := results[len(results)-1]; all.err == nil && !all.skipped {
+		w.allListedAt = time.Now()
 		w.compareEntries(all.entries)
 	}
 	for i, l := range w.listings {

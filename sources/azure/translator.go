@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -27,7 +28,7 @@ func NewTranslator(subscription string, options TranslatorOptions) model.Transla
 }
 
 // NewActivityTranslator returns the translator for a timeline's
-// "azure-activity" lines: the activity log in any shape. Malformed records come
+// "azure-activity" lines: the activity log in any shape, or a row of Resource Graph's history. Malformed records come
 // out of Flush as rejects, so its Apply never fails. The log is a scope of its
 // own, since it can be unreadable while the resources are not. Lines about
 // an event hub's outages have the hub's scope in place of a subscription.
@@ -39,6 +40,12 @@ func NewActivityTranslator(subscription string) model.Translator {
 	catalog, messages := translate.NewCatalog(), 0
 	return events.NewTranslator(scope, func(next *model.Observation, object json.RawMessage, _ bool) error {
 		messages++
+		if bytes.Contains(object, []byte(`"changeAttributes"`)) {
+			if notice, ok := translate.ReadNotice(object); ok {
+				next.Changes = append(next.Changes, notice.Change)
+			}
+			return nil
+		}
 		records, bad := activitylog.Decode(object)
 		for _, record := range records {
 			if activity, ok := catalog.Activity(record); ok {

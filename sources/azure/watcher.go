@@ -37,14 +37,17 @@ type watcher struct {
 	// down is set from a failed sweep to the next good one, and retryAt is when to try.
 	down    bool
 	retryAt time.Time
-	// gap is the last that was published.
-	gap gap
+	// gap and optional are the last that were published.
+	gap      gap
+	optional []string
 	// forbidden holds the types whose refusal has been logged.
 	forbidden []string
 	// turn is the next resource group to list deployments in.
 	turn int
-	// stateReadAt is when the subscription was last found not to be disabled.
-	stateReadAt time.Time
+	// stateReadAt is when the subscription was last found not to be disabled, and allListedAt when all in it was listed.
+	stateReadAt, allListedAt time.Time
+	// graph is nil if Resource Graph is not asked.
+	graph *graph
 }
 
 // pace holds the waits that scale with the unsettled interval, and their defaults.
@@ -71,6 +74,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		roots:        map[string]*root{},
 		awaited:      map[*root]bool{},
 		down:         true,
+		graph:        s.graph,
 	}
 	scope, recorder := translate.Scope(sub.id), s.options.Recorder
 	w.publisher = publish.New(publish.Options{Scope: scope, Translator: w.translator, Recorder: recorder, Source: resourceLines, Name: sub.id})

@@ -106,14 +106,19 @@ func (s *Server) AddActivity(activities ...Activity) {
 }
 
 func (s *Server) serveActivity(w http.ResponseWriter, r *http.Request, subscription string) {
-	from, err := time.Parse("eventTimestamp ge '"+time.RFC3339+"'", r.URL.Query().Get("$filter"))
+	start, end, bounded := strings.Cut(r.URL.Query().Get("$filter"), " and ")
+	from, err := time.Parse("eventTimestamp ge '"+time.RFC3339+"'", start)
+	to := time.Now()
+	if bounded && err == nil {
+		to, err = time.Parse("eventTimestamp le '"+time.RFC3339+"'", end)
+	}
 	if err != nil || time.Since(from) > 90*24*time.Hour {
 		writeError(w, activityPath, http.StatusBadRequest, "BadRequest", "The filter must start the range within the last 90 days.")
 		return
 	}
 	var events []json.RawMessage
 	for _, a := range s.activities {
-		if !a.Time.Before(from) && strings.HasPrefix(strings.ToLower(a.Resource), "/subscriptions/"+subscription+"/") {
+		if !a.Time.Before(from) && !a.Time.After(to) && strings.HasPrefix(strings.ToLower(a.Resource), "/subscriptions/"+subscription+"/") {
 			events = append(events, a.REST())
 		}
 	}

@@ -109,6 +109,17 @@ func (s *Server) track(r Resource, key string) {
 	s.addTo("/subscriptions/"+segments[2]+"/providers/"+segments[6], strings.Join(strings.Split(typeOf(r.ID()), "/")[1:], "/"))
 }
 
+// Export gives a subscription a diagnostic setting that sends its activity log to the namespace at a host.
+func (s *Server) Export(subscription, host string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	namespace, _, _ := strings.Cut(host, ".")
+	s.exports[subscription] = append(s.exports[subscription], object{"properties": object{
+		"eventHubAuthorizationRuleId": Meta{Group: "logs", Name: namespace}.id("Microsoft.EventHub/namespaces") + "/authorizationRules/monitor",
+		"logs":                        []object{{"category": "Security", "enabled": false}, {"category": "Administrative", "enabled": true}},
+	}}.json())
+}
+
 // SetState sets a subscription's state. The default is Enabled.
 func (s *Server) SetState(subscription, state string) {
 	s.mu.Lock()
@@ -134,6 +145,8 @@ func (s *Server) serveSubscription(w http.ResponseWriter, r *http.Request, path,
 			}
 		}
 		s.writePage(w, r, items)
+	case rest == "/providers/microsoft.insights/diagnosticsettings":
+		s.writePage(w, r, s.exports[subscription])
 	case strings.HasPrefix(rest, "/providers/") && strings.Count(rest, "/") == 2:
 		writeJSON(w, http.StatusOK, object{"namespace": nameOf(rest), "resourceTypes": each(s.listings[path], func(name string) object {
 			return object{"resourceType": name, "apiVersions": []string{"2031-06-01-preview", UnreleasedVersion, "2024-05-01", "2019-01-01"}}

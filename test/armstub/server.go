@@ -1,5 +1,5 @@
 // Package armstub is a strict stand-in for Azure Resource Manager, its activity
-// log and the Entra token endpoint, on a loopback TLS port.
+// log, Resource Graph and the Entra token endpoint, on a loopback TLS port.
 //
 // It serves what a test has put in it. It refuses what Azure would: a missing
 // or foreign token, an unknown api-version, a malformed filter. It fails the
@@ -56,6 +56,14 @@ type Server struct {
 	// entries holds each resource's line in the listing of all, and states each subscription's state.
 	entries map[string]entry
 	states  map[string]string
+	exports map[string][]json.RawMessage
+	history []Change
+	// counted holds when each request came, by the limit and the scope that it counts against.
+	counted map[meter][]time.Time
+	limits  []Limit
+	// quotaLeft is how many queries Resource Graph takes until quotaResets.
+	quotaLeft   int
+	quotaResets time.Time
 }
 
 type pause struct{ from, until time.Time }
@@ -68,7 +76,8 @@ func Start(t testing.TB) *Server {
 		t: t, CAFile: filepath.Join(t.TempDir(), "ca.pem"), pageSize: 2,
 		resources: map[string]json.RawMessage{}, listings: map[string][]string{},
 		unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
-		entries: map[string]entry{}, states: map[string]string{},
+		entries: map[string]entry{}, states: map[string]string{}, counted: map[meter][]time.Time{},
+		exports: map[string][]json.RawMessage{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A client that stops cuts handshakes short.
@@ -145,6 +154,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	path := strings.ToLower(r.URL.Path)
 	s.requests = append(s.requests, path)
 	rest, isARM := strings.CutPrefix(path, "/subscriptions/")
+	if path == graphPath {
+		s.serveGraph(w, r)
+		return
+	}
 	if !isARM {
 		if !s.injectFault(w, path, "") {
 			s.serveLogin(w, r)
@@ -160,7 +173,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, path, http.StatusForbidden, "AuthorizationFailed", "The client may only read.")
 	case s.audiences[token] != s.URL:
 		writeError(w, path, http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is missing or is for another audience.")
-	case s.stillThrottled(w, path, subscription), s.injectFault(w, path, subscription):
+	case s.stillThrottled(w, path, subscription), s.injectFault(w, path, subscription), s.overLimit(w, path, subscription):
 	case version == "":
 		writeError(w, path, http.StatusBadRequest, "MissingApiVersionParameter", "The api-version query parameter is required.")
 	case !hasVersion(path, version) && strings.Count(path, "/") == 5:

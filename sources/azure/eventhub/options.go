@@ -6,12 +6,15 @@ import (
 	"crypto/tls"
 	"errors"
 	"log/slog"
+	"net"
+	"net/http"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/messaging/azeventhubs/v2"
+	"github.com/coder/websocket"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/util/redact"
@@ -36,6 +39,8 @@ type Options struct {
 	Name string
 	// ConsumerGroup is $Default unless set. Nothing else may read it.
 	ConsumerGroup string
+	// WebSocket connects on port 443, and through the environment's proxy.
+	WebSocket bool
 	// TLS replaces the system's roots, for a private cloud. It may be nil.
 	TLS         *tls.Config
 	Checkpoints Checkpoints
@@ -95,6 +100,12 @@ func (o *Options) complete() error {
 // connection string, the hub's name or the consumer group.
 func (o Options) CheckAddress() error { return o.completeAddress() }
 
+// Host is the namespace's, however that is given. It is empty if there is none.
+func (o Options) Host() string {
+	_ = o.completeAddress() // New reports it.
+	return o.Namespace
+}
+
 func (o *Options) completeAddress() error {
 	if (o.Namespace == "") == (o.ConnectionString == "") {
 		return errors.New("give either a namespace or a connection string")
@@ -140,6 +151,9 @@ func (o *Options) connect() (*azeventhubs.ConsumerClient, error) {
 		RetryOptions:  azeventhubs.RetryOptions{MaxRetries: -1},
 		TLSConfig:     o.TLS.Clone(),
 	}
+	if o.WebSocket {
+		options.NewWebSocketConn = o.dialWebSocket
+	}
 	if o.ConnectionString == "" {
 		return azeventhubs.NewConsumerClient(o.Namespace, o.Name, o.ConsumerGroup, o.Credential, options)
 	}
@@ -148,6 +162,15 @@ func (o *Options) connect() (*azeventhubs.ConsumerClient, error) {
 		name = "" // the SDK refuses to be told twice
 	}
 	return azeventhubs.NewConsumerClientFromConnectionString(o.ConnectionString, name, o.ConsumerGroup, options)
+}
+
+func (o *Options) dialWebSocket(ctx context.Context, to azeventhubs.WebSocketConnParams) (net.Conn, error) {
+	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: o.TLS.Clone(), DisableKeepAlives: true}}
+	socket, _, err := websocket.Dial(ctx, to.Host, &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{"amqp"}}) //nolint:bodyclose // The socket owns it.
+	if err != nil {
+		return nil, err
+	}
+	return websocket.NetConn(context.WithoutCancel(ctx), socket, websocket.MessageBinary), nil
 }
 
 // describe makes an error fit to log and report. A server may quote the token that it refuses.
