@@ -13,7 +13,8 @@ func failedSwap(in Input) Verdict {
 	}
 	var failure *model.Change
 	for _, change := range in.Changes {
-		if change.Swap && change.Reported == model.Failed && !swapMended(in, change) {
+		// The provider may log the failure under its own name too. A record with a reason says more.
+		if change.Swap && change.Reported == model.Failed && !swapMended(in, change) && (failure == nil || change.Error != nil) {
 			failure = &change
 		}
 	}

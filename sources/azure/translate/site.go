@@ -103,7 +103,8 @@ func (a *Activity) markSwap() {
 	c := &a.Change
 	if is(a.ID.Root().resourceType(), siteType) && is(lastSegment(strings.TrimSuffix(c.Operation, "/action")), "slotsswap", "slotswap") {
 		c.Owner = a.ID.Root().Key()
-		c.Swap = c.Error == nil || !is(c.Error.Code, "AuthorizationFailed", "LinkedAuthorizationFailed", "ScopeLocked", "Conflict", "NotFound", "ResourceNotFound")
+		c.Swap = c.Error == nil || !is(c.Error.Code, "AuthorizationFailed", "LinkedAuthorizationFailed", "ScopeLocked", "NotFound", "ResourceNotFound") &&
+			!strings.Contains(c.Error.Message, "another operation is in progress")
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
+// deploymentFailed is the phase of a failure that only the history tells of.
+const deploymentFailed = "DeploymentFailed"
+
 // siteDeployment is an entry in a site's history. It has a time, and says nothing of the start.
 type siteDeployment struct {
 	provisioned
@@ -22,12 +25,13 @@ func (d *siteDeployment) began() time.Time {
 	if d.Temporary {
 		return time.Time{}
 	}
-	return parseTime(cmp.Or(d.Received, d.Start))
+	// An earlier deployment that is deployed again keeps the time that it was received.
+	return slices.MaxFunc([]time.Time{parseTime(d.Received), parseTime(d.Start)}, time.Time.Compare)
 }
 
 // phase puts the history's number in the words of a deploymentStatus.
 func (d *siteDeployment) phase() string {
-	return map[int]string{0: "BuildPending", 1: "BuildInProgress", 2: "BuildInProgress", 3: "BuildFailed", 4: "RuntimeSuccessful"}[d.Status]
+	return map[int]string{0: "BuildPending", 1: "BuildInProgress", 2: "BuildInProgress", 3: deploymentFailed, 4: "RuntimeSuccessful"}[d.Status]
 }
 
 // deploymentStatus follows a deployment through its build and its start. It has no time.
@@ -44,23 +48,21 @@ type deploymentStatus struct {
 
 // arrival stands in for the time of a deploymentStatus.
 type arrival struct {
-	// order is its place among those of its site, and swap the site's last swap before it.
+	// order is its place among those of its site.
 	order int
-	swap  string
+	// site is as it was then, if it was known.
+	site *site
 }
 
 func (n *node) noteArrival() {
 	if _, ok := n.body.Properties.(*deploymentStatus); !ok || n.arrival != nil {
 		return
 	}
-	next := &arrival{}
+	next := &arrival{site: parentAs[*site](n)}
 	for _, other := range n.tree.nodes {
 		if other.arrival != nil {
 			next.order = max(next.order, other.arrival.order+1)
 		}
-	}
-	if s := parentAs[*site](n); s != nil {
-		next.swap = s.Swap.Time
 	}
 	n.arrival = next
 }
@@ -78,12 +80,12 @@ func (s *site) newestDeployment(n *node) (name string, status deploymentStatus, 
 		return "", status, began
 	case name != "":
 		i := slices.IndexFunc(statuses, func(d typed[*deploymentStatus]) bool { return is(d.ID.name(), name) })
-		if i >= 0 && (status.Phase != "BuildFailed" || is(statuses[i].properties.Phase, "BuildFailed", "RuntimeFailed")) {
+		if i >= 0 && (status.Phase != deploymentFailed || is(statuses[i].properties.Phase, "BuildFailed", "RuntimeFailed")) {
 			status = *statuses[i].properties
 		}
 	case len(statuses) > 0:
 		last := slices.MaxFunc(statuses, func(a, b typed[*deploymentStatus]) int { return cmp.Compare(a.arrival.order, b.arrival.order) })
-		if last.arrival.swap == s.Swap.Time {
+		if then := last.arrival.site; then == nil || then.Swap == s.Swap {
 			name, status = last.ID.name(), *last.properties
 		}
 	}
@@ -123,7 +125,7 @@ func (s *site) rollout(n *node) *model.Rollout {
 	case is(d.Phase, "RuntimeFailed"):
 		rollout.Older = nil
 		problem.Message, problem.Fix = because("it was built, and failed to start", reason), startLog(n)
-	case is(d.Phase, "BuildFailed", "BuildAborted", "TimedOut"):
+	case is(d.Phase, "BuildFailed", "BuildAborted", "TimedOut", deploymentFailed):
 		problem.Message, problem.Fix = because("the deployment ended as "+d.Phase, reason), buildLog
 	case phase >= 0:
 		rollout.Step = int64(phase + d.Successful)

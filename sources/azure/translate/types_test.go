@@ -136,7 +136,7 @@ func TestContainerApp(t *testing.T) {
 		"first revision fails":     {resources{first, revision(first, "Failed", "1/1 Container crashing: api")}, "incomplete, definite ContainerCrashing"},
 		"activating":               {resources{next, old, revision(next, "Activating", "")}, "incomplete behind api:1, stalled RevisionNotReady"},
 		"degraded":                 {resources{next, old, revision(next, "Degraded", "")}, "incomplete behind api:1, stalled RevisionNotReady"},
-		"some replicas crash":      {resources{first, revision(first, "Degraded", "1/3 Container crashing: api")}, "incomplete, stalled ContainerCrashing"},
+		"some replicas crash":      {resources{first, revision(first, "Degraded", "1/3 Container crashing: api")}, "incomplete, definite ContainerCrashing"},
 		"all replicas crash":       {resources{first, revision(first, "Degraded", "3/3 Container crashing: api")}, "incomplete, definite ContainerCrashing"},
 		"no such image":            {resources{next, old, revision(next, "Activating", "Pending:ImagePullBackOff")}, "incomplete behind api:1, definite ImagePullFailed"},
 		"past the deadline":        {resources{next, old, revision(next, "ActivationFailed", "Deployment Progress Deadline Exceeded. 0/1 replicas ready.")}, "incomplete behind api:1, definite ProgressDeadlineExceeded"},
