@@ -16,6 +16,7 @@ func silentRollback() Detector {
 down and the pipeline is green, but the release is not live. This also covers a tool
 that rolled a release back by itself, an update that made no new revision, a GitOps sync
 that failed, and a deploy that a reconciler undid by putting an earlier template back.
+It covers a slot swap that was undone, and a node that an upgrade left on an old version.
 
 It is a warning. Traffic pinned to an older revision may be meant, so that is info.
 

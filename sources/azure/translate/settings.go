@@ -14,6 +14,9 @@ import (
 	"strings"
 )
 
+// listedTwice marks an entry that is repeated, which can be why Azure makes no revision.
+const listedTwice = " (listed twice)"
+
 // digestKey is new in each process and never leaves it, so a recording's digests
 // compare with each other and cannot confirm a guess at a value.
 var digestKey = rand.Text() //nolint:gochecknoglobals // It never changes, and UnmarshalJSON takes no arguments.
@@ -46,7 +49,11 @@ func (s settings) add(path string, value json.RawMessage) {
 		var list []json.RawMessage
 		_ = json.Unmarshal(value, &list) // It has just been read as a list.
 		for i, e := range entries {
-			s.add(path+"["+cmp.Or(e.Name, strings.ToLower(e.Type), e.MountPath, strconv.Itoa(i))+"]", list[i])
+			entry := path + "[" + cmp.Or(e.Name, strings.ToLower(e.Type), e.MountPath, strconv.Itoa(i)) + "]"
+			if s[entry+".name"] != "" {
+				s[entry+listedTwice] = "yes"
+			}
+			s.add(entry, list[i])
 		}
 	default:
 		if text := normalized(entryName.ReplaceAllString(path, ""), value); text != "" {
@@ -87,7 +94,11 @@ func (s settings) missingFrom(revision settings) []string {
 		}
 		field := entryName.ReplaceAllString(path, "")
 		if want != "" && have != "" || onlyEchoed.MatchString(field) || have == "" && alwaysEchoed.MatchString(field) {
-			names = append(names, strings.TrimSuffix(path, ".value"))
+			name := strings.TrimSuffix(path, ".value")
+			if s[name+listedTwice] != "" {
+				name += listedTwice
+			}
+			names = append(names, name)
 		}
 	}
 	return sortedSet(names)

@@ -13,6 +13,8 @@ func TestSettingsThatARevisionLacks(t *testing.T) {
 		{api(`"env":[{"name":"A","value":"hush"}]`), api(`"env":[{"name":"A","value":"HUSH"}]`), "containers[api].env[A]"},
 		{api(`"env":[]`), api(`"env":[{"name":"A.B","value":"0"}]`), "containers[api].env[A.B]"},
 		{api(`"env":[{"name":"A","secretRef":"x"}]`), api(`"env":[{"name":"A","secretRef":"y"}]`), "containers[api].env[A].secretRef"},
+		{api(`"env":[{"name":"A","value":"1"},{"name":"A","value":"1"}]`), api(`"env":null`), "containers[api].env[A] (listed twice)"},
+		{api(`"env":[{"name":"A","value":"1"},{"name":"A","value":"1"}]`), api(`"env":[{"name":"A","value":"1"}]`), ""},
 		{api(`"args":["a","hush"]`), api(`"args":["hush","a"]`), "containers[api].args"},
 		{api(`"resources":{"cpu":1,"memory":"2Gi"}`), api(`"resources":{"cpu":1,"memory":"1Gi"}`), "containers[api].resources.memory"},
 		{api(`"probes":[{"type":"Liveness","httpGet":{"port":80}}]`), api(`"probes":[]`), "containers[api].probes[liveness].type"},

@@ -126,7 +126,7 @@ func (s *site) rollout(n *node) *model.Rollout {
 		rollout.Older = nil
 		problem.Message, problem.Fix = because("it was built, and failed to start", reason), startLog(n)
 	case is(d.Phase, "BuildFailed", "BuildAborted", "TimedOut", deploymentFailed):
-		problem.Message, problem.Fix = because("the deployment ended as "+d.Phase, reason), buildLog
+		problem.Message, problem.Fix = because("its status is "+d.Phase, reason), buildLog
 	case phase >= 0:
 		rollout.Step = int64(phase + d.Successful)
 		problem.Class, problem.Message, problem.Fix = model.Stalled, "the deployment has not got past "+d.Phase, buildLog
