@@ -27,7 +27,7 @@ func madeFromTheCatalog(t *testing.T) []generated {
 		{file: chart + "values.yaml", after: "\n  kinds:\n", before: "\n\n", text: chartSwitches(valueLine, "\n")},
 		{
 			file:   chart + "values.schema.json",
-			after:  `"kinds": {` + "\n" + `          "type": "object",` + "\n" + `          "additionalProperties": false,` + "\n" + `          "properties": {` + "\n",
+			after:  `{"type": "boolean"}},` + "\n" + `          "type": "object",` + "\n" + `          "additionalProperties": false,` + "\n" + `          "properties": {` + "\n",
 			before: "\n          }", text: chartSwitches(schemaLine, ",\n"),
 		},
 	}
@@ -107,16 +107,25 @@ func azureActions() string {
 func chartKinds() string {
 	var text strings.Builder
 	for _, k := range kube.Kinds() {
-		fmt.Fprintf(&text, "%s: {group: %q, clusterWide: %t, helm: %t}\n", k.Resource, k.Group(), k.ClusterWide, k.Helm)
+		fmt.Fprintf(&text, "%s: {group: %q, clusterWide: %t, helm: %t, custom: %t, optional: %t}\n",
+			chartKey(k), k.Group(), k.ClusterWide, k.Helm, k.Custom, kube.Optional(k.Key()))
 	}
 	return text.String()
 }
 
-// chartSwitches has a line for each key of the value kubernetes.kinds.
+// chartKey has the group if the kind's key has, since groups share the names of resources.
+func chartKey(k *kube.Kind) string {
+	if k.Key() != k.Name {
+		return k.GroupResource()
+	}
+	return k.Resource
+}
+
+// chartSwitches has a line for each key of the value kubernetes.kinds, but for those with a group, which are many.
 func chartSwitches(line func(*kube.Kind) string, separator string) string {
 	var lines []string
 	for _, k := range kube.Kinds() {
-		if !k.Helm {
+		if !k.Helm && chartKey(k) == k.Resource {
 			lines = append(lines, line(k))
 		}
 	}

@@ -27,6 +27,9 @@ func (s Sources) check(r *report) {
 		}
 		r.fileExists(key+".kubeconfig", cluster.Kubeconfig)
 		r.oneOf(key+".credential", cluster.Credential, "kubeconfig", "azure")
+		for j, group := range cluster.Groups {
+			r.match(fmt.Sprintf("%s.groups[%d]", key, j), group, `[a-z0-9*][a-z0-9*.-]*`, "an API group with no version, such as cert-manager.io or *.crossplane.io")
+		}
 		for j, namespace := range cluster.Namespaces {
 			r.match(fmt.Sprintf("%s.namespaces[%d]", key, j), namespace, `[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?`, "the name of a namespace")
 		}

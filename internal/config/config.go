@@ -84,6 +84,7 @@ type Kubernetes struct {
 	Credential string   `yaml:"credential"`
 	Namespaces []string `yaml:"namespaces"`
 	Skip       []string `yaml:"skip"`
+	Groups     []string `yaml:"groups"`
 	// Helm is nil when left out, which means on.
 	Helm   *bool  `yaml:"helm"`
 	RunsOn string `yaml:"runs_on"`

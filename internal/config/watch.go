@@ -64,9 +64,10 @@ func (w Watch) covers() func(*model.Resource) bool {
 // selector matches resources, where a [model.Matcher] matches findings.
 type selector struct {
 	criteria []model.Criterion
-	kind     model.Criterion
-	rest     model.Matcher
-	places   []string
+	// typed is the criterion of kinds as it was written, and kind has its other spellings too.
+	typed, kind model.Criterion
+	rest        model.Matcher
+	places      []string
 }
 
 func newSelector(criteria []model.Criterion) selector {
@@ -75,7 +76,7 @@ func newSelector(criteria []model.Criterion) selector {
 	for _, c := range criteria {
 		switch c.Key {
 		case "kind":
-			s.kind = c
+			s.typed, s.kind = c, model.Criterion{Key: c.Key, Is: withKeys(c.Is), Not: withKeys(c.Not)}
 			continue
 		case model.LabelCluster, model.LabelNamespace, model.LabelSubscription, model.LabelResourceGroup:
 			s.places = append(s.places, c.Key)

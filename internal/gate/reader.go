@@ -23,8 +23,8 @@ type reader struct {
 
 // scope is how one source has fared in the present read.
 type scope struct {
-	synced   bool
-	unlisted []string
+	synced             bool
+	unlisted, optional []string
 	// failure is why it cannot be read, and failedAt since when.
 	failure  string
 	failedAt time.Time
@@ -102,7 +102,7 @@ func (rd *reader) observe(o model.Observation) {
 		if !s.synced {
 			o.Gone = append(o.Gone, rd.absentFrom(o)...)
 		}
-		*s = scope{synced: true, unlisted: o.Unlisted}
+		*s = scope{synced: true, unlisted: o.Unlisted, optional: o.Optional}
 	}
 	rd.engine.Observe(rd.Now(), o)
 }
@@ -156,12 +156,32 @@ func (rd *reader) unreadableKinds(helmMatters bool) []string {
 		}
 	}
 	for _, id := range rd.Sources.Scopes() {
-		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool { return kind == model.KindHelmRelease && !helmMatters })
+		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool {
+			return kind == model.KindHelmRelease && !helmMatters || slices.Contains(rd.scopes[id].optional, kind)
+		})
 		if len(kinds) > 0 && !explained[id] {
 			unreadableKinds = append(unreadableKinds, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says why, and what to grant")
 		}
 	}
 	return unreadableKinds
+}
+
+// mostKindsNamed keeps a note short where hundreds of custom kinds are not granted.
+const mostKindsNamed = 10
+
+// unjudgedKinds has a note for each scope with optional kinds that cannot be read.
+func (rd *reader) unjudgedKinds() (notes []string) {
+	for _, id := range rd.Sources.Scopes() {
+		kinds := rd.scopes[id].optional
+		names := strings.Join(kinds[:min(len(kinds), mostKindsNamed)], ", ")
+		if len(kinds) > mostKindsNamed {
+			names += fmt.Sprintf(" and %d more", len(kinds)-mostKindsNamed)
+		}
+		if names != "" {
+			notes = append(notes, id+": these kinds cannot be listed, and were not judged: "+names+"; `watcherd doctor` says why")
+		}
+	}
+	return notes
 }
 
 // malformed returns the objects that could not be understood. Any of them might be selected.

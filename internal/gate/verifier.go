@@ -75,7 +75,7 @@ func (v *verifier) assess() Result {
 
 	helmMatters := slices.ContainsFunc(selected, func(s engine.Status) bool { return managedByHelm(s.Resource) })
 	malformed, excused := v.malformed()
-	result.Unread, result.Notes = slices.Concat(result.Unread, v.unreadableKinds(helmMatters), malformed), excused
+	result.Unread, result.Notes = slices.Concat(result.Unread, v.unreadableKinds(helmMatters), malformed), append(excused, v.unjudgedKinds()...)
 	for _, subscription := range v.impact.unreadSubscriptions(v.Sources.Scopes()) {
 		text := "the command's output names resources in " + subscription + ", which is not read; add --subscription"
 		if v.Selection.Guessed {

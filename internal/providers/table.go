@@ -54,7 +54,7 @@ func openKubernetes(o Options) (sources []Source, err error) {
 // OpenCluster returns the source of one cluster, which need not be in o.Config.
 func OpenCluster(c config.Kubernetes, o Options) (*kubernetes.Source, error) {
 	return kubernetes.New(kubernetes.Options{
-		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip,
+		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip, Groups: c.Groups,
 		Entra: c.Credential == "azure", EntraTokens: entraTokens(o.Config.Sources.Azure),
 		Helm: c.Helm == nil || *c.Helm, Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})

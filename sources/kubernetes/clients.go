@@ -2,11 +2,10 @@ package kubernetes
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -22,6 +21,7 @@ type clients struct {
 	typed    *rest.RESTClient
 	untyped  dynamic.Interface
 	metadata metadata.Interface
+	turns    chan struct{}
 }
 
 func newClients(config *rest.Config) (*clients, error) {
@@ -47,7 +47,7 @@ func newClients(config *rest.Config) (*clients, error) {
 	protobuf.NegotiatedSerializer = trimming(serializer.NewCodecFactory(scheme).WithoutConversion())
 	protobuf.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 
-	var c clients
+	c := clients{turns: make(chan struct{}, listingTurns)}
 	var errs [3]error
 	c.typed, errs[0] = rest.RESTClientForConfigAndClient(protobuf, connection)
 	c.untyped, errs[1] = dynamic.NewForConfigAndClient(config, connection)
@@ -63,6 +63,8 @@ func (c *clients) list(ctx context.Context, s selection, options metav1.ListOpti
 		return c.request(s, options).Do(ctx).Get()
 	case s.MetadataOnly:
 		return c.metadata.Resource(resource).Namespace(s.namespace).List(ctx, options)
+	case s.Custom:
+		return c.listRaw(ctx, s, options)
 	}
 	return c.untyped.Resource(resource).Namespace(s.namespace).List(ctx, options)
 }
@@ -80,28 +82,21 @@ func (c *clients) watch(ctx context.Context, s selection, options metav1.ListOpt
 }
 
 func (c *clients) request(s selection, options metav1.ListOptions) *rest.Request {
-	return c.typed.Get().AbsPath(s.path()).NamespaceIfScoped(s.namespace, s.namespace != "").Resource(s.Resource).
+	return c.typed.Get().AbsPath(apiPath(s.groupVersion())).NamespaceIfScoped(s.namespace, s.namespace != "").Resource(s.Resource).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// errNotInstalled says that a custom kind has no CRD in this cluster.
-var errNotInstalled = errors.New("the kind is not installed")
-
-// servedVersion asks discovery about a custom kind, because RBAC forbids a
-// list of it whether it exists or not.
-func (c *clients) servedVersion(ctx context.Context, k kind) (string, error) {
-	if !k.Custom {
-		return k.Versions()[0], nil
+// listRaw leaves each object as JSON, which takes a tenth of the memory of an unstructured one.
+func (c *clients) listRaw(ctx context.Context, s selection, options metav1.ListOptions) (runtime.Object, error) {
+	result := c.request(s, options).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
 	}
-	for _, version := range k.Versions() {
-		var served metav1.APIResourceList
-		err := c.typed.Get().AbsPath(selection{kind: k, version: version}.path()).Do(ctx).Into(&served)
-		if err != nil && !apierrors.IsNotFound(err) {
-			return "", err
-		}
-		if slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == k.Resource }) {
-			return version, nil
-		}
+	body, _ := result.Raw()
+	var page metav1.List
+	err := json.Unmarshal(body, &page)
+	for i, item := range page.Items {
+		page.Items[i].Object = &runtime.Unknown{Raw: item.Raw}
 	}
-	return "", errNotInstalled
+	return &page, err
 }

@@ -34,7 +34,7 @@ func TestBadOptions(t *testing.T) {
 		"absent.yaml":             {Kubeconfig: filepath.Join(t.TempDir(), "absent.yaml")},
 		"has no current context":  {Kubeconfig: kubeconfig(t, "", neverDialed)},
 		`no context "staging"`:    {Kubeconfig: good, Context: "staging"},
-		`cannot skip "Node"`:      {Kubeconfig: good, Skip: []string{"Node"}},
+		"cannot skip every kind":  {Kubeconfig: good, Skip: []string{"*"}},
 		"may hold only":           {Kubeconfig: good, Name: "eu/prod"},
 		"the name of a namespace": {Kubeconfig: good, Namespaces: []string{"shop", ""}},
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // errWatchEnded says that a kind must be listed again, though nothing is wrong with the cluster.
@@ -25,6 +26,8 @@ type feed struct {
 	state   *state
 	// last is how the kind was last found. It outlives an outage.
 	last kindStatus
+	// refusals counts the attempts in a row that ended with an optional kind set aside.
+	refusals int
 }
 
 // run returns an error that concerns the whole cluster.
@@ -45,16 +48,28 @@ func (f *feed) run(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := retry.wait(ctx); err != nil {
+		if err := f.rest(ctx, retry); err != nil {
 			return err
 		}
 	}
 }
 
+// rest waits for the next attempt. Hundreds of optional kinds may be forbidden for good, and each
+// refusal is a line in the audit log, so together they slow down to one request in 2 s.
+func (f *feed) rest(ctx context.Context, retry *retry) error {
+	if !f.kind.optional() || f.last != withheld {
+		f.refusals = 0
+		return retry.wait(ctx)
+	}
+	f.refusals = min(f.refusals+1, 6)
+	share := time.Duration(f.state.countSetAside()*max(len(f.options.Namespaces), 1)) * 2 * time.Second
+	return pause(ctx, wait.Jitter(min(10*time.Second<<f.refusals, max(share, 20*time.Second)), 0.25))
+}
+
 // failsTheCluster reports whether an error is an outage of the whole cluster. A failure to
 // read pods counts: they fail whenever the API server does, and little can be judged without them.
 func (k kind) failsTheCluster(err error) bool {
-	return apierrors.IsUnauthorized(err) || k.Name == "Pod" && !apierrors.IsForbidden(err)
+	return apierrors.IsUnauthorized(err) && !k.optional() || k.Key() == "Pod" && !apierrors.IsForbidden(err)
 }
 
 // handleFailure handles a kind that is missing or cannot be read. A starting API server
@@ -63,16 +78,16 @@ func (k kind) failsTheCluster(err error) bool {
 func (f *feed) handleFailure(ctx context.Context, cause error) error {
 	found := f.kind.statusAfter(cause)
 	lasted := errors.Is(cause, errWatchHung) || errors.Is(cause, context.DeadlineExceeded)
-	firstTry := f.last == notTried && found != failing
+	firstTry := f.last == notTried && found != failing && (!f.kind.optional() || apierrors.IsForbidden(cause))
 	if found != f.last && f.last != unconfirmed && !lasted && !firstTry {
-		f.last = unconfirmed
+		wasListed := f.last == listed
+		if f.last = unconfirmed; wasListed && f.kind.Custom && apierrors.IsNotFound(cause) {
+			// The kind has most likely been removed, and discovery is about to stop this feed.
+			return pause(ctx, 2*discoverEvery+confirmDelay)
+		}
 		return pause(ctx, confirmDelay)
 	}
 	f.last = found
-	if found == notInstalled {
-		f.state.notInstalled(f.kind.Name)
-		return nil
-	}
 	switch nothingLeft := f.state.withhold(f.kind, found, cause); {
 	case !nothingLeft:
 		return nil
@@ -83,11 +98,8 @@ func (f *feed) handleFailure(ctx context.Context, cause error) error {
 }
 
 func (k kind) statusAfter(err error) kindStatus {
-	switch {
-	case errors.Is(err, errNotInstalled):
-		return notInstalled
-	case apierrors.IsForbidden(err),
-		k.optional() && (apierrors.IsNotFound(err) || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err)):
+	if apierrors.IsForbidden(err) || k.optional() ||
+		k.fragile() && (apierrors.IsNotFound(err) || apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err)) {
 		return withheld
 	}
 	return failing
@@ -96,22 +108,16 @@ func (k kind) statusAfter(err error) kindStatus {
 // follow lists the kind and watches it for as long as it can. The translator
 // sweeps a kind as a whole, so its namespaces start and stop together.
 func (f *feed) follow(ctx context.Context, hungBefore bool) error {
-	discovery, cancel := context.WithTimeout(ctx, f.options.Timeout)
-	version, err := f.clients.servedVersion(discovery, f.kind)
-	cancel()
-	if err != nil {
-		return err
-	}
-	selections := f.kind.selections(version, f.options.Namespaces)
+	selections := f.kind.selections(f.options.Namespaces)
 	var behind atomic.Int64
 	behind.Store(int64(len(selections)))
 	caughtUp := func() {
 		if behind.Add(-1) == 0 {
 			f.last = listed
-			f.state.finishKind(f.kind.Name)
+			f.state.finishKind(f.kind.Key())
 		}
 	}
-	f.state.startKind(f.kind.Name)
+	f.state.startKind(f.kind.Key())
 	group, ctx := errgroup.WithContext(ctx)
 	for _, selection := range selections {
 		r := &reflector{selection: selection, clients: f.clients, state: f.state, timeout: f.options.Timeout, caughtUp: caughtUp, hungBefore: hungBefore}

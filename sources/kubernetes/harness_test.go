@@ -32,7 +32,7 @@ type heard struct {
 	gone                         map[string]int
 	observations, syncs, outages int
 	unreadable                   string
-	unlisted                     []string
+	unlisted, optional           []string
 	// kinds has an entry for each observation of the scope of kinds: its error, or nothing.
 	kinds []string
 	// atSync is the resources as they were at the last Synced.
@@ -55,6 +55,10 @@ func watch(t *testing.T, options kubernetes.Options) *watcher {
 	t.Helper()
 	w := &watcher{t: t, heard: heard{resources: map[string]model.Resource{}, gone: map[string]int{}}}
 	options.Recorder, options.Logger = w, slog.New(slog.NewTextHandler(w, nil))
+	if options.Groups == nil {
+		// Other cases install kinds in the same lab.
+		options.Skip = append(options.Skip, "*.example.com")
+	}
 	source, err := kubernetes.New(options)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -97,6 +101,7 @@ func (w *watcher) Observe(_ context.Context, o model.Observation) error {
 	}
 	if o.Synced {
 		h.unreadable, h.unlisted, h.atSync = "", o.Unlisted, maps.Clone(h.resources)
+		h.optional = o.Optional
 		h.syncs++
 	}
 	return nil

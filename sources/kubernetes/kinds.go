@@ -19,9 +19,12 @@ func watchedKinds(helm bool) []kind {
 	return kinds
 }
 
-// optional kinds can fail by themselves, through a conversion webhook or a key
+// optional kinds cost only themselves when they cannot be read, whatever the reason.
+func (k kind) optional() bool { return translate.Optional(k.Key()) }
+
+// fragile kinds can fail by themselves, through a conversion webhook or a key
 // service, and the rest of the cluster is worth watching without them.
-func (k kind) optional() bool { return k.Custom || k.MetadataOnly }
+func (k kind) fragile() bool { return k.Custom || k.MetadataOnly }
 
 // selection is the objects of one kind that one reflector follows.
 type selection struct {
@@ -30,9 +33,9 @@ type selection struct {
 }
 
 // selections divides a kind by namespace, so that a Role in each is enough to read it.
-func (k kind) selections(version string, namespaces []string) []selection {
-	whole := selection{kind: k, version: version, fields: k.FieldSelector}
-	if len(namespaces) == 0 || k.ClusterWide && k.Name != "Namespace" {
+func (k kind) selections(namespaces []string) []selection {
+	whole := selection{kind: k, version: k.Versions()[0], fields: k.FieldSelector}
+	if len(namespaces) == 0 || k.ClusterWide && k.Key() != "Namespace" {
 		return []selection{whole}
 	}
 	var parts []selection
@@ -52,9 +55,9 @@ func (s selection) groupVersion() schema.GroupVersion {
 	return schema.GroupVersion{Group: s.Group(), Version: s.version}
 }
 
-func (s selection) path() string {
-	if s.Group() == "" {
-		return "/api/" + s.version
+func apiPath(at schema.GroupVersion) string {
+	if at.Group == "" {
+		return "/api/" + at.Version
 	}
-	return "/apis/" + s.Group() + "/" + s.version
+	return "/apis/" + at.String()
 }

@@ -39,8 +39,10 @@ func goesOnWithoutAForbiddenKind(c cluster) {
 		c.t.Errorf("unlisted %v, log:\n%s", h.unlisted, h.log)
 	}
 	c.lab.Grant(c.t, "partial", kubelab.Read("", "services"))
-	h = w.until("the kind allowed", func(h heard) bool { return len(h.unlisted) == 0 && has(c.id("service/api"))(h) && len(h.kinds) == 2 })
-	if unlisted, blind := replayAccess(c.t, h.lines); h.kinds[1] != "" || len(unlisted) > 0 || blind != "" {
+	h = w.until("the kind allowed", func(h heard) bool {
+		return slices.Equal(h.unlisted, h.optional) && has(c.id("service/api"))(h) && len(h.kinds) == 2
+	})
+	if unlisted, blind := replayAccess(c.t, h.lines); h.kinds[1] != "" || slices.Contains(unlisted, "Service") || blind != "" {
 		c.t.Errorf("the blind spot says %q; the recording has %v unlisted, and the blind spot %q", h.kinds, unlisted, blind)
 	}
 	if strings.Count(h.log, "services is forbidden") != 1 {

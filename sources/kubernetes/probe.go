@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -18,6 +17,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/publish"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 // Denial is a kind that RBAC does not let the source list and watch.
@@ -30,56 +31,83 @@ type Denial struct {
 	// add causes, or faults of the cluster itself. Helm is set for Helm's Secrets.
 	Needed, Helm bool
 
-	user string
+	optional bool
+	user     string
 }
 
-// Denials tries each kind as [Source.Run] would read it. An error concerns the whole cluster.
+// Denials tries each kind as [Source.Run] would read it, but for the optional ones. An error concerns the whole cluster.
 func (s *Source) Denials(ctx context.Context) ([]Denial, error) {
-	denials, _, err := s.tryKinds(ctx)
-	return denials, err
+	t, err := s.tryKinds(ctx, false)
+	return t.denials, err
 }
 
-// tryKinds also returns the error of each kind that fails by itself.
-func (s *Source) tryKinds(ctx context.Context) (_ []Denial, failures []error, err error) {
-	kinds, _ := s.options.kinds()
+// tried is what came of trying the kinds. failures and optionalFailures have the error of each that fails by itself.
+type tried struct {
+	denials                    []Denial
+	failures, optionalFailures []error
+}
+
+// triedAtOnce spares the API server a burst of hundreds of requests.
+const triedAtOnce = 32
+
+func (s *Source) tryKinds(ctx context.Context, withOptional bool) (t tried, err error) {
+	kinds, _, _ := s.options.kinds()
+	served, err := s.clients.discover(ctx, served{}, s.options.hasCoreRule())
+	if err != nil {
+		t.optionalFailures = append(t.optionalFailures, fmt.Errorf("custom kinds cannot be found: %w", err))
+	}
+	custom := s.options.customKinds(served, translate.New(translate.Options{Rules: s.options.Rules}).Declare)
+	for _, key := range slices.Sorted(maps.Keys(custom)) {
+		kinds = append(kinds, custom[key])
+	}
+	kinds = slices.DeleteFunc(kinds, func(k kind) bool { return k.optional() && !withOptional })
+
 	denials, failures := make([][]Denial, len(kinds)), make([]error, len(kinds))
 	group, ctx := errgroup.WithContext(klog.NewContext(ctx, libraryLogger(s.options.Logger)))
+	group.SetLimit(triedAtOnce)
 	for i, k := range kinds {
 		group.Go(func() (err error) {
 			if denials[i], err = s.tryKind(ctx, k); err == nil || k.failsTheCluster(err) {
 				return err
 			}
-			failures[i] = fmt.Errorf("the API server fails to serve %s: %w", k.Resource, err)
+			failures[i] = fmt.Errorf("the API server fails to serve %s: %w", k.GroupResource(), err)
 			return nil
 		})
 	}
 	err = group.Wait()
-	if failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil }); len(failures) == len(kinds) {
+	t.denials = slices.Concat(denials...)
+	for i, failure := range failures {
+		if failure != nil && kinds[i].optional() {
+			t.optionalFailures = append(t.optionalFailures, failure)
+		} else if failure != nil {
+			t.failures = append(t.failures, failure)
+		}
+	}
+	if len(kinds) > 0 && !slices.Contains(failures, nil) {
 		err = cmp.Or(err, failures[0])
 	}
-	return slices.Concat(denials...), failures, err
+	return t, err
 }
 
 var deniedUser = regexp.MustCompile(`User "([^"]+)" cannot`)
 
 func (s *Source) tryKind(ctx context.Context, k kind) ([]Denial, error) {
-	version, err := s.clients.servedVersion(ctx, k)
-	if errors.Is(err, errNotInstalled) || apierrors.IsForbidden(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if k.optional() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
 	}
 	var denials []Denial
-	for _, selection := range k.selections(version, s.options.Namespaces) {
+	for _, selection := range k.selections(s.options.Namespaces) {
 		err := s.try(ctx, selection)
-		if err != nil && k.statusAfter(err) == failing {
+		if err != nil && !apierrors.IsForbidden(err) && (k.optional() || k.statusAfter(err) == failing) {
 			return nil, err
 		}
 		if !apierrors.IsForbidden(err) {
 			continue
 		}
-		d := Denial{Resource: k.GroupResource(), Namespace: selection.namespace, Helm: k.Helm}
-		d.Needed = !k.ClusterWide && !d.Helm && !k.OnlyCauses && !k.Optional
+		d := Denial{Resource: k.GroupResource(), Namespace: selection.namespace, Helm: k.Helm, optional: k.optional()}
+		d.Needed = !k.ClusterWide && !d.Helm && !k.OnlyCauses && !d.optional
 		if match := deniedUser.FindStringSubmatch(err.Error()); match != nil {
 			d.user = match[1]
 		}
@@ -107,7 +135,8 @@ func (s *Source) try(ctx context.Context, selection selection) error {
 // Probe says whether the cluster can be read, and how to grant what cannot.
 func (s *Source) Probe(ctx context.Context) []model.Check {
 	connection := model.Check{Subject: s.Scope(), What: "connection"}
-	denials, failures, err := s.tryKinds(ctx)
+	t, err := s.tryKinds(ctx, true)
+	denials, failures := t.denials, t.failures
 	switch {
 	case apierrors.IsUnauthorized(err):
 		return []model.Check{connection.Failed("the API server does not accept the credentials", "Sign in to the cluster again, or renew the kubeconfig's token or certificate.")}
@@ -118,6 +147,10 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 	for _, failure := range failures {
 		checks = append(checks, model.Check{Subject: s.Scope(), What: "kinds"}.Failed(failure.Error(), s.kubectl("get", "--raw=/readyz?verbose")))
 	}
+	for _, failure := range t.optionalFailures {
+		checks = append(checks, model.Check{Subject: s.Scope(), What: "kinds"}.Warned("not judged: "+publish.Reason(failure),
+			"Mend the conversion webhook or API service behind it, or name it in `skip`."))
+	}
 	access := model.Check{Subject: s.Scope(), What: "RBAC"}
 	if len(denials)+len(failures) == 0 {
 		return append(checks, access.Passed("may list and watch every kind"))
@@ -125,8 +158,12 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 	if needed := where(denials, func(d Denial) bool { return d.Needed }); len(needed) > 0 {
 		checks = append(checks, access.Failed(Describe(needed), s.Grant(needed)))
 	}
-	if useful := where(denials, func(d Denial) bool { return !d.Needed && !d.Helm }); len(useful) > 0 {
+	if useful := where(denials, func(d Denial) bool { return !d.Needed && !d.Helm && !d.optional }); len(useful) > 0 {
 		checks = append(checks, access.Warned(Describe(useful)+", so some causes, and faults of the cluster itself, go unseen", s.Grant(useful)))
+	}
+	if more := where(denials, func(d Denial) bool { return d.optional }); len(more) > 0 {
+		checks = append(checks, access.Warned(Describe(more)+", so these are not judged. Grant the ones that you want "+
+			"judged, and leave the others out with `groups` or `skip`", s.Grant(more)))
 	}
 	if helm := where(denials, func(d Denial) bool { return d.Helm }); len(helm) > 0 {
 		checks = append(checks, access.Warned(Describe(helm)+", so Helm's releases go unjudged. RBAC cannot limit "+

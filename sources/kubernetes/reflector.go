@@ -13,7 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
@@ -57,8 +59,9 @@ func (r *reflector) run(ctx context.Context) error {
 		return errWatchHung
 	}
 	err = cmp.Or(r.watchErr, err, errWatchEnded)
-	if ctx.Err() == nil && (errors.Is(err, errWatchEnded) || apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
-		r.state.logger.Info("a watch broke off or is too old to resume; listing its kind again", "kind", r.selection.Name)
+	// Every watch of a custom kind ends when its definition changes.
+	if ctx.Err() == nil && !r.selection.Custom && (errors.Is(err, errWatchEnded) || apierrors.IsResourceExpired(err) || apierrors.IsGone(err)) {
+		r.state.logger.Info("a watch broke off or is too old to resume; listing its kind again", "kind", r.selection.Key())
 	}
 	return err
 }
@@ -71,23 +74,31 @@ func (*reflector) IsWatchListSemanticsUnSupported() bool { return true }
 func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
-		request, cancel := context.WithTimeout(ctx, r.timeout)
-		page, err := r.clients.list(request, r.selection, options)
-		cancel()
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return nil, err
-		}
-		position, err := meta.ListAccessor(page)
+		position, err := r.readPage(ctx, options)
 		if err != nil {
-			return nil, err
-		}
-		if err := meta.EachListItem(page, func(object runtime.Object) error { return r.apply(object, false) }); err != nil {
 			return nil, err
 		}
 		if options.Continue = position.GetContinue(); options.Continue == "" {
 			return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: position.GetResourceVersion()}}, nil
 		}
 	}
+}
+
+func (r *reflector) readPage(ctx context.Context, options metav1.ListOptions) (metav1.ListInterface, error) {
+	if r.selection.Custom {
+		defer r.clients.takeTurn(ctx)()
+	}
+	request, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	page, err := r.clients.list(request, r.selection, options)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	defer r.state.notePage()
+	if err := meta.EachListItem(page, func(object runtime.Object) error { return r.apply(object, false) }); err != nil {
+		return nil, err
+	}
+	return meta.ListAccessor(page)
 }
 
 // watch saves its error for run, and gives the Reflector one that it will not retry.
@@ -143,6 +154,13 @@ func (r *reflector) apply(item any, deleted bool) error {
 	object, ok := item.(runtime.Object)
 	if !ok {
 		return fmt.Errorf("%T is not a Kubernetes object", item)
+	}
+	if raw, ok := object.(*runtime.Unknown); ok {
+		decoded := &unstructured.Unstructured{}
+		if err := json.Unmarshal(raw.Raw, &decoded.Object); err != nil {
+			return fmt.Errorf("an item of the listing is malformed: %w", err)
+		}
+		object = decoded
 	}
 	// Decoding drops the kind, and metadata alone comes under a kind of its own.
 	object.GetObjectKind().SetGroupVersionKind(r.selection.groupVersion().WithKind(r.selection.Name))

@@ -2,35 +2,35 @@ package kubernetes
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/watcherd/watcherd/model"
 )
 
-// kinds returns the kinds to request, and the names of those that are skipped.
-func (o Options) kinds() (read []kind, skipped []string) {
+// kinds divides the catalog's kinds that are to be read, and returns the keys of those that are skipped.
+func (o Options) kinds() (builtIn, custom []kind, skipped []string) {
 	for _, k := range watchedKinds(o.Helm) {
-		if slices.Contains(o.Skip, k.Resource) {
-			skipped = append(skipped, k.Name)
-		} else {
-			read = append(read, k)
+		switch {
+		case o.skips(k):
+			skipped = append(skipped, k.Key())
+		case k.Custom:
+			custom = append(custom, k)
+		default:
+			builtIn = append(builtIn, k)
 		}
 	}
-	return read, skipped
+	return builtIn, custom, skipped
 }
 
+func (o Options) skips(k kind) bool {
+	inGroups := len(o.Groups) == 0 || slices.ContainsFunc(o.Groups, func(group string) bool { return model.Glob(group, k.Group()) })
+	return k.Custom && !inGroups || !k.Helm && slices.ContainsFunc(o.Skip, k.Called)
+}
+
+// checkSkip takes any name on trust, since its kind may be installed later.
 func (o Options) checkSkip() error {
-	var valid []string
-	for _, k := range watchedKinds(false) {
-		valid = append(valid, k.Resource)
-	}
-	for _, resource := range o.Skip {
-		if !slices.Contains(valid, resource) {
-			return fmt.Errorf("cannot skip %q: the kinds are %s", resource, strings.Join(valid, ", "))
-		}
-	}
-	if read, _ := o.kinds(); len(read) == 0 {
+	if builtIn, custom, _ := o.kinds(); len(builtIn)+len(custom) == 0 {
 		return errors.New("cannot skip every kind")
 	}
 	return nil

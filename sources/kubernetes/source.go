@@ -11,6 +11,7 @@
 //   - A kind that RBAC forbids, or any other that the server fails to serve, is
 //     logged once, withheld and tried again, while the rest goes on.
 //     [Source.KindsScope] tells of it.
+//   - Custom kinds are read as discovery finds them, and are gone once it loses them.
 //   - An object that the translator cannot read is a reject, and is passed over.
 package kubernetes
 
@@ -54,9 +55,11 @@ type Options struct {
 	Namespaces []string
 	// Helm also reads the metadata of Helm's release Secrets.
 	Helm bool
-	// Skip names kinds that are never requested, as RBAC does: "nodes". What
-	// depends on one is not judged.
+	// Skip names kinds that are never requested: "nodes", "Certificate.cert-manager.io",
+	// "*.example.com". What depends on one is not judged.
 	Skip []string
+	// Groups limits custom kinds to the API groups that fit one of these patterns. The default is all.
+	Groups []string
 	// Timeout is how long one request may take, and so how often a watch is
 	// renewed. The default is a minute. Longer notices a hung watch later;
 	// shorter makes more requests, and may cut off a slow page of a listing.
@@ -142,15 +145,18 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 // watch that seems well may have hung in the same outage, so none is trusted.
 func (s *Source) keepReading(ctx context.Context, state *state) error {
 	var feeds []*feed
-	kinds, skipped := s.options.kinds()
+	kinds, catalog, skipped := s.options.kinds()
+	custom := &customFeeds{options: s.options, clients: s.clients, state: state, catalog: catalog, feeds: map[string]*customFeed{}}
 	state.skip(skipped)
 	for _, kind := range kinds {
 		feeds = append(feeds, &feed{kind: kind, options: s.options, clients: s.clients, state: state})
 	}
 	retry := newRetry()
 	for {
-		state.begin(len(feeds))
+		state.begin(kinds)
 		group, attempt := errgroup.WithContext(ctx)
+		group.Go(func() error { return custom.run(attempt, group) })
+		group.Go(func() error { return state.stopWaiting(attempt) })
 		for _, feed := range feeds {
 			group.Go(func() error { return feed.run(attempt) })
 		}

@@ -8,14 +8,11 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/kubernetes"
@@ -36,6 +33,8 @@ func TestOnARealControlPlane(t *testing.T) {
 			"too-old": relistsWhenAWatchIsTooOld, "hung": noticesAHungWatch, "dropped": noticesDroppedConnections,
 			"brief-refusal": believesARefusalOnlyTheSecondTime, "catching-up": staysUnreadableUntilEveryKindIsListed,
 			"skipped": leavesOutSkippedKinds, "outage-after-kind": anOutageIsOneBlindSpot,
+			"any-kind": findsAnyKindAndLosesIt, "removed-kind": stopsAskingForARemovedKind, "wanted-kinds": requestsOnlyTheWantedKinds,
+			"optional-kind": aForbiddenOptionalKindIsOnlyNotJudged, "failing-custom": failingCustomKindsCostOnlyThemselves,
 		}
 		maps.Copy(cases, failingKinds())
 		for name, test := range cases {
@@ -233,22 +232,13 @@ func coalescesForASlowSink(c cluster) {
 }
 
 func findsACustomKind(c cluster) {
-	const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-	api := c.lab.Client.Discovery().RESTClient()
-	post := func(path, body string) error {
-		return api.Post().AbsPath(path).SetHeader("Content-Type", "application/json").Body([]byte(body)).Do(c.t.Context()).Error()
-	}
 	w := c.watch(c.lab.Kubeconfig)
 	w.until("the listing", synced)
-	must(c.t, post(crds, `{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "rollouts.argoproj.io"},
-		"spec": {"group": "argoproj.io", "scope": "Namespaced", "names": {"kind": "Rollout", "plural": "rollouts"}, "versions": [
-		{"name": "v1alpha1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}]}}`))
-	must(c.t, retry.OnError(wait.Backoff{Duration: 100 * time.Millisecond, Steps: 600}, func(error) bool { return true }, func() error {
-		return post("/apis/argoproj.io/v1alpha1/namespaces/"+c.namespace+"/rollouts", `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout",
-			"metadata": {"name": "web"}, "spec": {"replicas": 1, "template": {"spec": {"containers": [{"name": "web", "image": "web:1"}]}}}}`)
-	}))
+	c.lab.AddKind(c.t, "argoproj.io", "v1alpha1", "Rollout")
+	c.lab.AddCustom(c.t, c.namespace, []byte(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Rollout",
+		"metadata": {"name": "web"}, "spec": {"replicas": 1, "template": {"spec": {"containers": [{"name": "web", "image": "web:1"}]}}}}`))
 	w.until("the Rollout", has(c.id("rollout/web")))
-	must(c.t, api.Delete().AbsPath(crds, "rollouts.argoproj.io").Do(c.t.Context()).Error())
+	c.lab.RemoveKind(c.t, "argoproj.io", "Rollout")
 	if h := w.until("its end", func(h heard) bool { return h.gone[c.id("rollout/web")] == 1 }); h.outages > 0 {
 		c.t.Errorf("a CRD caused an outage:\n%s", h.log)
 	}

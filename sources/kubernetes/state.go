@@ -43,14 +43,18 @@ type state struct {
 	logger    *slog.Logger
 	changed   chan struct{}
 	timeout   time.Duration
+	catalog   []kind
 
 	mu         sync.Mutex
 	translator *translate.Translator
 	// publisher speaks for the cluster, and kindsPublisher for the kinds in it that cannot be read.
 	publisher, kindsPublisher *publish.Publisher
-	// statuses has the kinds that have caught up since the last outage; kinds is how many must.
+	// statuses has the kinds that have caught up since the last outage, and awaited those that have yet to.
 	statuses map[string]kindStatus
-	kinds    int
+	awaited  map[string]kind
+	// discovering is set until the custom kinds are among those. pageAt is when the last page of any listing came.
+	discovering bool
+	pageAt      time.Time
 	// failures holds the kinds that are withheld or failing, each of which has been logged.
 	failures map[string]kindFailure
 	skipped  []string
@@ -63,6 +67,7 @@ func newState(options Options) *state {
 	return &state{
 		scope: scope, recording: options.Recorder != nil, logger: options.Logger, timeout: options.Timeout,
 		changed:        make(chan struct{}, 1),
+		catalog:        watchedKinds(true),
 		translator:     translator,
 		publisher:      publish.New(publish.Options{Scope: scope, Translator: translator, Recorder: options.Recorder, Source: "kubernetes", Name: name}),
 		kindsPublisher: publish.New(publish.Options{Scope: scope + kindsSuffix, Recorder: options.Recorder, Source: "kubernetes", Name: name + kindsSuffix}),
@@ -89,6 +94,7 @@ func (s *state) publish(ctx context.Context, sink model.Sink) error {
 			if !news {
 				continue
 			}
+			observation.Optional = optionalOf(observation.Unlisted)
 			if err := sink.Observe(ctx, observation); err != nil {
 				return err
 			}
@@ -113,9 +119,26 @@ func (s *state) update(change func()) {
 // close shuts out a listing that is still winding down, so nothing is recorded after Run.
 func (s *state) close() { s.update(func() { s.closed = true }) }
 
-// begin starts an attempt to read that many kinds.
-func (s *state) begin(kinds int) {
-	s.update(func() { s.statuses, s.kinds = map[string]kindStatus{}, kinds })
+// begin starts an attempt to read these kinds, and those that discovery will find.
+func (s *state) begin(kinds []kind) {
+	s.update(func() { s.statuses, s.awaited, s.discovering = map[string]kindStatus{}, map[string]kind{}, true })
+	for _, k := range kinds {
+		s.await(k)
+	}
+}
+
+func (s *state) await(k kind) { s.update(func() { s.awaited[k.Key()], s.pageAt = k, time.Now() }) }
+
+func (s *state) declare(apiVersion, name, resource string, clusterWide bool) (k *translate.Kind) {
+	s.update(func() { k = s.translator.Declare(apiVersion, name, resource, clusterWide) })
+	return k
+}
+
+func (s *state) discovered() {
+	s.update(func() {
+		s.discovering = false
+		s.announce()
+	})
 }
 
 // fail ends an attempt.
@@ -165,29 +188,42 @@ func (s *state) finishKind(kind string) {
 // notInstalled is a listing with nothing in it.
 func (s *state) notInstalled(kind string) {
 	s.update(func() {
-		s.translator.StartKind(kind)
-		s.setStatus(kind, notInstalled, s.translator.FinishKind(kind))
+		if s.statuses[kind] != notInstalled {
+			s.translator.StartKind(kind)
+			s.setStatus(kind, notInstalled, s.translator.FinishKind(kind))
+		}
 	})
 }
 
-// setStatus notes that a kind has caught up, and once all have, publishes which of them can be read.
+// setStatus notes that a kind has caught up.
 func (s *state) setStatus(kind string, now kindStatus, gone []json.RawMessage) {
 	for _, object := range gone {
 		s.publisher.Object(object, true)
 	}
 	if _, failed := s.failures[kind]; failed && now != withheld && now != failing {
-		s.logger.Info("can read a kind again", "kind", kind)
+		if now == listed {
+			s.logger.Info("can read a kind again", "kind", kind)
+		}
 		delete(s.failures, kind)
 	}
 	s.statuses[kind] = now
+	delete(s.awaited, kind)
+	s.announce()
+}
+
+// announce publishes which kinds can be read, once all have caught up.
+func (s *state) announce() {
 	if !s.publisher.Readable() {
-		if len(s.statuses) < s.kinds || !s.anyListed() {
+		if s.discovering || len(s.awaited) > 0 || !s.anyListed() {
 			return
 		}
 		s.logger.Info("listed the cluster")
+		if kinds := optionalOf(s.unlisted()); len(kinds) > 0 {
+			s.logger.Info("some kinds are not judged; `watcherd doctor` says why", "kinds", len(kinds))
+		}
 	}
 	s.publisher.ListedExcept(s.unread(), s.unlisted())
-	s.kindsPublisher.SetFailure(describeFailures(s.failures))
+	s.kindsPublisher.SetFailure(s.describeFailures())
 }
 
 func (s *state) anyListed() bool {

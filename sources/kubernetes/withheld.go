@@ -2,11 +2,17 @@ package kubernetes
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/watcherd/watcherd/sources/internal/publish"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 const kindsSuffix = "/-/kinds"
@@ -32,15 +38,33 @@ type kindFailure struct {
 // withhold sets a kind aside, and reports whether that leaves nothing to read.
 func (s *state) withhold(k kind, found kindStatus, cause error) (nothingLeft bool) {
 	s.update(func() {
-		if s.failures[k.Name].status != found {
-			s.logger.Warn("cannot read a kind; going on without it", "kind", k.Name, "error", cause)
-			s.failures[k.Name] = kindFailure{found, publish.Reason(cause), time.Now()}
-		}
-		s.translator.Withhold(k.Name)
-		s.setStatus(k.Name, found, nil)
-		nothingLeft = len(s.statuses) == s.kinds && !s.anyListed()
+		s.setAside(k, found, cause)
+		nothingLeft = !s.discovering && len(s.awaited) == 0 && !s.anyListed()
 	})
 	return nothingLeft
+}
+
+func (s *state) setAside(k kind, found kindStatus, cause error) {
+	if s.failures[k.Key()].status != found {
+		// No role is expected to cover every optional kind, so one that was never read is no news.
+		level := slog.LevelWarn
+		if k.optional() && s.statuses[k.Key()] != listed && (apierrors.IsForbidden(cause) || k.Custom && s.discovering) {
+			level = slog.LevelDebug
+		}
+		s.logger.Log(context.Background(), level, "cannot read a kind; going on without it", "kind", k.Key(), "error", cause)
+		s.failures[k.Key()] = kindFailure{found, publish.Reason(cause), time.Now()}
+	}
+	s.translator.Withhold(k.Key())
+	s.setStatus(k.Key(), found, nil)
+}
+
+func (s *state) countSetAside() (count int) {
+	s.update(func() { count = len(s.failures) })
+	return count
+}
+
+func optionalOf(keys []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !translate.Optional(key) })
 }
 
 // mergeRecentFailures counts the kinds that failed just before an outage as part of it, so that there is one blind spot.
@@ -51,19 +75,19 @@ func (s *state) mergeRecentFailures() {
 		}
 	}
 	if s.publisher.WasListed() {
-		s.kindsPublisher.SetFailure(describeFailures(s.failures))
+		s.kindsPublisher.SetFailure(s.describeFailures())
 	}
 }
 
 // describeFailures is empty if no kind is failing, and no essential one is withheld.
-func describeFailures(failures map[string]kindFailure) string {
+func (s *state) describeFailures() string {
 	var failed, forbidden, rules, sentences []string
 	var cause string
-	for _, k := range watchedKinds(true) {
-		switch l := failures[k.Name]; {
+	for _, k := range s.catalog {
+		switch l := s.failures[k.Key()]; {
 		case l.status == failing:
 			failed, cause = append(failed, k.Resource), cmp.Or(cause, l.cause)
-		case l.status == withheld && k.Essential:
+		case l.status == withheld && k.Essential && !k.optional():
 			forbidden = append(forbidden, k.Resource)
 			rules = append(rules, fmt.Sprintf("{verbs: [list, watch], apiGroups: [%q], resources: [%s]}", k.Group(), k.Resource))
 		}

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,6 +25,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 // generator serves list and watch for a healthy cluster of any size, in protobuf over HTTP/2, as an API server does.
@@ -31,6 +34,9 @@ type generator struct {
 	b           *testing.B
 	kubeconfig  string
 	collections map[string]*collection
+	discovery   atomic.Pointer[string]
+	// customListed counts the listings of custom kinds.
+	customListed atomic.Int64
 }
 
 type collection struct {
@@ -54,15 +60,15 @@ func startGenerator(b *testing.B, pods int) *generator {
 		"deployments":    {apiVersion: "apps/v1", kind: "Deployment", count: apps, item: func(i int) runtime.Object { return app(i).deployment() }},
 		"replicasets":    {apiVersion: "apps/v1", kind: "ReplicaSet", count: apps, item: func(i int) runtime.Object { return app(i).replicaSet() }},
 
-		"events":                          {apiVersion: "v1", kind: "Event"},
-		"secrets":                         {apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata"},
-		"statefulsets":                    {apiVersion: "apps/v1", kind: "StatefulSet"},
-		"daemonsets":                      {apiVersion: "apps/v1", kind: "DaemonSet"},
-		"ingresses":                       {apiVersion: "networking.k8s.io/v1", kind: "Ingress"},
-		"apiservices":                     {apiVersion: "apiregistration.k8s.io/v1", kind: "APIService"},
-		"validatingwebhookconfigurations": {apiVersion: "admissionregistration.k8s.io/v1", kind: "ValidatingWebhookConfiguration"},
-		"mutatingwebhookconfigurations":   {apiVersion: "admissionregistration.k8s.io/v1", kind: "MutatingWebhookConfiguration"},
+		"widgets": {},
+		"secrets": {apiVersion: "meta.k8s.io/v1", kind: "PartialObjectMetadata"},
 	}}
+	for _, k := range translate.Kinds() {
+		if !k.Custom && g.collections[k.Resource] == nil {
+			g.collections[k.Resource] = &collection{apiVersion: k.APIVersion, kind: k.Name}
+		}
+	}
+	g.addCustomKinds(0)
 	for _, c := range g.collections {
 		c.events = make(chan []byte, 1000)
 	}
@@ -84,10 +90,14 @@ func watching(kubeconfig string) string {
 
 func (g *generator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch c := g.collections[path.Base(r.URL.Path)]; {
+	case r.URL.Path == "/apis":
+		_, _ = io.WriteString(w, *g.discovery.Load())
 	case c == nil:
 		http.NotFound(w, r)
 	case r.FormValue("watch") == "true":
 		c.watch(w, r)
+	case c == g.collections["widgets"]:
+		g.listCustom(w, r)
 	case c.count == 0:
 		w.Header().Set("Content-Type", runtime.ContentTypeJSON)
 		fmt.Fprintf(w, `{"apiVersion": %q, "kind": "%sList", "metadata": {"resourceVersion": "1"}, "items": []}`, c.apiVersion, c.kind)

@@ -34,7 +34,11 @@ func TestContradictionsAreRefused(t *testing.T) {
 			"networkPolicy.apiFrom must", "networkPolicy.metricsFrom must"},
 		`{postgres: {urlSecret: {name: a}}, persistence: {existingClaim: a}, prometheusRule: {enabled: true}, kubernetes: {enabled: false}}`: {
 			"persistence.existingClaim is not used", "prometheusRule needs", "nothing is watched"},
-		`{kubernetes: {namespaced: true, kinds: {` + namespacedKindsOff() + `}}}`: {"leaves nothing to read"},
+		`{kubernetes: {extraKinds: [{group: "*"}]}}`:                                       {"would reach Secrets"},
+		`{kubernetes: {extraKinds: [{group: "", resources: [secrets]}]}}`:                  {"would reach Secrets"},
+		`{kubernetes: {namespaced: true, extraKinds: [{group: a.io, clusterWide: true}]}}`: {"makes no ClusterRole"},
+		`{kubernetes: {kinds: {widgets.example.com: true}}}`:                               {"kubernetes.extraKinds"},
+		`{kubernetes: {namespaced: true, kinds: {` + namespacedKindsOff() + `}}}`:          {"leaves nothing to read"},
 		`azure: {clientSecret: {name: a}, eventHub: {namespace: a, connectionStringSecret: {name: a}}}`: {
 			"azure.subscriptions is required", "used only with", "either namespace or", "eventHub.name is required"},
 		`azure: {` + subscription + `, eventHub: {name: a}}`:       {"azure.clientId is required", "either namespace or"},
@@ -121,7 +125,7 @@ func TestEverySectionOfTheSchemaRejectsUnknownKeys(t *testing.T) {
 func namespacedKindsOff() string {
 	var off []string
 	for _, k := range translate.Kinds() {
-		if !k.ClusterWide && !k.Helm {
+		if !k.ClusterWide && !k.Helm && k.Key() == k.Name {
 			off = append(off, k.Resource+": false")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/watcherd/watcherd/internal/config"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 // exampleSecrets are what the files in testdata name.
@@ -45,6 +47,9 @@ func grants(t *testing.T, m manifest) (granted []string) {
 				t.Errorf("too wide a rule: %+v", rule)
 			}
 			for _, resource := range rule.Resources {
+				if group := rule.APIGroups[0]; isOperators(group, resource) {
+					resource += "." + group
+				}
 				granted = append(granted, role.Namespace+"/"+resource)
 			}
 		}
@@ -136,4 +141,34 @@ func TestOnlyANewConfigurationChangesTheChecksum(t *testing.T) {
 	first := checksum()
 	expect(t, "the same after another value", checksum("--set=persistence.size=5Gi") == first, true)
 	expect(t, "the same after another grace", checksum("--set=config.graces.stalled=20m") == first, false)
+}
+
+// isOperators reports whether a resource is one of the catalog's optional custom kinds.
+func isOperators(group, resource string) bool {
+	return slices.ContainsFunc(catalogKinds(), func(k *translate.Kind) bool {
+		return k.Group() == group && k.Resource == resource && k.Key() != k.Name
+	})
+}
+
+var catalogKinds = sync.OnceValue(translate.Kinds)
+
+func TestGroupsNarrowWhatIsGrantedAndExtraKindsWidenIt(t *testing.T) {
+	t.Parallel()
+	m := render(t, values(t, `{kubernetes: {groups: ["*.fluxcd.io"], extraKinds: [{group: example.com, resources: [widgets]}]}}`))
+	expect(t, "groups", load(t, m, nil).Sources.Kubernetes[0].Groups, []string{"*.fluxcd.io", "example.com"})
+	for grant, want := range map[string]bool{"/widgets": true, "/helmreleases": true, "/rollouts": false, "/pods": true} {
+		expect(t, grant, slices.Contains(grants(t, m), grant), want)
+	}
+}
+
+// With --reuse-values, the chart's new defaults are absent.
+func TestTheFirstReleasesValuesGrantTheWholeCatalog(t *testing.T) {
+	t.Parallel()
+	absent := []string{"--set=kubernetes.groups=null", "--set=kubernetes.extraKinds=null"}
+	for _, k := range catalogKinds() {
+		if translate.Optional(k.Key()) && k.Key() == k.Name {
+			absent = append(absent, "--set=kubernetes.kinds."+k.Resource+"=null")
+		}
+	}
+	expect(t, "grants", len(grants(t, render(t, absent...))), len(catalogKinds())-1)
 }

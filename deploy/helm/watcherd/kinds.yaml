@@ -1,22 +1,25 @@
 # The kinds that watcherd reads. The rest is made from the code by `make docs`.
-namespaces: {group: "", clusterWide: true, helm: false}
-nodes: {group: "", clusterWide: true, helm: false}
-pods: {group: "", clusterWide: false, helm: false}
-events: {group: "", clusterWide: false, helm: false}
-services: {group: "", clusterWide: false, helm: false}
-endpointslices: {group: "discovery.k8s.io", clusterWide: false, helm: false}
-deployments: {group: "apps", clusterWide: false, helm: false}
-replicasets: {group: "apps", clusterWide: false, helm: false}
-statefulsets: {group: "apps", clusterWide: false, helm: false}
-daemonsets: {group: "apps", clusterWide: false, helm: false}
-jobs: {group: "batch", clusterWide: false, helm: false}
-cronjobs: {group: "batch", clusterWide: false, helm: false}
-persistentvolumeclaims: {group: "", clusterWide: false, helm: false}
-horizontalpodautoscalers: {group: "autoscaling", clusterWide: false, helm: false}
-ingresses: {group: "networking.k8s.io", clusterWide: false, helm: false}
-validatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false}
-mutatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false}
-apiservices: {group: "apiregistration.k8s.io", clusterWide: true, helm: false}
-rollouts: {group: "argoproj.io", clusterWide: false, helm: false}
-helmreleases: {group: "helm.toolkit.fluxcd.io", clusterWide: false, helm: false}
-secrets: {group: "", clusterWide: false, helm: true}
+namespaces: {group: "", clusterWide: true, helm: false, custom: false, optional: false}
+nodes: {group: "", clusterWide: true, helm: false, custom: false, optional: false}
+pods: {group: "", clusterWide: false, helm: false, custom: false, optional: false}
+events: {group: "", clusterWide: false, helm: false, custom: false, optional: false}
+services: {group: "", clusterWide: false, helm: false, custom: false, optional: false}
+endpointslices: {group: "discovery.k8s.io", clusterWide: false, helm: false, custom: false, optional: false}
+deployments: {group: "apps", clusterWide: false, helm: false, custom: false, optional: false}
+replicasets: {group: "apps", clusterWide: false, helm: false, custom: false, optional: false}
+statefulsets: {group: "apps", clusterWide: false, helm: false, custom: false, optional: false}
+daemonsets: {group: "apps", clusterWide: false, helm: false, custom: false, optional: false}
+jobs: {group: "batch", clusterWide: false, helm: false, custom: false, optional: true}
+cronjobs: {group: "batch", clusterWide: false, helm: false, custom: false, optional: true}
+persistentvolumeclaims: {group: "", clusterWide: false, helm: false, custom: false, optional: true}
+horizontalpodautoscalers: {group: "autoscaling", clusterWide: false, helm: false, custom: false, optional: true}
+ingresses: {group: "networking.k8s.io", clusterWide: false, helm: false, custom: false, optional: false}
+validatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false, custom: false, optional: false}
+mutatingwebhookconfigurations: {group: "admissionregistration.k8s.io", clusterWide: true, helm: false, custom: false, optional: false}
+apiservices: {group: "apiregistration.k8s.io", clusterWide: true, helm: false, custom: false, optional: false}
+rollouts: {group: "argoproj.io", clusterWide: false, helm: false, custom: true, optional: false}
+helmreleases: {group: "helm.toolkit.fluxcd.io", clusterWide: false, helm: false, custom: true, optional: false}
+secrets: {group: "", clusterWide: false, helm: true, custom: false, optional: false}
+scaledobjects.keda.sh: {group: "keda.sh", clusterWide: false, helm: false, custom: true, optional: true}
+scaledjobs.keda.sh: {group: "keda.sh", clusterWide: false, helm: false, custom: true, optional: true}
+kafkas.kafka.strimzi.io: {group: "kafka.strimzi.io", clusterWide: false, helm: false, custom: true, optional: true}

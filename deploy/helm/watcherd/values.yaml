@@ -47,6 +47,13 @@ kubernetes:
   # See Helm's automatic rollbacks. watcherd asks only for the metadata of release Secrets,
   # but the role that this takes can read every Secret.
   helm: false
+  # Grant and read the custom kinds of only these API groups, such as cert-manager.io or *.fluxcd.io. If empty, all of
+  # kinds.yaml are granted; with `namespaced`, only the two below.
+  groups: []
+  # Custom kinds to grant beside the catalog's: {group: example.com, resources: [widgets], clusterWide: false}.
+  # With no resources, it is the whole group.
+  extraKinds: []
+  # Any other key of kinds.yaml may be added here, such as certificates.cert-manager.io.
   # A kind that is off is neither granted nor requested, and what depends on it is not judged.
   # `make docs` makes this list from the code.
   kinds:

@@ -29,10 +29,9 @@ type autoscaler struct {
 func autoscalerKind() *Kind {
 	return &Kind{
 		Name: kindAutoscaler, APIVersion: "autoscaling/v2", Resource: "horizontalpodautoscalers", Protobuf: autoscalingv2.AddToScheme,
-		Optional: true,
-		fields:   slices.Concat(conditionFields(), under("spec.scaleTargetRef", "apiVersion", "kind", "name"), []string{"status.conditions.lastTransitionTime"}),
-		reader:   readerOf[autoscalingv2.HorizontalPodAutoscaler]{record: readAutoscaler},
-		judge:    judgeAutoscaler,
+		fields: slices.Concat(conditionFields(), under("spec.scaleTargetRef", "apiVersion", "kind", "name"), []string{"status.conditions.lastTransitionTime"}),
+		reader: readerOf[autoscalingv2.HorizontalPodAutoscaler]{record: readAutoscaler},
+		judge:  judgeAutoscaler,
 	}
 }
 

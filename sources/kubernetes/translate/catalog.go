@@ -92,8 +92,6 @@ type Kind struct {
 	Essential bool
 	// OnlyCauses kinds explain faults that are found without them.
 	OnlyCauses bool
-	// Optional kinds are judged where they may be read. A role that lacks one puts no other verdict in doubt.
-	Optional bool
 
 	// fields are the paths that the reader needs, beside the common metadata.
 	fields []string

@@ -41,7 +41,6 @@ type claim struct {
 func claimKind() *Kind {
 	return &Kind{
 		Name: kindClaim, APIVersion: "v1", Resource: "persistentvolumeclaims", Protobuf: corev1.AddToScheme,
-		Optional: true,
 		fields: slices.Concat(conditionFields(), under("metadata.annotations", selectedNodeAnnotation, provisionerAnnotation),
 			under("spec", "storageClassName", "resources.requests.storage"),
 			under("status", "phase", "capacity.storage", "allocatedResourceStatuses.storage")),

@@ -32,7 +32,6 @@ type cronJob struct {
 func cronJobKind() *Kind {
 	return &Kind{
 		Name: kindCronJob, APIVersion: "batch/v1", Resource: "cronjobs", Protobuf: batchv1.AddToScheme,
-		Optional: true,
 		fields: []string{
 			"spec.suspend", "spec.jobTemplate.spec.ttlSecondsAfterFinished", "status.active", "status.lastScheduleTime", "status.lastSuccessfulTime",
 		},

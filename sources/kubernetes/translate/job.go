@@ -50,7 +50,6 @@ func jobFailureReasons() []string {
 func jobKind() *Kind {
 	return &Kind{
 		Name: kindJob, APIVersion: "batch/v1", Resource: "jobs", Protobuf: batchv1.AddToScheme,
-		Optional: true,
 		fields: slices.Concat(conditionFields(), under("metadata.annotations", releaseNameAnnotation, releaseNamespaceAnnotation, hookAnnotation),
 			[]string{"metadata.generateName", "spec.suspend", "spec.ttlSecondsAfterFinished", "status.conditions.lastTransitionTime"}),
 		reader: readerOf[batchv1.Job]{record: readJob},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -172,6 +173,12 @@ func (t *Translator) Withhold(kind string) { t.setWithheld(kind, true) }
 
 // WithholdOnly says that these kinds cannot be read, and that all others can.
 func (t *Translator) WithholdOnly(kinds []string) {
+	for _, key := range kinds {
+		// A recording has no object of a custom kind that was never readable.
+		if name, group, custom := strings.Cut(key, "."); custom {
+			t.kindOf(group+"/v1", name)
+		}
+	}
 	for _, k := range t.kinds {
 		t.setWithheld(k.Key(), slices.Contains(kinds, k.Key()))
 	}
@@ -192,7 +199,7 @@ func (t *Translator) Unlisted() []string {
 	var unlisted []string
 	for _, k := range t.kinds {
 		switch {
-		case !t.store.withheld[k.Key()], k.Optional:
+		case !t.store.withheld[k.Key()]:
 		case k.Helm:
 			unlisted = append(unlisted, k.label)
 		case k.judge != nil, k.Essential:

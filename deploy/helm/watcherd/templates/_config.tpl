@@ -55,7 +55,7 @@
 
 {{- if $v.kubernetes.enabled -}}
   {{- $access := include "watcherd.access" . | fromYaml -}}
-  {{- $cluster := dict "name" $v.kubernetes.clusterName "runs_on" $v.kubernetes.runsOn "namespaces" $access.namespaces "skip" $access.skip -}}
+  {{- $cluster := dict "name" $v.kubernetes.clusterName "runs_on" $v.kubernetes.runsOn "namespaces" $access.namespaces "skip" $access.skip "groups" $access.groups -}}
   {{- include "watcherd.prune" $cluster -}}
   {{- $_ := set $config.sources "kubernetes" (list (set $cluster "helm" $v.kubernetes.helm)) -}}
 {{- end -}}
