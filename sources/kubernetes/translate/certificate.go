@@ -38,7 +38,7 @@ func certificateKind() *Kind {
 func issuanceStepKind(apiVersion, name string) *Kind {
 	k := &Kind{
 		Name: name, APIVersion: apiVersion, Resource: strings.ToLower(name) + "s",
-		Custom: true, Optional: true, OnlyCauses: true, reader: objectReader(readIssuanceStep),
+		Custom: true, OnlyCauses: true, reader: objectReader(readIssuanceStep),
 	}
 	if apiVersion == certManager {
 		k.judge = judgeCertificateRequest

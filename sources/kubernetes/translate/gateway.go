@@ -50,7 +50,7 @@ func (p part) works() bool { return p.code == "" }
 func gatewayKind(name string, olderVersions ...string) *Kind {
 	return &Kind{
 		Name: name, APIVersion: gatewayGroup + "/v1", OlderVersions: olderVersions, Resource: strings.ToLower(name) + "s",
-		Custom: true, Optional: true, reader: objectReader(readGateway), judge: judgeGateway,
+		Custom: true, reader: objectReader(readGateway), judge: judgeGateway,
 	}
 }
 

@@ -39,7 +39,7 @@ func secretMakerKind(apiVersion, name string, path ...string) *Kind {
 }
 
 func secretsKind(apiVersion, name string, judge func(*view, ref) *model.Resource, read objectReader) *Kind {
-	k := &Kind{Name: name, APIVersion: apiVersion, Resource: strings.ToLower(name) + "s", Custom: true, Optional: true, reader: read, judge: judge}
+	k := &Kind{Name: name, APIVersion: apiVersion, Resource: strings.ToLower(name) + "s", Custom: true, reader: read, judge: judge}
 	if apiVersion == externalSecrets {
 		k.OlderVersions = []string{"v1beta1"}
 	}
