@@ -19,6 +19,7 @@ const (
 	indexApplications = "applications"
 
 	skipReconcileAnnotation = "argocd.argoproj.io/skip-reconcile"
+	argoController          = "argocd-application-controller"
 	argoSynced              = "Synced"
 	argoOutOfSync           = "OutOfSync"
 )
@@ -106,6 +107,8 @@ type application struct {
 	status, health            string
 	// compared is the revision that status is about, and synced the last that was synced in full.
 	compared, synced string
+	// edited is set if its spec has changed since the last sync that worked.
+	edited bool
 	// due is set if it is out of sync in a way that an automatic sync would mend.
 	due bool
 	// asked is the latest change of spec, sync of a new revision or sync by hand.
@@ -185,8 +188,11 @@ func readApplication(o *applicationObject) record {
 		a.errorType, a.errorText = status.Conditions[i].Type, argoMessage(status.Conditions[i].Message)
 	}
 
+	// An Application has no status subresource, so its controller's every write may look like one to the spec.
+	a.write = lastWrite(&o.ObjectMeta, func(f metav1.ManagedFieldsEntry) bool { return f.Manager != argoController && ownsSpec(f) })
 	a.asked = a.write
 	for _, entry := range status.History {
+		a.edited = a.write.at > instantOf(entry.DeployedAt)
 		if entry.joined() != a.synced {
 			a.synced, a.asked = entry.joined(), later(a.write, write{"argocd", "sync", instantOf(entry.DeployedAt)})
 		}
@@ -223,8 +229,9 @@ func judgeApplication(v *view, at ref) *model.Resource {
 	r.Source = &model.Source{Repository: a.repository, Applied: a.synced, Asked: a.asked.at.time()}
 	r.LastWrite = a.asked.attribution()
 	op := a.operation
-	s := syncState{wanted: sourceVersion(cmp.Or(op.revision, a.synced)), serving: sourceVersion(a.synced)}
-	s.wanted = model.Version{ID: fmt.Sprint(s.wanted.ID, " ", op.started), Label: cmp.Or(s.wanted.Label, "its source")}
+	wanted := cmp.Or(op.revision, a.synced)
+	// Another sync of what has been synced, as to undo drift, brings no new version.
+	s := syncState{wanted: a.version(wanted), serving: sourceVersion(a.synced), applied: a.synced != "" && wanted == a.synced && !a.edited}
 	stopped := op.message == "Operation terminated"
 	overtaken := a.due && a.compared != op.revision
 	mended := a.status == argoSynced && (!op.hookFailed || a.compared != op.revision)
@@ -241,11 +248,11 @@ func judgeApplication(v *view, at ref) *model.Resource {
 		s.applied, r.OwnFault = a.synced != "", true
 	case (op.phase == "Failed" || op.phase == "Error") && !stopped && !overtaken && !mended:
 		s.fail(model.Definite, "SyncFailed", op.message)
-		s.applied = a.status == argoSynced
+		s.applied = s.applied || a.status == argoSynced
 	case overtaken && a.errorType == "" && !v.hasSyncWindows(a.project):
-		s.wanted, r.OwnFault = sourceVersion(a.compared), true
+		s.wanted, r.OwnFault = a.version(a.compared), true
 		v.doubt(r, kindAppProject)
-		s.neverAttempted("argocd-application-controller", s.wanted.Label)
+		s.neverAttempted(argoController, s.wanted.Label)
 	case a.errorType != "" && a.status != argoSynced && !stopped:
 		s.fail(model.Stalled, a.errorType, a.errorText)
 		s.applied = a.synced != ""
@@ -255,7 +262,7 @@ func judgeApplication(v *view, at ref) *model.Resource {
 	case a.status == argoOutOfSync && (!a.automated || overtaken || stopped):
 		r.Deliberate = cmp.Or(r.Deliberate, "out of sync until it is synced by hand, or a sync window opens")
 	case a.status == "":
-		s.neverAttempted("argocd-application-controller", s.wanted.Label)
+		s.neverAttempted(argoController, s.wanted.Label)
 	default:
 		s.applied = true
 	}
@@ -272,6 +279,10 @@ func judgeApplication(v *view, at ref) *model.Resource {
 	}
 	s.describe(r)
 	return r
+}
+
+func (a *application) version(revision string) model.Version {
+	return model.Version{ID: fmt.Sprint(revision, " ", a.write.at), Label: cmp.Or(sourceVersion(revision).Label, "its source")}
 }
 
 func (a *application) assessRunning(s *syncState) {

@@ -105,8 +105,10 @@ func (r *argoRollout) untried() *syncState {
 func judgeArgoRollout(v *view, at ref) *model.Resource {
 	resource := judgeWorkload(v, at)
 	// With no new image to wait for, the rollout does not show it.
-	if r, ok := get[*argoRollout](v, at); ok && r.untried() != nil && (resource.Rollout.Complete || resource.Rollout.Finished || resource.Rollout.Problem == nil) {
-		resource.Condition = r.untried().condition()
+	if r, ok := get[*argoRollout](v, at); ok && (resource.Rollout.Finished || resource.Rollout.Problem == nil) {
+		if untried := r.untried(); untried != nil {
+			resource.Condition = untried.condition()
+		}
 	}
 	return resource
 }
@@ -147,6 +149,9 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 				"-p", `{"status":{"abort":false}}`),
 		}}
 	case r.invalid.Status == corev1.ConditionTrue:
+		if !a.definite() {
+			a.diagnosis = diagnosis{problem: r.untried().problem}
+		}
 	case r.inconclusive:
 		a.rollout.Complete, a.deliberate = false, noIntent
 		if !a.definite() {
@@ -158,8 +163,8 @@ func (r *argoRollout) assess(v *view, at ref) assessment {
 		}
 	case r.paused:
 		a.deliberate = paused
-	case r.phase == "Degraded" && !promoted:
-		a.markFailed(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: r.message}, v.describe(at))
+	case (r.phase == "Degraded" || r.progressing.Reason == reasonTimedOut) && !promoted:
+		a.markFailed(condition{Reason: cmp.Or(r.progressing.Reason, r.phase), Message: cmp.Or(r.message, r.progressing.Message)}, v.describe(at))
 	case !promoted && wanted >= 0 && a.problem == nil && a.rollout.Ready >= sets[wanted].is.replicas:
 		a.deliberate = betweenSteps
 	case v.withheld(kindReplicaSet):

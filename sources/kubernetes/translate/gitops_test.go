@@ -233,6 +233,7 @@ func applicationStories() []story {
 			steps: append([]objects{synced, badUpdate("api", byArgo)}, after(10, objects{application(automated, "Synced", 1, `'health':{'status':'Degraded'},`)})...),
 			want:  []string{crashing("api"), "failed-resource" + id + "Degraded late symptom"},
 		},
+		{name: "drift cannot be undone", steps: then(automated, "OutOfSync", 1, operation("Failed", 1, "denied", "")), want: []string{"failed-resource" + id + "SyncFailed soon"}},
 		{name: "a failed sync's commit is reverted", steps: then(automated, "Synced", 3, failed)},
 		{name: "a sync is left to a person", steps: then("", "OutOfSync", 2, "")},
 		{name: "a sync is stopped by hand", steps: then("", "OutOfSync", 2, operation("Failed", 2, "Operation terminated", ""))},
@@ -260,6 +261,7 @@ func argoRolloutStories() []story {
 			want: []string{"silent-rollback rollout/api InvalidSpec soon"}, says: []string{"api:1", "api:2", "no such template"},
 		},
 		{name: "a Rollout turns invalid", steps: []objects{stable, {rollout(1, "2", invalid)}}, want: []string{"failed-resource rollout/api InvalidSpec soon"}},
+		{name: "a new Rollout is invalid", steps: []objects{{argoRollout(strings.TrimPrefix(invalid, promoted+","))}}, want: []string{"failed-rollout rollout/api InvalidSpec soon"}},
 		{name: "a Rollout's controller is down", steps: []objects{stable, {rollout(2, "1", promoted)}}, want: []string{"silent-rollback rollout/api NeverAttempted late"}},
 		{name: "a Rollout's generation is a hash", steps: []objects{stable, {rollout(1, "7bcdb", promoted)}}},
 		{

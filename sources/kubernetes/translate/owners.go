@@ -39,8 +39,8 @@ func readParents(m *metav1.ObjectMeta) (none unique.Handle[parents]) {
 	if p.owner.name == "" {
 		p.application = cmp.Or(m.Labels["argocd.argoproj.io/instance"], m.Labels["app.kubernetes.io/instance"])
 		if id := m.Annotations[trackingAnnotation]; id != "" {
-			// One that names another object was copied too.
-			if p.application, _, _ = strings.Cut(id, ":"); !strings.HasSuffix(id, "/"+m.Name) {
+			// One that names another object was copied too. A hook's may have only the start of its generated name.
+			if p.application, _, _ = strings.Cut(id, ":"); !strings.HasPrefix(m.Name, id[strings.LastIndex(id, "/")+1:]) {
 				p.application = ""
 			}
 		}

@@ -1,0 +1,1 @@
+graces: {stalled: 70s}
