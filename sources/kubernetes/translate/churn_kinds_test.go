@@ -10,7 +10,7 @@ import (
 
 // otherKinds are the healthy doings of all but the three plain workloads.
 func (c *churn) otherKinds() []func() {
-	return []func(){c.runJob, c.runOnSchedule, c.upgradeWithHook, c.useClaim, c.autoscale, c.rollOperated, c.reconcile}
+	return []func(){c.runJob, c.runOnSchedule, c.upgradeWithHook, c.useClaim, c.autoscale, c.rollOperated, c.reconcile, c.publish}
 }
 
 // work takes a Job to success. A pod or two may fail first, and each may run for an hour.

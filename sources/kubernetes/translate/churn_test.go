@@ -64,7 +64,8 @@ func newChurn(t *testing.T, seed uint64) *churn {
 		nodes: []string{"a", "b"}, version: 1, agentVersion: 1, dbVersion: 1, dbNode: "a", pods: []placed{{1, 0, "b"}},
 	}
 	c.see(0, node("a", true), node("b", true), deployment("api", 1, 1), replicaSet("api", 1, 1), c.pods[0].pod(), service("api"),
-		daemonSet(1, 2), daemonPod(1, "a"), daemonPod(1, "b"), service("agent"), statefulSet(1, 1, 1), statefulPod(1, 0), service("db"))
+		daemonSet(1, 2), daemonPod(1, "a"), daemonPod(1, "b"), service("agent"), statefulSet(1, 1, 1), statefulPod(1, 0), service("db"),
+		gateway("edge", "Programmed=True"))
 	return c
 }
 

@@ -76,7 +76,7 @@ func gatewayStories() []story {
 		},
 		{
 			name:  "a listener's Certificate is never issued",
-			steps: []objects{working, {gateway("edge", up, up, noCert), certificate("l1", "", notIssued...)}},
+			steps: []objects{working, {gateway("edge", up, up, noCert), certificate("l1", "", notIssued()...)}},
 			want:  []string{edge + "InvalidCertificateRef late symptom", "failed-resource certificate.cert-manager.io/l1 DoesNotExist late"},
 		},
 		{

@@ -11,9 +11,9 @@ import (
 )
 
 // The shapes of Certificates, their requests and issuers are those that cert-manager 1.21 writes.
-var notIssued = []string{
-	"Ready=False DoesNotExist Issuing certificate as Secret does not exist",
-	"Issuing=True DoesNotExist Issuing certificate as Secret does not exist",
+func notIssued() []string {
+	const why = " DoesNotExist Issuing certificate as Secret does not exist"
+	return []string{"Ready=False" + why, "Issuing=True" + why}
 }
 
 func certificate(name, status string, conditions ...string) *unstructured.Unstructured {
@@ -55,7 +55,7 @@ func secretStories() []story {
 		unsynced = "Ready=False SecretSyncedError could not get secret data from provider"
 	)
 	fresh := func(name, ready string) objects {
-		c := certificate(name, "", notIssued...)
+		c := certificate(name, "", notIssued()...)
 		return objects{c, request(c, ready)}
 	}
 	valid := certificate("tls", issued, "Ready=True")
@@ -81,7 +81,7 @@ func secretStories() []story {
 	})
 	return []story{
 		{
-			name: "a challenge never passes", steps: []objects{append(byACME(certificate("tls", "", notIssued...), "wrong status code 404"), solver)},
+			name: "a challenge never passes", steps: []objects{append(byACME(certificate("tls", "", notIssued()...), "wrong status code 404"), solver)},
 			want: []string{cert + "tls DoesNotExist late"},
 			says: []string{"never been issued", "its Challenge says: wrong status code 404", "describe challenge.acme.cert-manager.io challenge"},
 		},
@@ -96,7 +96,7 @@ func secretStories() []story {
 		{name: "an edit that failed has been undone", steps: []objects{{undone, request(valid, "Ready=False Failed refused")}}},
 		{
 			name:  "an issuer's own certificate fails",
-			steps: []objects{slices.Concat(objects{issuer, custom("cert-manager.io/v1", "Certificate", "root", `{'status':{`+conditionsOf(0, notIssued...)+`}}`)}, fresh("a", unready))},
+			steps: []objects{slices.Concat(objects{issuer, custom("cert-manager.io/v1", "Certificate", "root", `{'status':{`+conditionsOf(0, notIssued()...)+`}}`)}, fresh("a", unready))},
 			want: []string{
 				cert + "root DoesNotExist late", failed + "issuer.cert-manager.io/ca ErrGetKeyPair late symptom", cert + "a DoesNotExist late symptom",
 			},
