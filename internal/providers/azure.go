@@ -28,7 +28,6 @@ func openAzure(o Options) ([]Source, error) {
 		HubNamespace:      hubOptions.Host(),
 		ResourceGraph:     readsLog && (c.ResourceGraph == nil || *c.ResourceGraph),
 		Gradual:           readsLog,
-		Rules:             o.Config.Rules,
 		UnsettledInterval: o.interval(c.UnsettledInterval), ChildrenInterval: c.ChildrenInterval, ActivityInterval: c.ActivityInterval,
 		Clusters: clusterNames(o.Config), Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})
