@@ -15,7 +15,7 @@ endif
 # The race detector makes long simulations 25 times slower, so it skips them (-short), and their packages run again without it.
 SIMULATIONS = $(sort $(dir $(shell grep -rl --include='*_test.go' 'a long simulation' ./internal ./notify ./sources ./store ./test)))
 
-.PHONY: build test test-kills bench lint apidiff docs dist
+.PHONY: build test test-kills bench lint check-az apidiff docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
@@ -47,6 +47,10 @@ lint:
 	go vet ./...
 	go vet -C test/bench/otel ./...
 	@if command -v golangci-lint >/dev/null; then echo golangci-lint run; golangci-lint run && cd test/bench/otel && golangci-lint run; fi
+
+# Gives each suggested az command to the real CLI's parser. It needs azure-cli, and is too slow for CI.
+check-az:
+	scripts/check-az
 
 # The commits that count as released. A program written against any of them must still compile.
 RELEASES := 752dc48

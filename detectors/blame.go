@@ -75,7 +75,7 @@ func ruledOut(in Input, change model.Change, onset Sighting) bool {
 		return true
 	}
 	// Instances and machines can fail well after the write that asked for them has settled.
-	return r.Rollout == nil && r.Nodes == nil && !onset.AfterGap && finishedBefore(in, change, onset.Time)
+	return r.Rollout == nil && r.Nodes == nil && (r.Pool == nil || !r.Pool.Probed) && !onset.AfterGap && finishedBefore(in, change, onset.Time)
 }
 
 func attribute(change model.Change) *model.Attribution {

@@ -52,6 +52,9 @@ type Input struct {
 	Owner *model.Resource
 	// WorkloadGone is set when the [Memory.Workload] has been deleted.
 	WorkloadGone bool
+	// Consulted are the resources that this one consults. Unread is set if some of them cannot be read.
+	Consulted []*model.Resource
+	Unread    bool
 	// Unreadable is the error, when the resource stands for a source that is down.
 	Unreadable string
 	// Troubled is set when a detector of higher precedence has found a fault.

@@ -18,7 +18,8 @@ pool, a traffic profile, an origin group, or a Service, which is judged port by 
 It is critical. The evidence is definite when the pool lost every usable member and no
 replacement is starting, when a write asked for members that never appeared, or when a
 selector or port name misses running pods. A pool that was never filled gets time for a
-later call to fill it.
+later call to fill it. A member is of no use if it fails its probes, where those are read,
+or if an ingress controller put it there for a pod that its Service no longer has.
 
 A Service with no route and no workload may be meant, and is info if its workload was
 deleted, or if it was first seen empty and is headless, an idle slot or role, or has no
@@ -33,11 +34,18 @@ zero, finished, stopped or being deleted. It resolves when a member is usable.`,
 }
 
 func judgeEmptyBackendPool(in Input) Verdict {
-	pool := in.Resource.Pool
-	if pool == nil || pool.Usable > 0 || pool.Demand == model.Unused {
+	pool := poolOf(in)
+	switch {
+	case pool == nil || pool.Demand == model.Unused:
+		return Verdict{}
+	case in.Unread:
+		return Verdict{Health: Unknown}
+	case pool.Usable > 0 && in.Memory.ProbesFail:
+		return Verdict{Health: Unknown, Expires: in.Memory.UnprobedAt.Add(probeMemory)}
+	case pool.Usable > 0:
 		return Verdict{}
 	}
-	wasUsable := in.Memory.Filled || pool.WasUsable
+	wasUsable := (in.Memory.Filled || pool.WasUsable) && (!pool.Probed || !in.Memory.Unproven)
 	retired := pool.Unclaimed && in.WorkloadGone
 	mayBeMeant := retired || pool.Demand == model.Spare || pool.Demand == model.Unclear && !wasUsable
 	if !wasUsable && (pool.Demand == model.OnceFilled || mayBeMeant && in.Memory.Idled) {
@@ -54,6 +62,9 @@ func judgeEmptyBackendPool(in Input) Verdict {
 		Lost:      wasUsable,
 		NoneReady: !wasUsable,
 		Changing:  pool.Starting || busy(in.Resource),
+	}
+	if pool.Probed {
+		verdict.Lookback = in.effectLag()
 	}
 	if lost := vanishedLast(in.Memory); len(lost) > 0 && pool.Members == 0 {
 		verdict.Fix = cmp.Or(restore(in.Resource, lost), verdict.Fix)

@@ -14,13 +14,14 @@ func lostWrite() Detector {
 		Name:    "lost-write",
 		Summary: "Something that a successful write set is not there.",
 		Doc: `Either the provider ignored it: the request asked for it, and it has not been seen since.
-Or another caller erased it with a write of the whole resource: members, routes, or a
-released image that a stock one replaced. Both need the activity records that name the
+Or a write of the whole resource erased it: members, routes, security rules, subnets, access
+policies, custom domains, or a released image that a stock one replaced. The eraser is
+another caller, or the same one if it had set the part by a write of its own. Both need the activity records that name the
 callers, and the first needs the record to carry its request body.
 
 It is a warning. A pool left with no member at all is empty-backend-pool instead.
 
-It stays silent when a caller removes what it set itself, when a part is deleted by name,
+It stays silent when a caller drops a part the way it set it, when a part is deleted by name,
 and when the setter is unknown. It resolves when the parts are back, when a later
 deployment of the resource works, or after a day.`,
 		Family: "parts",
@@ -52,13 +53,17 @@ func judgeLostWrite(in Input) Verdict {
 		verdict.Summary = fmt.Sprintf("%s lacks %s, which a successful write asked for", title(r), listParts(missing))
 		verdict.Cause = ignoredCause(r, write, missing)
 	default:
-		verdict.Summary = fmt.Sprintf("%s lost %s to another caller's write", title(r), listParts(missing))
+		culprit, others := "another caller's write", list(setters)+" had set"
+		if len(setters) == 1 && strings.EqualFold(setters[0], write.Actor) {
+			culprit, others = "a write of the whole resource", "it had set by a separate write"
+		}
+		verdict.Summary = fmt.Sprintf("%s lost %s to %s", title(r), listParts(missing), culprit)
 		if r.Parts.Placeholder != "" {
 			verdict.Summary += ", and now runs " + r.Parts.Placeholder
 		}
 		verdict.Cause = model.Cause{
 			Code:    "Overwritten",
-			Message: fmt.Sprintf("%s wrote the whole resource, leaving out what %s had set", write.Actor, list(setters)),
+			Message: fmt.Sprintf("%s wrote the whole resource, leaving out what %s", write.Actor, others),
 		}
 	}
 	if in.Troubled {
@@ -101,6 +106,9 @@ func neverSeen(in Input, write model.Change) []model.Part {
 	if len(asked) == 0 || in.Now.Sub(write.Time) >= in.EventLifetime {
 		return nil
 	}
+	if !in.Memory.Inherited && write.Reported.Final() && in.Memory.FirstSeen.Sub(write.Time) > in.readLag() {
+		return nil // It was a write of an earlier resource of this name.
+	}
 	applied := seenToSucceed(in, write, Sighting{Time: in.Memory.FirstSeen, AfterGap: in.Memory.Inherited})
 	seen := map[model.Part]bool{}
 	for _, history := range in.Memory.Parts {
@@ -132,7 +140,7 @@ func racingWrite(in Input) (eraser *model.Change, erased []model.Part, setters [
 		return nil, nil, nil
 	}
 	first, second := writes[len(writes)-2], writes[len(writes)-1]
-	if first.Owner == r.Parent || second.Reported != model.Succeeded || second.Began.Sub(first.Time) > in.readLag() || !overwrites(r, second, first.Actor) {
+	if first.Owner == r.Parent || second.Reported != model.Succeeded || second.Began.Sub(first.Time) > in.readLag() || !overwrites(r, second, PartHistory{Setter: first.Actor, SetThrough: first.Resource}) {
 		return nil, nil, nil
 	}
 	erased = slices.DeleteFunc(neverSeen(in, first), func(part model.Part) bool { return holds(second.Asked[r.ID], part) })
@@ -144,10 +152,12 @@ func racingWrite(in Input) (eraser *model.Change, erased []model.Part, setters [
 	return &second, erased, []string{first.Actor}
 }
 
-// overwrites reports whether the change is a write of the whole resource by someone other than the setter.
-func overwrites(r *model.Resource, change model.Change, setter string) bool {
-	return change.Verb == model.Write && (change.Resource == r.ID || change.Resource == r.Parent) &&
-		change.Actor != "" && setter != "" && !strings.EqualFold(change.Actor, setter)
+// overwrites reports whether the change is a write of all that holds the part, and
+// not its setter dropping it the way it was set.
+func overwrites(r *model.Resource, change model.Change, part PartHistory) bool {
+	whole := change.Resource == r.ID || change.Resource == r.Parent || carries(change, part.Part)
+	return change.Verb == model.Write && whole && change.Actor != "" && part.Setter != "" &&
+		(!strings.EqualFold(change.Actor, part.Setter) || strings.HasPrefix(part.SetThrough, change.Resource+"/"))
 }
 
 // erasingWrite finds the latest write that removed parts which other callers had set.
@@ -182,7 +192,7 @@ func eraserOf(in Input, history PartHistory) *model.Change {
 		return nil
 	}
 	change := changes[i]
-	if !overwrites(r, change, history.Setter) || !seenToSucceed(in, change, gone) ||
+	if !overwrites(r, change, history) || !seenToSucceed(in, change, gone) ||
 		in.Now.Sub(change.Time) >= in.EventLifetime || holds(change.Asked[r.ID], history.Part) {
 		return nil
 	}

@@ -3,6 +3,7 @@ package detectors
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -47,6 +48,13 @@ type Memory struct {
 	// Zones are where the endpoint's names were last published.
 	Zones []string      `json:"zones,omitempty"`
 	Parts []PartHistory `json:"parts,omitempty"`
+	// Resolved names the checks of the endpoint's names that have ever passed.
+	Resolved []string `json:"resolved,omitempty"`
+	// Unproven is set from when members join a pool until they are seen to pass a probe.
+	Unproven bool `json:"unproven,omitempty"`
+	// ProbesFail is set if all failed the last probes that were read, and UnprobedAt is since when none have been.
+	ProbesFail bool      `json:"probes_fail,omitempty"`
+	UnprobedAt time.Time `json:"unprobed_at,omitzero"`
 	// Spells are the windows of the latest writes. The name is released, and so stays.
 	Spells []WriteWindow `json:"spells,omitempty"`
 	// Broken is set while the provider calls the resource failed, and MendedAt is when that last ended.
@@ -63,6 +71,8 @@ type PartHistory struct {
 	Vanished Sighting `json:"vanished,omitzero"`
 	// Setter is the caller that put the part there, if known.
 	Setter string `json:"setter,omitempty"`
+	// SetThrough is the id that the setter wrote to.
+	SetThrough string `json:"set_through,omitempty"`
 }
 
 // Sighting is when something was noticed.
@@ -89,7 +99,7 @@ func Remember(in Input) Memory {
 	m.Crashing = keepsCrashing(in)
 	d := r.Degradation
 	m.Degraded = d != nil && (d.Problem != nil || m.Crashing) && (m.Degraded || d.Serving > 0)
-	if pool := r.Pool; pool != nil {
+	if pool := poolOf(in); pool != nil {
 		m.Filled = pool.Usable > 0 || m.Filled && pool.Demand != model.Unused
 		m.Idled = m.Idled || pool.Usable == 0 && pool.Demand == model.Unused
 		m.Workload = cmp.Or(pool.Workload, m.Workload)
@@ -102,16 +112,24 @@ func Remember(in Input) Memory {
 		if endpoint.DNS != nil && len(endpoint.DNS.Zones) > 0 {
 			m.Zones = endpoint.DNS.Zones
 		}
+		if endpoint.DNS != nil {
+			m.Resolved = rememberNames(in, m.Resolved)
+		}
 	}
 	if r.Parts != nil {
 		m.Parts = rememberParts(in, m.Parts)
+	}
+	if r.Parts != nil && r.Pool != nil {
+		m.rememberProbes(in, before.Filled)
 	}
 	m.Spells = rememberWriteWindows(in, m.Spells, m.differsFrom(before, in.Now))
 	in.Memory = m
 	for i, history := range m.Parts {
 		// A later record can correct the setter only while records are still arriving.
 		if history.Setter == "" || in.Now.Sub(history.Appeared.Time) < 2*longestOperation {
-			m.Parts[i].Setter = cmp.Or(setterOf(in, history), history.Setter)
+			if write := setterOf(in, history); write.Actor != "" {
+				m.Parts[i].Setter, m.Parts[i].SetThrough = write.Actor, write.Resource
+			}
 		}
 	}
 	unproven := r.Condition != nil && r.Condition.Unproven && r.Deliberate == ""
@@ -184,15 +202,19 @@ func (m *Memory) rememberRollout(in Input) {
 
 func rememberParts(in Input, before []PartHistory) []PartHistory {
 	now := Sighting{Time: in.Now, AfterGap: in.AfterGap}
-	unaccounted := make(map[model.Part]bool, len(in.Resource.Parts.Items))
+	unaccounted := make(map[model.Part]model.Part, len(in.Resource.Parts.Items))
 	for _, part := range in.Resource.Parts.Items {
-		unaccounted[part.Bare()] = true
+		unaccounted[part.Bare()] = part
 	}
 	var after []PartHistory
 	for _, history := range before {
-		present, vanished := unaccounted[history.Bare()], !history.Vanished.Time.IsZero()
+		part, present := unaccounted[history.Bare()]
+		vanished := !history.Vanished.Time.IsZero()
 		if vanished && (present || in.Now.Sub(history.Vanished.Time) >= in.EventLifetime) {
 			continue
+		}
+		if present && part.Name == "" && !strings.EqualFold(part.Detail, history.Detail) {
+			continue // Another has taken its place, and has a setter of its own.
 		}
 		if !present && !vanished {
 			history.Vanished = now
@@ -201,7 +223,7 @@ func rememberParts(in Input, before []PartHistory) []PartHistory {
 		after = append(after, history)
 	}
 	for _, part := range in.Resource.Parts.Items {
-		if !unaccounted[part.Bare()] {
+		if _, isNew := unaccounted[part.Bare()]; !isNew {
 			continue
 		}
 		delete(unaccounted, part.Bare())

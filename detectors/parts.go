@@ -19,7 +19,7 @@ func tookEffect(change model.Change) bool {
 func changesTo(in Input, part model.Part) []model.Change {
 	changes := in.Changes
 	for _, change := range in.PartChanges {
-		if change.Part == part.Bare() {
+		if aimedAt(change, part) || carries(change, part) {
 			at, _ := slices.BinarySearchFunc(changes, change, func(a, b model.Change) int { return a.Began.Compare(b.Began) })
 			changes = slices.Insert(slices.Clone(changes), at, change)
 		}
@@ -27,9 +27,19 @@ func changesTo(in Input, part model.Part) []model.Change {
 	return changes
 }
 
-// setterOf names the caller of the write that a part appeared with. The answer
+// aimedAt reports whether the change names the part. One with no name is aimed at all of a kind.
+func aimedAt(change model.Change, part model.Part) bool {
+	return change.Part.Kind == part.Kind && (change.Part.Name == "" || change.Part.Name == part.Name)
+}
+
+// carries reports whether the change is to the part that this one hangs on.
+func carries(change model.Change, part model.Part) bool {
+	return part.Of == change.Part.Kind+" "+change.Part.Name
+}
+
+// setterOf returns the write that a part appeared with. Its caller
 // is remembered, because the part may outlive the record by months.
-func setterOf(in Input, history PartHistory) string {
+func setterOf(in Input, history PartHistory) model.Change {
 	changes, seen := changesTo(in, history.Part), history.Appeared
 	// One write does not both set and remove a part, however close two of them ran.
 	remover := removerOf(in, changes, history)
@@ -41,15 +51,15 @@ func setterOf(in Input, history PartHistory) string {
 		if stated && !holds(asked, history.Part) {
 			continue
 		}
-		if seen.AfterGap && (stated || change.Whole == in.Resource.ID) {
-			return change.Actor
+		if seen.AfterGap && (stated || change.Whole == in.Resource.ID && change.Part == history.Bare()) {
+			return change
 		}
 		watched := !seen.AfterGap || in.Memory.FirstSeen.Before(seen.Time)
 		if watched && couldExplain(in, change, seen.Time, in.readLag()) && (stated || !finishedBefore(in, change, seen.Time)) {
-			return change.Actor
+			return change
 		}
 	}
-	return ""
+	return model.Change{}
 }
 
 // removerOf returns the index of the change that a part vanished with, or -1.

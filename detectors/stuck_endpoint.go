@@ -1,7 +1,6 @@
 package detectors
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/watcherd/watcherd/model"
@@ -11,10 +10,11 @@ func stuckEndpoint() Detector {
 	return Detector{
 		Name:    "stuck-endpoint",
 		Summary: "An endpoint has not become usable, or has stopped being so.",
-		Doc: `An endpoint is a private endpoint, a DNS link, a load-balancer Service, an Ingress,
+		Doc: `An endpoint is a private endpoint, a DNS link, a peering, a load-balancer Service, an Ingress,
 a Gateway or one of its routes.
 Its write can succeed while the connection waits for approval, is rejected, never
-completes or never gets an address. Losing its private DNS names counts too.
+completes or never gets an address. Its private names count too: each must stay in its
+zone, with a record that has the endpoint's address and a link to the endpoint's network.
 
 It is critical if the endpoint was usable before, and otherwise a warning. A rejection,
 disconnection or failure is definite, as is losing a listener, parent or backend that
@@ -67,33 +67,11 @@ func judgeStuckEndpoint(in Input) Verdict {
 		verdict.Summary += ": its state is " + endpoint.State
 	}
 	verdict = verdict.because(endpoint.Problem)
+	verdict.Lost = verdict.Lost && verdict.Class != model.Slow
 	if lostPart != "" {
 		verdict.Class, verdict.Summary = model.Definite, title(in.Resource)+" has lost "+lostPart
 	} else if endpoint.Parts != nil && len(in.Memory.Worked) > 0 {
 		verdict.Summary = title(in.Resource) + " is usable only in part"
 	}
 	return verdict
-}
-
-func judgeDNS(in Input) Verdict {
-	dns, had := in.Resource.Endpoint.DNS, in.Memory.Zones
-	switch {
-	case len(had) == 0:
-		return Verdict{}
-	case dns == nil:
-		return Verdict{Health: Unknown}
-	case len(dns.Zones) > 0:
-		return Verdict{}
-	}
-	return Verdict{
-		Health:   Faulty,
-		Class:    model.Definite,
-		Progress: model.Progress{Goal: "dns"},
-		Severity: model.Critical,
-		Summary:  title(in.Resource) + " is connected, but its name no longer resolves privately",
-		Cause:    model.Cause{Code: "DNSRemoved", Message: "its DNS records were removed from " + list(had)},
-		Fix:      cmp.Or(dns.Restore, in.Resource.Inspect),
-		Lookback: in.childReadLag(),
-		Lost:     true,
-	}
 }

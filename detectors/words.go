@@ -2,6 +2,7 @@ package detectors
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -31,7 +32,11 @@ func listParts(parts []model.Part) string {
 		if names[part.Kind] == nil {
 			kinds = append(kinds, part.Kind)
 		}
-		names[part.Kind] = append(names[part.Kind], part.Name)
+		name := cmp.Or(part.Name, path.Base(part.Detail))
+		if part.Of != "" {
+			name += " of " + part.Of
+		}
+		names[part.Kind] = append(names[part.Kind], name)
 	}
 	phrases := make([]string, len(kinds))
 	for i, kind := range kinds {

@@ -1,5 +1,7 @@
 package model
 
+import "net/netip"
+
 import "time"
 
 // Version is one revision of something that is rolled out.
@@ -66,6 +68,10 @@ type Pool struct {
 	// Port names the port that the counts are for, if others fare better.
 	Port            string
 	Members, Usable int
+	// Addresses are those of the members that serve, where one pool is meant to mirror another.
+	Addresses []netip.Addr
+	// Probed is set if Usable goes by the results of health probes.
+	Probed bool
 	// WasUsable is the provider's word that a present member has been usable.
 	WasUsable bool
 	// Starting is set while members that have never been usable are on their way.
@@ -110,6 +116,9 @@ type DNS struct {
 	Zones []string
 	// Restore is how to publish them again.
 	Restore string
+	// Names must resolve to the endpoint in the Network with this id.
+	Names   []PrivateName
+	Network string
 }
 
 // Nodes describes a cluster's machines, or one pool of them.
@@ -148,7 +157,10 @@ type NodeCount struct {
 type Part struct {
 	// Kind is a singular noun: "address", "rule", "image".
 	Kind string `json:"kind"`
+	// Name is empty for what there can be only one of, such as a subnet's route table.
 	Name string `json:"name"`
+	// Of is the kind and name of the part that this one hangs on, if any: "subnet apps".
+	Of string `json:"of,omitempty"`
 	// Replaceable parts give way to others in any ordinary release, so one is
 	// lost only when a placeholder takes its place.
 	Replaceable bool `json:"replaceable,omitempty"`

@@ -48,7 +48,13 @@ type Resource struct {
 	// cluster; one whose pods have no node does. It is followed through
 	// resources that have no fault of their own.
 	DependsOn []string
-	// Explains is the reverse, for a resource of another source that cannot know of this one.
+	// Consults lists the resources of any source that this one's verdict rests on. A scope
+	// that is listed makes the verdict wait while it cannot be read.
+	Consults []string
+	// Keys are other names that DependsOn and Consults may use for this resource,
+	// for those that cannot know its id. Several resources may have the same one.
+	Keys []string
+	// Explains is the reverse of DependsOn, for a resource of another source that cannot know of this one.
 	Explains []string
 	// Owners lists what owns or manages this resource, the nearest first. Its fault would explain theirs.
 	// A source may leave them out while nothing is wrong with a resource that has no Template.
@@ -90,6 +96,7 @@ type Resource struct {
 	Endpoint *Endpoint
 	Nodes    *Nodes
 	Parts    *Parts
+	Resolver *Resolver
 
 	Condition   *Condition
 	Degradation *Degradation

@@ -106,6 +106,7 @@ type Azure struct {
 	ChildrenInterval  time.Duration     `yaml:"children_interval"`
 	ActivityInterval  time.Duration     `yaml:"activity_interval"`
 	ResourceGraph     *bool             `yaml:"resource_graph"`
+	BackendHealth     bool              `yaml:"backend_health"`
 	EventHub          *EventHub         `yaml:"event_hub"`
 }
 

@@ -20,6 +20,8 @@ type graph struct {
 	hosts index
 	// readers holds, by [model.Change.Owner], the other resources that those changes concern.
 	readers index
+	// named holds the resources that have each key, and consulters those that consult each id or key.
+	named, consulters index
 	// releases holds a tool's own record of each release, and installed the release's workloads.
 	releases, installed index
 }
@@ -29,7 +31,7 @@ type index map[string]set[string]
 func newGraph() graph {
 	return graph{
 		dependents: index{}, explainers: index{}, owned: index{}, pools: index{}, hosts: index{}, readers: index{},
-		releases: index{}, installed: index{},
+		releases: index{}, installed: index{}, named: index{}, consulters: index{},
 	}
 }
 
@@ -45,6 +47,8 @@ func (g graph) update(key string, before, after *model.Resource) bool {
 	g.pools.move(key, clusterOf(before), clusterOf(after))
 	g.hosts.move(key, nonEmpty(before.Hosts), nonEmpty(after.Hosts))
 	g.readers.move(key, changeKeys(before), changeKeys(after))
+	g.named.move(key, before.Keys, after.Keys)
+	g.consulters.move(key, before.Consults, after.Consults)
 	was, wasIn := releaseKeys(before)
 	is, isIn := releaseKeys(after)
 	g.releases.move(key, was, is)
@@ -101,7 +105,7 @@ func (e *Engine) upstream(s *subject) []*subject {
 		if s.resource == nil {
 			return nil
 		}
-		return slices.Concat(dependencies(s.resource), e.graph.pools[s.key].sorted(), e.graph.explainers[s.key].sorted(), e.troubledParts(s))
+		return slices.Concat(e.graph.withNamed(dependencies(s.resource)), e.graph.pools[s.key].sorted(), e.graph.explainers[s.key].sorted(), e.troubledParts(s))
 	})
 }
 
@@ -110,7 +114,7 @@ func (e *Engine) downstream(s *subject) []*subject {
 	return e.walk(s, func(s *subject) []string {
 		keys := append(e.graph.dependents[s.key].sorted(), e.explainedOwners(s)...)
 		if s.resource != nil {
-			keys = slices.Concat(keys, clusterOf(s.resource), s.resource.Explains)
+			keys = slices.Concat(keys, clusterOf(s.resource), s.resource.Explains, e.graph.dependents.under(s.resource.Keys))
 		}
 		return keys
 	})

@@ -92,6 +92,7 @@ func (e *Engine) input(s *subject) detectors.Input {
 	in.Changes, in.Noticed = splitNoticed(e.journal.changesOf(s.resource))
 	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]
+	in.Consulted, in.Unread = e.consult(s)
 	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {
 		in.Owner = e.subjects[owners[0].ID].resource
 	}
@@ -154,7 +155,7 @@ func (e *Engine) applyVerdict(t *track, detector string, verdict detectors.Verdi
 	case detectors.Healthy:
 		t.recordHealth(e.now, true)
 	default:
-		t.verdict.Health = detectors.Unknown
+		t.verdict.Health, t.verdict.Expires = detectors.Unknown, verdict.Expires
 	}
 }
 

@@ -171,6 +171,8 @@ func (e *Engine) nextWake(s *subject) time.Time {
 			consider(t.limit())
 			consider(t.verdict.Expires)
 			consider(t.updateAt)
+		case detectors.Unknown:
+			consider(t.verdict.Expires)
 		}
 	}
 	if r := s.rollout(); r != nil && !r.ServesSince.IsZero() {

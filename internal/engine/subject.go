@@ -118,6 +118,8 @@ func (e *Engine) replace(s *subject, r *model.Resource) {
 	if e.graph.update(s.key, old, r) {
 		e.reviewDependents(s)
 	}
+	e.rejudgeConsulters(s.key, old)
+	e.rejudgeConsulters(s.key, r)
 	// A node pool is judged by its cluster's count.
 	for pool := range e.graph.pools[s.key] {
 		e.stale.add(pool)
@@ -165,8 +167,10 @@ func (e *Engine) rejudgeScope(id string) {
 	if sc := e.scopes[id]; sc != nil {
 		for key := range sc.members {
 			e.stale.add(key)
+			e.rejudgeConsulters(key, e.subjects[key].resource)
 		}
 	}
+	e.rejudgeConsulters(id, nil)
 	for pool := range e.graph.pools[id] {
 		e.stale.add(pool)
 	}

@@ -24,6 +24,7 @@ func openAzure(o Options) ([]Source, error) {
 		TenantID: c.TenantID, ClientID: c.ClientID, ClientSecret: string(c.ClientSecret),
 		Cloud: c.Cloud, ARMEndpoint: c.ARMEndpoint, AuthorityHost: c.AuthorityHost, CAFile: c.CAFile,
 		APIVersions:       c.APIVersions,
+		BackendHealth:     c.BackendHealth,
 		PollActivity:      readsLog && c.EventHub == nil,
 		HubNamespace:      hubOptions.Host(),
 		ResourceGraph:     readsLog && (c.ResourceGraph == nil || *c.ResourceGraph),

@@ -56,6 +56,9 @@ type Options struct {
 	// Rules are the user's. Those for ARM types count.
 	Rules []model.Rule
 
+	// BackendHealth asks gateways and balancers for their probes' results, which takes a POST and more than Reader.
+	BackendHealth bool
+
 	// UnsettledInterval is how often something in progress or faulty is read.
 	// The default is 15 s. Less costs requests; more delays alerts. The other
 	// short waits, for a burst of records or a 404 after a create, scale with it.

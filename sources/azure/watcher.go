@@ -30,6 +30,7 @@ type watcher struct {
 	// publisher speaks for the subscription, and gapPublisher for the part of it that cannot be read.
 	publisher, gapPublisher *publish.Publisher
 
+	health   *healthReader
 	listings []*listing
 	roots    map[string]*root
 	// awaited are the roots to read before what was unreadable is called readable again.
@@ -73,6 +74,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal, Rules: s.options.Rules}),
 		roots:        map[string]*root{},
 		awaited:      map[*root]bool{},
+		health:       newHealthReader(),
 		down:         true,
 		graph:        s.graph,
 	}
@@ -86,6 +88,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 }
 
 func (w *watcher) run(ctx context.Context) {
+	defer w.health.running.Wait()
 	for ctx.Err() == nil {
 		asked, hints := w.inbox.take()
 		for _, h := range hints {
@@ -97,8 +100,8 @@ func (w *watcher) run(ctx context.Context) {
 		next := w.retryAt
 		if !w.down {
 			w.readDue(ctx)
+			next = earlier(w.readHealth(ctx), w.nextDue())
 			w.publish(ctx)
-			next = w.nextDue()
 		}
 		select {
 		case <-ctx.Done():

@@ -46,7 +46,9 @@ type Server struct {
 	listings   map[string][]string
 	unlisted   map[string]bool
 	activities []Activity
-	faults     []*Fault
+	// answers holds what each POST for probe results gives, and polls what each place to poll does.
+	answers, polls map[string]json.RawMessage
+	faults         []*Fault
 	// audiences holds what each token that was issued is for.
 	audiences map[string]string
 	requests  []string
@@ -75,6 +77,7 @@ func Start(t testing.TB) *Server {
 	s := &Server{
 		t: t, CAFile: filepath.Join(t.TempDir(), "ca.pem"), pageSize: 2,
 		resources: map[string]json.RawMessage{}, listings: map[string][]string{},
+		answers: map[string]json.RawMessage{}, polls: map[string]json.RawMessage{},
 		unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
 		entries: map[string]entry{}, states: map[string]string{}, counted: map[meter][]time.Time{},
 		exports: map[string][]json.RawMessage{},
@@ -168,7 +171,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	version := r.URL.Query().Get("api-version")
 	switch {
-	case r.Method != http.MethodGet:
+	case r.Method != http.MethodGet && s.answers[path] == nil:
 		s.t.Errorf("armstub: a client that only reads sent %s %s", r.Method, path)
 		writeError(w, path, http.StatusForbidden, "AuthorizationFailed", "The client may only read.")
 	case s.audiences[token] != s.URL:
@@ -180,6 +183,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, path, http.StatusNotFound, "InvalidResourceType", "The type has no api-version "+version+".")
 	case !hasVersion(path, version):
 		writeError(w, path, http.StatusBadRequest, "NoRegisteredProviderFound", "The type has no api-version "+version+".")
+	case s.serveHealth(w, r, path, subscription):
 	case strings.HasSuffix(path, activityPath):
 		s.serveActivity(w, r, subscription)
 	case s.serveSubscription(w, r, path, subscription):

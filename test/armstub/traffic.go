@@ -62,6 +62,7 @@ func (b LoadBalancer) JSON() json.RawMessage {
 	for _, p := range b.Pools {
 		rules = append(rules, each(p.Rules, func(name string) object {
 			return child(b.ID()+"/loadBalancingRules/"+name, "", object{
+				"probe":    reference(b.ID() + "/probes/alive"),
 				"protocol": "Tcp", "frontendIPConfiguration": reference(frontend), "backendAddressPool": reference(b.PoolID(p.Name)),
 			})
 		})...)

@@ -15,6 +15,14 @@ func applicationGatewayKind() *Kind {
 		noun:       "Application Gateway",
 		empty:      func() properties { return &gateway{} },
 		actions:    []string{"start", "stop"},
+		parts: []partList{
+			{noun: "pool", path: "backendAddressPools", key: "name"},
+			{noun: "listener", path: "httpListeners", key: "name"},
+			{noun: "listener", path: "listeners", key: "name"},
+			{noun: "rule", path: "requestRoutingRules", key: "name"},
+			{noun: "rule", path: "routingRules", key: "name"},
+		},
+		health: &Kind{Type: "Microsoft.Network/applicationGateways/" + gatewayHealthPath, inline: true, empty: func() properties { return &gatewayHealth{} }},
 		children: []*Kind{{
 			Type:   "Microsoft.Network/applicationGateways/backendAddressPools",
 			noun:   "gateway pool",
@@ -28,9 +36,7 @@ type gateway struct {
 	provisioned
 	OperationalState string              `json:"operationalState,omitempty"`
 	Pools            []item[gatewayPool] `json:"backendAddressPools,omitempty"`
-	Listeners        []named             `json:"httpListeners,omitempty"`
 	Rules            []item[gatewayRule] `json:"requestRoutingRules,omitempty"`
-	TCPListeners     []named             `json:"listeners,omitempty"`
 	TCPRules         []item[gatewayRule] `json:"routingRules,omitempty"`
 	PathMaps         []item[pathMap]     `json:"urlPathMaps,omitempty"`
 }
@@ -63,24 +69,13 @@ func (g *gateway) stopped() string {
 	return ""
 }
 
-func (g *gateway) parts() []model.Part {
-	return sortedParts(partsNamed("pool", g.Pools), partsNamed("listener", g.Listeners), partsNamed("rule", g.Rules),
-		partsNamed("listener", g.TCPListeners), partsNamed("rule", g.TCPRules))
-}
-
 func (g *gateway) asked(id ID, parts askedParts) {
-	parts.add(id, g.parts())
 	for _, pool := range g.Pools {
 		// The ingress controller's pools hold pods, which may be gone again before any read.
-		ofPods := strings.HasPrefix(pool.Name, "pool-") && strings.Contains(pool.Name, "-bp-")
-		if pool.Name != "" && !ofPods {
+		if pool.Name != "" && !ingressPoolName.MatchString(pool.Name) {
 			parts.add(id.child("backendAddressPools", pool.Name), pool.Properties.parts())
 		}
 	}
-}
-
-func (g *gateway) describe(_ *node, r *model.Resource) {
-	r.Parts = &model.Parts{Items: g.parts(), Settling: g.busy(), Restore: redeployAdvice}
 }
 
 // routesTo lists what sends traffic to a pool. A path map's default gets only
@@ -136,6 +131,8 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 	r.Pool = &model.Pool{Routes: slices.Concat(routes, fallbacks), Members: members, Usable: members, Refill: update.With("ADDRESS").String()}
 	n.claimMachineChanges(r)
 	switch {
+	case len(routes) == 1 && len(g.Pools) == 1 && strings.HasSuffix(n.key, "defaultaddresspool"):
+		r.Pool.Demand = model.OnceFilled // This is all that the ingress controller writes while it has no Ingress.
 	case len(routes) > 0:
 		r.Pool.Demand = model.Needed
 	case len(fallbacks) > 0:
@@ -149,4 +146,7 @@ func (p *gatewayPool) describe(n *node, r *model.Resource) {
 		}
 		return update.With(servers...).String()
 	}}
+	judgeGatewayProbes(n, r)
+	fillFromScaleSets(n, r)
+	fillFromService(n, r)
 }

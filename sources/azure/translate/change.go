@@ -16,6 +16,8 @@ type Activity struct {
 	Change model.Change
 	// request holds the fields of the request body that Change.Asked was read from.
 	request properties
+	// listed are the declared parts that it has.
+	listed []model.Part
 }
 
 // Activity reads a record. It reports false for one that changes nothing.
@@ -44,11 +46,11 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 		a.Change.Owner = machineOwner(id)
 	}
 	a.markSwap()
-	if kind.partKind != "" {
-		a.Change.Whole, a.Change.Part = id.parent().Key(), model.Part{Kind: kind.partKind, Name: strings.ToLower(id.name())}
-	}
-	if verb == model.Write {
-		a.readRequest(kind, record.RequestBody)
+	request := readEntry(record.RequestBody)
+	holder, listed := a.notePart(c, kind, request)
+	_ = json.Unmarshal(request.at("watcherdParts"), &listed) // Only a recording has it.
+	if a.Change.Verb == model.Write {
+		a.readRequest(kind, record.RequestBody, holder, listed)
 	}
 	return a, true
 }
@@ -90,18 +92,16 @@ func (k *Kind) verb(operation string) (model.Verb, bool) {
 
 // readRequest reads the parts that a write asked for. It ignores a body that does
 // not decode, since Azure does not promise one and cuts long ones short.
-func (a *Activity) readRequest(kind *Kind, data []byte) {
-	if _, asks := kind.empty().(asker); !asks || len(data) == 0 {
-		return
-	}
-	request, err := kind.decodeProperties(data)
-	if err != nil {
-		return
-	}
+func (a *Activity) readRequest(kind *Kind, data []byte, holder ID, listed []model.Part) {
 	parts := askedParts{}
-	request.(asker).asked(a.ID, parts)
-	if len(parts) > 0 {
-		a.Change.Asked, a.request = parts, request
+	if _, asks := kind.empty().(asker); asks && len(data) > 0 {
+		if request, err := kind.decodeProperties(data); err == nil {
+			request.(asker).asked(a.ID, parts)
+			a.request = request
+		}
+	}
+	if parts.add(holder, listed); len(parts) > 0 {
+		a.Change.Asked, a.listed = parts, listed
 	}
 }
 
@@ -112,8 +112,8 @@ func (a Activity) Redacted() json.RawMessage {
 		Value string `json:"value"`
 	}
 	details := map[string]string{}
-	if a.request != nil {
-		request, _ := json.Marshal(map[string]properties{"properties": a.request})
+	if a.Change.Asked != nil {
+		request, _ := json.Marshal(body{envelope{Parts: a.listed}, a.request})
 		details["requestbody"] = string(request)
 	}
 	if a.Change.Error != nil {

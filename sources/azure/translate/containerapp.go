@@ -20,6 +20,7 @@ func containerAppKind() *Kind {
 		quick:      true,
 		empty:      func() properties { return &containerApp{} },
 		actions:    []string{"start", "stop"},
+		parts:      []partList{{noun: "custom domain", path: "configuration.ingress.customDomains", key: "name"}},
 		children: []*Kind{{
 			Type:         "Microsoft.App/containerApps/revisions",
 			empty:        func() properties { return &revision{} },
@@ -415,11 +416,12 @@ func (t appTemplate) label() string {
 }
 
 func (a *containerApp) parts(n *node) *model.Parts {
-	parts := &model.Parts{Items: a.Template.releasedImages(), Settling: a.busy()}
+	images := a.Template.releasedImages()
+	parts := &model.Parts{Items: sortedParts(images, n.body.Parts), Settling: a.busy()}
 	update := []string{"-n", n.ID.name()}
 	for _, c := range a.Template.Containers {
 		// A stock image beside a released one is a sidecar, unless it is a sample.
-		if sampleImage(c.Image) || stockImage(c.Image) && len(parts.Items) == 0 {
+		if sampleImage(c.Image) || stockImage(c.Image) && len(images) == 0 {
 			parts.Placeholder = c.Image
 			update = append(update, "--container-name", c.Name)
 			break
@@ -427,6 +429,9 @@ func (a *containerApp) parts(n *node) *model.Parts {
 	}
 	command := n.azCommand("containerapp update", update...)
 	parts.Restore = func(missing []model.Part) string {
+		if slices.ContainsFunc(missing, func(part model.Part) bool { return !part.Replaceable }) {
+			return redeployAdvice(missing)
+		}
 		if len(missing) != 1 {
 			return "Run the release again."
 		}

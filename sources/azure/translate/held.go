@@ -32,7 +32,7 @@ func (t *Translator) Below(root ID) []ID {
 	embedded := n.embedded()
 	var ids []ID
 	for _, other := range n.tree.nodes {
-		if other != n && !other.kind.sampled && !holds(embedded, other.ID) {
+		if other != n && !other.kind.sampled && !other.kind.inline && !holds(embedded, other.ID) {
 			ids = append(ids, other.ID)
 		}
 	}

@@ -28,6 +28,11 @@ func Kinds() []*Kind {
 		frontDoorKind(),
 		privateEndpointKind(),
 		privateDNSZoneKind(),
+		forwardingRulesetKind(),
+		virtualNetworkKind(),
+		routeTableKind(),
+		securityGroupKind(),
+		vaultKind(),
 		deploymentKind(),
 	}
 }
@@ -49,8 +54,10 @@ type Kind struct {
 	partOfParent bool
 	// selfSufficient types can be judged while the children of their top-level resource cannot be read.
 	selfSufficient bool
-	// partKind is what the parent's parts call this type, if it is written by itself too.
-	partKind string
+	// parts are what a PUT can erase.
+	parts []partList
+	// health is the type of the answer to a request for its probes' results.
+	health *Kind
 	// actions are the last words of the POST operations that change something.
 	// The others, such as listSecrets, must not be blamed for a fault.
 	actions []string
@@ -232,7 +239,11 @@ func NewCatalog(userRules ...model.Rule) Catalog {
 func (c Catalog) add(kind *Kind, apiVersion string) {
 	kind.APIVersion = cmp.Or(kind.APIVersion, apiVersion)
 	c.byType[strings.ToLower(kind.Type)] = kind
-	for _, child := range kind.children {
+	if kind.health != nil {
+		c.add(kind.health, kind.APIVersion)
+	}
+	// A child that is declared replaces the one that a list of parts implies.
+	for _, child := range append(kind.partKinds(), kind.children...) {
 		c.add(child, kind.APIVersion)
 	}
 }

@@ -15,13 +15,19 @@ func loadBalancerKind() *Kind {
 		noun:       "load balancer",
 		quick:      true,
 		empty:      func() properties { return &loadBalancer{} },
+		parts: []partList{
+			{noun: "frontend", path: "frontendIPConfigurations", key: "name"},
+			{noun: "pool", path: "backendAddressPools", key: "name"},
+			{noun: "rule", path: "loadBalancingRules", key: "name"},
+			{noun: "outbound rule", path: "outboundRules", key: "name"},
+		},
+		health: &Kind{Type: "Microsoft.Network/loadBalancers/loadBalancingRules/" + ruleHealthPath, inline: true, empty: func() properties { return &ruleHealth{} }},
 		children: []*Kind{{
-			Type:     "Microsoft.Network/loadBalancers/backendAddressPools",
-			noun:     "backend pool",
-			quick:    true,
-			empty:    func() properties { return &backendPool{} },
-			inline:   true,
-			partKind: "pool",
+			Type:   "Microsoft.Network/loadBalancers/backendAddressPools",
+			noun:   "backend pool",
+			quick:  true,
+			empty:  func() properties { return &backendPool{} },
+			inline: true,
 		}},
 	}
 }
@@ -42,6 +48,7 @@ type frontend struct {
 type balancerRule struct {
 	Pool  reference   `json:"backendAddressPool,omitzero"`
 	Pools []reference `json:"backendAddressPools,omitempty"`
+	Probe reference   `json:"probe,omitzero"`
 }
 
 type backendPool struct {
@@ -65,20 +72,10 @@ type backendAddress struct {
 
 func (b *loadBalancer) embedded(id ID) []*Object { return embed(id, "backendAddressPools", b.Pools) }
 
-func (b *loadBalancer) parts() []model.Part {
-	return sortedParts(partsNamed("frontend", b.Frontends), partsNamed("pool", b.Pools),
-		partsNamed("rule", b.Rules), partsNamed("outbound rule", b.OutboundRules))
-}
-
 func (b *loadBalancer) asked(id ID, parts askedParts) {
-	parts.add(id, b.parts())
 	for _, pool := range b.embedded(id) {
 		pool.body.Properties.(asker).asked(pool.ID, parts)
 	}
-}
-
-func (b *loadBalancer) describe(_ *node, r *model.Resource) {
-	r.Parts = &model.Parts{Items: b.parts(), Settling: b.busy(), Restore: redeployAdvice}
 }
 
 // parts leaves out network interfaces: they join and leave by their own
@@ -149,8 +146,9 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	routes := slices.Concat(ruleNames("rule", name, p.Rules, balancer.Rules),
 		ruleNames("outbound rule", name, p.OutboundRules, balancer.OutboundRules))
 	nat := ruleNames("NAT rule", name, p.NATRules, balancer.NATRules)
-	fill := newPoolCommands(n, cmp.Or(p.network(), balancer.network()))
-	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.add(model.Part{Kind: "address", Name: "IP_ADDRESS"}).String()}
+	fill := newPoolCommands(n, cmp.Or(p.network(), balancer.network()), p.Network.ID != "")
+	global := n.parent() != nil && is(n.parent().body.SKU.Tier, "Global")
+	r.Pool = &model.Pool{Routes: slices.Concat(routes, nat), Refill: fill.refill(global)}
 	r.Pool.Members, r.Pool.Usable = p.count()
 	n.claimMachineChanges(r)
 	switch {
@@ -173,9 +171,11 @@ func (p *backendPool) describe(n *node, r *model.Resource) {
 	if r.Pool.Members == 0 {
 		r.Parts.Restore = fill.setAll
 	}
-	if parent := n.parent(); parent == nil || !is(parent.body.SKU.Tier, "Global") {
+	if !global {
 		r.Parts.IgnoredByParent = "a write of the whole load balancer ignores the addresses in its pools, so they must be written to the pool itself"
 	}
+	judgeRuleProbes(n, r)
+	fillFromScaleSets(n, r)
 	for _, cluster := range ofType[*managedCluster](n.inheritsFrom()) {
 		fillFromCluster(name, r, cluster)
 	}

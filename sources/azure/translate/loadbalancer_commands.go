@@ -14,9 +14,11 @@ type poolCommands struct {
 	addRegional, addGlobal, update model.Fix
 	// group is the key of the balancer's resource group, and network the one that its pools use, if known.
 	group, network string
+	// ownNetwork is set if the pool names its network itself. Azure then refuses one on an address.
+	ownNetwork bool
 }
 
-func newPoolCommands(n *node, network string) poolCommands {
+func newPoolCommands(n *node, network string, ownNetwork bool) poolCommands {
 	balancer, pool := n.ID.parent().name(), n.ID.name()
 	return poolCommands{
 		addRegional: n.azCommand("network lb address-pool address add", "--lb-name", balancer, "--pool-name", pool),
@@ -24,6 +26,7 @@ func newPoolCommands(n *node, network string) poolCommands {
 		update:      n.azCommand("network lb address-pool update", "--lb-name", balancer, "-n", pool),
 		group:       n.ID.groupKey(n.ID.group()),
 		network:     network,
+		ownNetwork:  ownNetwork,
 	}
 }
 
@@ -36,6 +39,21 @@ func (f poolCommands) networkOf(address model.Part) string {
 	return network
 }
 
+func (f poolCommands) withNetwork(command model.Fix, address model.Part) model.Fix {
+	if f.ownNetwork {
+		return command
+	}
+	return command.With("--vnet", f.networkOf(address))
+}
+
+// refill adds a member that the reader must name.
+func (f poolCommands) refill(global bool) string {
+	if global {
+		return f.addGlobal.With("-n", "NAME", "--frontend-ip-address", "REGIONAL_FRONTEND_ID").String()
+	}
+	return f.add(model.Part{Kind: "address", Name: "IP_ADDRESS"}).String()
+}
+
 func addressName(address model.Part) string {
 	return strings.NewReplacer(".", "-", ":", "-").Replace("ip-" + address.Name)
 }
@@ -44,7 +62,7 @@ func (f poolCommands) add(part model.Part) model.Fix {
 	if member, ok := ParseID(part.Name); ok {
 		return f.addGlobal.With("-n", member.Root().name(), "--frontend-ip-address", part.Name)
 	}
-	return f.addRegional.With("-n", addressName(part), "--ip-address", part.Name, "--vnet", f.networkOf(part))
+	return f.withNetwork(f.addRegional.With("-n", addressName(part), "--ip-address", part.Name), part)
 }
 
 func (f poolCommands) addEach(parts []model.Part) string {
@@ -68,5 +86,5 @@ func (f poolCommands) setAll(parts []model.Part) string {
 		}
 		entries = append(entries, "{name:"+addressName(part)+",ip-address:"+part.Name+"}")
 	}
-	return f.update.With("--vnet", f.networkOf(parts[0]), "--backend-addresses", "["+strings.Join(entries, ",")+"]").String()
+	return f.withNetwork(f.update, parts[0]).With("--backend-addresses", "["+strings.Join(entries, ",")+"]").String()
 }

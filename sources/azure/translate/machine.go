@@ -6,6 +6,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/activitylog"
+	"github.com/watcherd/watcherd/util/english"
 )
 
 // Network interfaces and scale sets join and leave pools by their own writes.
@@ -48,8 +49,15 @@ func (n *node) noteMachines() {
 }
 
 // claimMachineChanges attributes to an empty pool the changes of its last members.
+// They are also its fix, since an address in their place would keep them from rejoining.
 func (n *node) claimMachineChanges(r *model.Resource) {
-	if r.Pool.Members == 0 {
-		r.Aliases = slices.Concat(r.Aliases, n.lastMachines)
+	if r.Pool.Members > 0 || len(n.lastMachines) == 0 {
+		return
 	}
+	r.Aliases = slices.Concat(r.Aliases, n.lastMachines)
+	var names []string
+	for _, owner := range n.lastMachines {
+		names = append(names, lastSegment(owner))
+	}
+	r.Pool.Refill = "Name the pool again in the network settings of " + quote(english.List(names, 4)) + ", or of what replaces them."
 }

@@ -32,6 +32,13 @@ type managedCluster struct {
 	NodeGroup string            `json:"nodeResourceGroup,omitempty"`
 	Pools     []item[agentPool] `json:"agentPoolProfiles,omitempty"`
 	Status    operationStatus   `json:"status,omitzero"`
+	Addons    struct {
+		Ingress struct {
+			Config struct {
+				Gateway string `json:"effectiveApplicationGatewayId,omitempty"`
+			} `json:"config,omitzero"`
+		} `json:"ingressApplicationGateway,omitzero"`
+	} `json:"addonProfiles,omitzero"`
 }
 
 type powerState struct {
@@ -58,12 +65,16 @@ type agentPool struct {
 
 func (c *managedCluster) embedded(id ID) []*Object { return embed(id, "agentPools", c.Pools) }
 
-// topics lets the machines and balancers in the cluster's node resource group inherit from the cluster.
-func (c *managedCluster) topics(id ID) []string {
-	if c.NodeGroup == "" {
-		return nil
+// topics lets the machines and balancers in the cluster's node resource group inherit from the cluster,
+// and its ingress controller's gateway find it.
+func (c *managedCluster) topics(id ID) (topics []string) {
+	if c.NodeGroup != "" {
+		topics = append(topics, id.groupKey(c.NodeGroup))
 	}
-	return []string{id.groupKey(c.NodeGroup)}
+	if gateway := c.Addons.Ingress.Config.Gateway; gateway != "" {
+		topics = append(topics, fillerTopic(gateway))
+	}
+	return topics
 }
 
 func (c *managedCluster) reason() model.Cause { return c.Status.Error }

@@ -143,6 +143,7 @@ func (n *node) judged() bool {
 
 func (n *node) describe() model.Resource {
 	r := n.resource()
+	r.Parts = n.declaredParts()
 	if d, ok := n.body.Properties.(describer); ok {
 		d.describe(n, &r)
 	} else {

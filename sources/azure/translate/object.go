@@ -55,6 +55,8 @@ type envelope struct {
 		LastModifiedAt string `json:"lastModifiedAt,omitempty"`
 		LastModifiedBy string `json:"lastModifiedBy,omitempty"`
 	} `json:"systemData,omitzero"`
+	// Parts is watcherd's own field. It is all that is kept of the lists that the type declares.
+	Parts []model.Part `json:"watcherdParts,omitempty"`
 	// Ruled is watcherd's own field. It carries into a recording what a rule read of the body.
 	Ruled json.RawMessage `json:"watcherdRuled,omitempty"`
 	Notes
@@ -88,6 +90,9 @@ func (c Catalog) DecodeAs(id ID, data []byte) (*Object, error) {
 	if o.body.Properties, err = o.kind.decodeProperties(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
+	if o.body.Parts == nil && len(o.kind.parts) > 0 {
+		o.body.Parts = readParts(o.kind.parts, readEntry(data), "")
+	}
 	if o.kind.single {
 		o.body.ID = id.String()
 	}
@@ -109,7 +114,7 @@ func (c Catalog) identify(data []byte) (ID, *Kind, error) {
 	if !strings.HasPrefix(head.ID, "/") {
 		return ID{}, nil, errors.New(`not an Azure resource: its "id" is missing or is no ARM id`)
 	}
-	id, ok := ParseID(head.ID)
+	id, ok := ParseID(withHealthName(head.ID))
 	if !ok {
 		return ID{}, nil, nil
 	}
@@ -164,9 +169,6 @@ type item[P any] struct {
 	Name       string `json:"name"`
 	Properties P      `json:"properties,omitzero"`
 }
-
-// named is an entry of which only the name matters.
-type named = item[struct{}]
 
 func (i *item[P]) UnmarshalJSON(data []byte) error {
 	name, raw, err := unwrap(data)

@@ -13,27 +13,15 @@ type askedParts map[string][]model.Part
 
 func (a askedParts) add(id ID, parts []model.Part) {
 	if len(parts) > 0 {
-		a[id.Key()] = parts
+		a[id.Key()] = sortedParts(a[id.Key()], parts)
 	}
-}
-
-// partsNamed makes a part of each entry in a list. Names are in lower case,
-// since a request and the answer to it may differ in that.
-func partsNamed[P any](kind string, items []item[P]) []model.Part {
-	var parts []model.Part
-	for _, entry := range items {
-		if entry.Name != "" {
-			parts = append(parts, model.Part{Kind: kind, Name: strings.ToLower(entry.Name)})
-		}
-	}
-	return parts
 }
 
 // sortedParts joins lists of parts in a steady order, each once.
 func sortedParts(lists ...[]model.Part) []model.Part {
 	parts := slices.Concat(lists...)
 	slices.SortFunc(parts, func(a, b model.Part) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Of, b.Of), cmp.Compare(a.Name, b.Name))
 	})
 	return slices.CompactFunc(parts, func(a, b model.Part) bool { return a.Bare() == b.Bare() })
 }
@@ -45,5 +33,5 @@ func sortedSet(values []string) []string {
 
 // redeployAdvice is the fix for parts whose settings went with them.
 func redeployAdvice([]model.Part) string {
-	return "Run the deployment that made them again, then declare them in the other writer's template or make it ignore them."
+	return "Run the deployment that made them again, then declare them in the template that erased them, or make it ignore them."
 }

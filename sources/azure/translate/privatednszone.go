@@ -17,14 +17,23 @@ func privateDNSZoneKind() *Kind {
 			noun:  "private DNS link",
 			quick: true,
 			empty: func() properties { return &networkLink{} },
+		}, {
+			Type:         addressRecordType,
+			empty:        func() properties { return &addressRecord{} },
+			partOfParent: true,
+			wanted: func(zone *Object) bool {
+				records := zone.body.Properties.(*privateDNSZone).Records
+				return forEndpoints(zone.ID) && records <= mostRecords
+			},
 		}},
 	}
 }
 
 type privateDNSZone struct {
 	provisioned
-	// Links is kept so that a sweep notices a new link.
-	Links int `json:"numberOfVirtualNetworkLinks,omitempty"`
+	// The counts also let a sweep notice a new link or record.
+	Records int `json:"numberOfRecordSets,omitempty"`
+	Links   int `json:"numberOfVirtualNetworkLinks,omitempty"`
 }
 
 type networkLink struct {

@@ -44,6 +44,7 @@ type scaleSet struct {
 				Version string `json:"version,omitempty"`
 			} `json:"imageReference,omitzero"`
 		} `json:"storageProfile,omitzero"`
+		Network scaleSetNetwork `json:"networkProfile,omitzero"`
 	} `json:"virtualMachineProfile,omitzero"`
 }
 

@@ -13,6 +13,7 @@ func trafficManagerKind() *Kind {
 		APIVersion: "2022-04-01",
 		noun:       "Traffic Manager profile",
 		empty:      func() properties { return &trafficProfile{} },
+		parts:      []partList{{noun: "endpoint", path: "endpoints", key: "name"}},
 	}
 	for _, collection := range []string{"azureEndpoints", "externalEndpoints", "nestedEndpoints"} {
 		profile.children = append(profile.children, &Kind{
@@ -28,6 +29,7 @@ func trafficManagerKind() *Kind {
 type trafficProfile struct {
 	provisioned
 	Status string `json:"profileStatus,omitempty"`
+	Method string `json:"trafficRoutingMethod,omitempty"`
 	DNS    struct {
 		Name string `json:"fqdn,omitempty"`
 	} `json:"dnsConfig,omitzero"`
@@ -48,25 +50,25 @@ func (p *trafficProfile) stopped() string {
 	return ""
 }
 
-func (p *trafficProfile) parts() []model.Part {
-	return sortedParts(partsNamed("endpoint", p.Endpoints))
-}
-
-func (p *trafficProfile) asked(id ID, parts askedParts) { parts.add(id, p.parts()) }
-
 func (*trafficEndpoint) asked(id ID, parts askedParts) {
-	parts.add(id.parent(), partsNamed("endpoint", []named{{Name: id.name()}}))
+	parts.add(id.parent(), []model.Part{{Kind: "endpoint", Name: strings.ToLower(id.name())}})
 }
 
 func (p *trafficProfile) describe(n *node, r *model.Resource) {
 	r.Inspect = n.az("network traffic-manager endpoint list", "--profile-name", n.ID.name(), "-o", "table")
 	create := n.az("network traffic-manager endpoint create", "--profile-name", n.ID.name(), "--type", "externalEndpoints")
-	r.Parts = &model.Parts{Items: p.parts(), Restore: redeployAdvice}
+	create += " -n NAME --target HOST"
+	switch {
+	case is(p.Method, "Performance"):
+		create += " --endpoint-location REGION"
+	case is(p.Method, "Geographic"):
+		create += " --geo-mapping WORLD"
+	}
 	r.Pool = &model.Pool{
 		Demand:  model.Needed,
 		Routes:  []string{"DNS name " + cmp.Or(p.DNS.Name, n.ID.name())},
 		Members: len(p.Endpoints),
-		Refill:  create + " -n NAME --target HOST",
+		Refill:  create,
 	}
 	var states []string
 	code := "EndpointsDisabled"

@@ -1,7 +1,9 @@
 package translate_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -31,11 +33,33 @@ func find(t *testing.T, o model.Observation, id string) model.Resource {
 	t.Helper()
 	for _, r := range o.Resources {
 		if r.ID == strings.ToLower(id) {
+			keep(t, r)
 			return r
 		}
 	}
 	t.Fatalf("%s is not among the %d resources", id, len(o.Resources))
 	return model.Resource{}
+}
+
+// keep adds a resource's commands to the file that scripts/check-az asks for.
+func keep(t *testing.T, r model.Resource) {
+	path := os.Getenv("RESOURCES_FILE")
+	if path == "" {
+		return
+	}
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	var restore string
+	if r.Parts != nil && r.Parts.Restore != nil {
+		restore = r.Parts.Restore(r.Parts.Items)
+	}
+	r.Parts = nil
+	if err := json.NewEncoder(file).Encode([]any{r, restore}); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func describe(t *testing.T, id string, bodies ...armstub.Resource) model.Resource {

@@ -18,19 +18,22 @@ type endpointSlice struct {
 	ports []string
 	// members leaves out the endpoints that are terminating.
 	members, ready int
+	serving        packedAddresses
 }
 
 func endpointSliceKind() *Kind {
 	return &Kind{
 		Name: kindEndpointSlice, APIVersion: "discovery.k8s.io/v1", Resource: "endpointslices", Protobuf: discoveryv1.AddToScheme,
 		Essential: true, machineMade: true,
-		fields: []string{"addressType", "ports.name", "endpoints.conditions.ready", "endpoints.conditions.terminating"},
+		fields: []string{"addressType", "ports.name", "endpoints.addresses",
+			"endpoints.conditions.ready", "endpoints.conditions.serving", "endpoints.conditions.terminating"},
 		reader: readerOf[discoveryv1.EndpointSlice]{record: readEndpointSlice},
 	}
 }
 
 func readEndpointSlice(s *discoveryv1.EndpointSlice) record {
 	r := &endpointSlice{service: s.Labels[discoveryv1.LabelServiceName], addressType: shared(string(s.AddressType))}
+	r.serving = servingAddresses(s.Endpoints)
 	for _, port := range s.Ports {
 		r.ports = append(r.ports, ptr.Deref(port.Name, ""))
 	}

@@ -127,6 +127,7 @@ func judgeService(v *view, at ref) *model.Resource {
 	} else {
 		s.checkRoutedPorts(v, at, r)
 	}
+	s.offerAddresses(v, at, r)
 	if v.partial() && r.Pool.Usable == 0 && r.Pool.Demand != model.Unused {
 		s.doubtEmpty(v, at, r)
 	}
