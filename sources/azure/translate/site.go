@@ -39,8 +39,10 @@ func siteChildren(parent string) []*Kind {
 		keep:   1,
 		// Azure's listing of these is empty, so each is asked for by its deployment's name.
 		children: []*Kind{{
-			Type:   parent + "/deploymentStatus",
-			empty:  func() properties { return &deploymentStatus{} },
+			Type:  parent + "/deploymentStatus",
+			empty: func() properties { return &deploymentStatus{} },
+			// No action of its own is known, and a role that names an unknown one is refused.
+			action: parent + "/deployments/read",
 			single: true,
 			beside: true,
 			keep:   1,
