@@ -29,13 +29,17 @@ type Query struct {
 	Severity Severity
 	// Resource is a prefix of the resource's id. Case is ignored, as in Actor and Text.
 	Resource string
-	Actor    string
+	// Namespace is a Kubernetes namespace, in any cluster.
+	Namespace string
+	Actor     string
 	// Since keeps the findings that began at or after it.
 	Since time.Time
 	// Text keeps the findings whose [Finding.SearchText] has each of its words, whole or as part of a longer one.
 	Text string
 	// Installation is the name of one that shares the database.
 	Installation string
+	// ByResolution keeps only resolved findings, and puts the last to resolve first.
+	ByResolution bool
 	// Limit is DefaultLimit if left out, and at most MaxLimit.
 	Limit int
 	// Cursor is the NextCursor of the page before.

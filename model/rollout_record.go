@@ -58,12 +58,12 @@ func (r RolloutRecord) Sentence() string {
 
 // RolloutQuery selects rollouts. Its fields mean what those of a [Query] do.
 type RolloutQuery struct {
-	Resource, Actor string
-	Outcome         Outcome
-	Since           time.Time
-	Installation    string
-	Limit           int
-	Cursor          string
+	Resource, Namespace, Actor string
+	Outcome                    Outcome
+	Since                      time.Time
+	Installation               string
+	Limit                      int
+	Cursor                     string
 }
 
 // RolloutPage is part of the answer to a [RolloutQuery], newest first.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -41,10 +42,10 @@ func (s Silence) Validate() error {
 	switch {
 	case len(s.Matchers.Words()) == 0:
 		return errors.New("a silence needs a matcher; resource=* matches everything")
-	case strings.TrimSpace(s.Author) == "" || len(s.Author) > longestAuthor:
-		return fmt.Errorf("a silence needs an author, of at most %d bytes", longestAuthor)
-	case strings.TrimSpace(s.Reason) == "" || len(s.Reason) > longestReason:
-		return fmt.Errorf("a silence needs a reason, of at most %d bytes", longestReason)
+	case strings.TrimSpace(s.Author) == "" || utf8.RuneCountInString(s.Author) > longestAuthor:
+		return fmt.Errorf("a silence needs an author, of at most %d characters", longestAuthor)
+	case strings.TrimSpace(s.Reason) == "" || utf8.RuneCountInString(s.Reason) > longestReason:
+		return fmt.Errorf("a silence needs a reason, of at most %d characters", longestReason)
 	case !s.Expires.After(s.Starts):
 		return errors.New("a silence must expire after it starts")
 	case s.Expires.Sub(s.Starts) > LongestSilence:

@@ -11,6 +11,10 @@ import (
 // it changes, so following the cursors skips and repeats none. A cursor that
 // no page gave is [model.ErrBadCursor], and an unknown installation [model.ErrInvalid].
 func (s *Store) Findings(ctx context.Context, q model.Query) (page model.Page, err error) {
+	if q.Namespace != "" {
+		// This lets the index of text find a rare one.
+		q.Text += " /" + q.Namespace + "/"
+	}
 	page.Items, page.NextCursor, err = readPage[model.Finding](ctx, s, findingsTable, q)
 	return page, err
 }

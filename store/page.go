@@ -43,7 +43,9 @@ func readPage[T any](ctx context.Context, s *Store, table string, q model.Query)
 			found = append(found, more...)
 			slices.SortFunc(found, func(a, b pageRow) int { return cmp.Or(cmp.Compare(b.since, a.since), cmp.Compare(b.id, a.id)) })
 			if len(found) > limit {
-				found, q.Since = found[:limit+1], time.UnixMicro(found[limit].since)
+				if found = found[:limit+1]; !q.ByResolution {
+					q.Since = time.UnixMicro(found[limit].since)
+				}
 			}
 		}
 		return nil

@@ -48,6 +48,8 @@ func leadingColumn(t *txn, table string, q model.Query) (string, error) {
 		return "words", err
 	case q.Actor != "":
 		return "actor", nil
+	case q.ByResolution:
+		// The other indexes are in order of beginning, and hold too many to sort.
 	case q.Detector != "":
 		return "detector", nil
 	case q.Severity != "":
@@ -73,15 +75,20 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args argument
 		return name + noChange
 	}
 	const text, number = " || ''", " + 0"
-	since := "since"
-	if leading == "resource" || leading == "words" {
-		since += number
+	since, order := "since", "since"
+	if q.ByResolution {
+		since, order = since+number, "resolved_at"
 	}
-
+	if leading == "resource" || leading == "words" || leading != "" && q.ByResolution {
+		since, order = "since"+number, order+number
+	}
 	from, where := table, "installation = $1"
 	if leading == "words" && !t.shared {
 		from += " NOT INDEXED"
 		where += " AND rowid IN (SELECT rowid FROM findings_text WHERE findings_text MATCH " + bind(trigrams(q.Text)) + ")"
+	}
+	if q.ByResolution {
+		where += " AND " + order + " IS NOT NULL"
 	}
 	if len(q.States) > 0 {
 		var states []string
@@ -103,6 +110,10 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args argument
 		first, beyond := resourceRange(q)
 		where += " AND " + column("resource", text) + " >= " + bind(first) + " AND " + column("resource", text) + " < " + bind(beyond)
 	}
+	if q.Namespace != "" {
+		// An id ends in the namespace, the kind and the name.
+		where += " AND " + column("resource", text) + " LIKE " + bind("k8s://%/"+escapeLike(fold(q.Namespace))+"/%/%") + ` ESCAPE '\'`
+	}
 	if !q.Since.IsZero() {
 		where += " AND " + since + " >= " + bind(q.Since.UnixMicro())
 	}
@@ -114,10 +125,10 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args argument
 		if err != nil {
 			return "", nil, err
 		}
-		where += " AND (" + since + ", id) < (" + bind(last) + ", " + bind(id) + ")"
+		where += " AND (" + order + ", id) < (" + bind(last) + ", " + bind(id) + ")"
 	}
 	// Bodies are read last, so that finding the page may take an index alone.
-	query = `SELECT since, id, (SELECT body FROM ` + table + ` WHERE installation = $1 AND id = page.id) FROM (
-		SELECT since, id FROM ` + from + ` WHERE ` + where + ` ORDER BY ` + since + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
+	query = `SELECT place, id, (SELECT body FROM ` + table + ` WHERE installation = $1 AND id = page.id) FROM (
+		SELECT ` + order + ` AS place, id FROM ` + from + ` WHERE ` + where + ` ORDER BY ` + order + ` DESC, id DESC LIMIT ` + bind(pageSize(q.Limit)+1) + `) page`
 	return query, args, nil
 }

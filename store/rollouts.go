@@ -12,7 +12,9 @@ import (
 
 // Rollouts returns one page, newest first. Its cursors and errors are as those of [Store.Findings].
 func (s *Store) Rollouts(ctx context.Context, q model.RolloutQuery) (page model.RolloutPage, err error) {
-	query := model.Query{Resource: q.Resource, Actor: q.Actor, Since: q.Since, Installation: q.Installation, Limit: q.Limit, Cursor: q.Cursor}
+	query := model.Query{
+		Resource: q.Resource, Namespace: q.Namespace, Actor: q.Actor, Since: q.Since, Installation: q.Installation, Limit: q.Limit, Cursor: q.Cursor,
+	}
 	if q.Outcome != "" {
 		query.States = []model.State{model.State(q.Outcome)}
 	}

@@ -16,11 +16,15 @@ const (
 	sampled, commonFrom = 1000, 20
 )
 
+func escapeLike(text string) string {
+	return strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(model.Clip(text, maxSearchText))
+}
+
 // hasWords is the condition for rows whose column has each word of the text.
 func hasWords(text, column string, bind func(any) string) string {
-	condition, escape := "TRUE", strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+	condition := "TRUE"
 	for _, word := range model.SearchWords(fold(text)) {
-		condition += " AND " + column + " LIKE " + bind("%"+escape.Replace(model.Clip(word, maxSearchText))+"%") + ` ESCAPE '\'`
+		condition += " AND " + column + " LIKE " + bind("%"+escapeLike(word)+"%") + ` ESCAPE '\'`
 	}
 	return condition
 }

@@ -54,6 +54,7 @@ func listFindingsCommand(c *common, server *serverFlags) *cobra.Command {
 	flags.StringVar((*string)(&l.query.Severity), "severity", "", "critical, warning or info")
 	flags.StringVar(&l.query.Detector, "detector", "", "a detector's `name`")
 	flags.StringVar(&l.query.Resource, "resource", "", "a `prefix` of the resource's id")
+	flags.StringVarP(&l.query.Namespace, "namespace", "n", "", "a Kubernetes `namespace`, in any cluster")
 	flags.StringVar(&l.query.Actor, "actor", "", "the `name` of whoever made the change")
 	flags.StringVar(&l.query.Installation, "installation", "", "the `name` of one of the installations that share the database")
 	flags.StringVarP(&l.query.Text, "search", "q", "", "`words` in the summary, cause, fix, resource, detector, id or change")

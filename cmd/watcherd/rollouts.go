@@ -19,7 +19,7 @@ func rolloutsCommand(c *common) *cobra.Command {
 		Short: "List what was deployed, by whom, and whether it worked",
 		Long: `Lists a running daemon's record of each version that was asked for, newest first.
 The exit status is 3 if the daemon does not answer.`,
-		Example: `  watcherd rollouts --resource k8s://prod/shop/ --since 1d
+		Example: `  watcherd rollouts -n shop --since 1d
   watcherd rollouts --outcome failed -o json`,
 		Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: server.run(func(cmd *cobra.Command, server *client.Client, _ []string) (err error) {
@@ -42,6 +42,7 @@ The exit status is 3 if the daemon does not answer.`,
 	server.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&query.Resource, "resource", "", "a `prefix` of the resource's id")
+	flags.StringVarP(&query.Namespace, "namespace", "n", "", "a Kubernetes `namespace`, in any cluster")
 	flags.StringVar(&query.Actor, "actor", "", "the `name` of whoever made the change")
 	flags.StringVar((*string)(&query.Outcome), "outcome", "", "in-progress, worked, failed, rolled-back or superseded")
 	flags.StringVar(&query.Installation, "installation", "", "the `name` of one of the installations that share the database")

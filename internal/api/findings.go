@@ -23,15 +23,16 @@ type FindingReport struct {
 }
 
 type findingsRequest struct {
-	State    []string  `query:"state" enum:"pending,firing,resolved" doc:"One state or several."`
-	Detector string    `query:"detector" maxLength:"100" doc:"A detector's name."`
-	Severity string    `query:"severity" enum:"critical,warning,info"`
-	Resource string    `query:"resource" maxLength:"2000" doc:"A prefix of the resource's id."`
-	Actor    string    `query:"actor" maxLength:"500" doc:"Who made the change."`
-	Since    time.Time `query:"since" doc:"Keeps the findings that began at or after this time."`
-	Text     string    `query:"q" maxLength:"500" doc:"Words to find in the summary, cause, fix, resource, detector, id or change."`
-	Limit    int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
-	Cursor   string    `query:"cursor" maxLength:"500" doc:"The next_cursor of the page before."`
+	State     []string  `query:"state" enum:"pending,firing,resolved" doc:"One state or several."`
+	Detector  string    `query:"detector" maxLength:"100" doc:"A detector's name."`
+	Severity  string    `query:"severity" enum:"critical,warning,info"`
+	Resource  string    `query:"resource" maxLength:"2000" doc:"A prefix of the resource's id."`
+	Namespace string    `query:"namespace" maxLength:"63" doc:"A Kubernetes namespace, in any cluster."`
+	Actor     string    `query:"actor" maxLength:"500" doc:"Who made the change."`
+	Since     time.Time `query:"since" doc:"Keeps the findings that began at or after this time."`
+	Text      string    `query:"q" maxLength:"500" doc:"Words to find in the summary, cause, fix, resource, detector, id or change."`
+	Limit     int       `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+	Cursor    string    `query:"cursor" maxLength:"500" doc:"The next_cursor of the page before."`
 
 	Installation string `query:"installation" maxLength:"100" doc:"One of the installations that share the database."`
 
@@ -118,7 +119,7 @@ func (s server) listFindings(ctx context.Context, r *findingsRequest) (model.Pag
 	}
 	return s.Store.Findings(ctx, model.Query{
 		States: r.states, Detector: strings.ToLower(r.Detector), Severity: model.Severity(r.Severity),
-		Resource: r.Resource, Actor: r.Actor, Since: r.Since, Text: r.Text, Limit: r.Limit, Cursor: r.Cursor,
+		Resource: r.Resource, Namespace: r.Namespace, Actor: r.Actor, Since: r.Since, Text: r.Text, Limit: r.Limit, Cursor: r.Cursor,
 		Installation: r.Installation,
 	})
 }

@@ -2,9 +2,10 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -21,6 +22,8 @@ type NewSilence struct {
 	Starts   time.Time     `json:"starts_at,omitzero" required:"false" doc:"Default: now."`
 	Expires  time.Time     `json:"expires_at,omitzero" required:"false" doc:"Give this or duration."`
 	Duration string        `json:"duration,omitempty" maxLength:"40" example:"2h" doc:"Counted from the start: 90m, 2h, 7d."`
+	// ID lets a form that is sent twice add one silence.
+	ID string `json:"-"`
 }
 
 // AddTo stores the silence. One that cannot be taken is [model.ErrInvalid].
@@ -33,6 +36,9 @@ func (n NewSilence) AddTo(ctx context.Context, store Store, now time.Time) (mode
 	if id := n.Matchers.Incident; id != "" {
 		if f, err := store.Finding(ctx, id); err == nil && f.Incident != id {
 			return silence, fmt.Errorf("%w: %s is a finding; match %s", model.ErrInvalid, id, matcherFor(f.Finding))
+		}
+		if _, err := store.Alert(ctx, strings.ToLower(id)); errors.Is(err, model.ErrNotFound) && !strings.Contains(id, "*") {
+			return silence, fmt.Errorf("%w: there is no incident %s", model.ErrInvalid, model.Clip(id, 40))
 		}
 	}
 	return store.AddSilence(ctx, silence)
@@ -47,7 +53,7 @@ func matcherFor(f model.Finding) model.Matcher {
 
 // silence returns what is asked for, for the store to check further.
 func (n NewSilence) silence(now time.Time) (model.Silence, error) {
-	silence := model.Silence{Matchers: n.Matchers, Author: n.Author, Reason: n.Reason, Starts: n.Starts, Expires: n.Expires}
+	silence := model.Silence{ID: n.ID, Matchers: n.Matchers, Author: n.Author, Reason: n.Reason, Starts: n.Starts, Expires: n.Expires}
 	if (n.Duration == "") == n.Expires.IsZero() {
 		return silence, fmt.Errorf("%w: a silence needs either expires_at or duration", model.ErrInvalid)
 	}
@@ -120,17 +126,24 @@ func (s server) addSilence(ctx context.Context, r *silenceRequest) (addedSilence
 
 // matchesNothing is false if it cannot tell, since the silence is stored all the same.
 func (s server) matchesNothing(ctx context.Context, m model.Matcher) bool {
-	query := model.Query{States: []model.State{model.Pending, model.Firing}, Limit: model.MaxLimit}
+	matches := false
+	whole, err := EachFinding(ctx, s.Store, []model.State{model.Pending, model.Firing}, func(f model.Finding) { matches = matches || m.Matches(f) })
+	return whole && err == nil && !matches
+}
+
+// EachFinding visits up to [MostCompared] findings in the states, and reports whether that was all.
+func EachFinding(ctx context.Context, store Store, states []model.State, visit func(model.Finding)) (whole bool, err error) {
+	query := model.Query{States: states, Limit: model.MaxLimit}
 	for range MostCompared / model.MaxLimit {
-		page, err := s.Store.Findings(ctx, query)
-		if err != nil || slices.ContainsFunc(page.Items, m.Matches) {
-			return false
+		page, err := store.Findings(ctx, query)
+		for _, f := range page.Items {
+			visit(f)
 		}
 		if query.Cursor = page.NextCursor; query.Cursor == "" {
-			return true
+			return true, err
 		}
 	}
-	return false
+	return false, nil
 }
 
 func (s server) expireSilence(ctx context.Context, r *idRequest) (*struct{}, error) {

@@ -20,6 +20,7 @@ func Matches(q model.Query, f model.Finding) bool {
 		(q.Installation == "" || q.Installation == f.Installation) &&
 		(q.Actor == "" || strings.EqualFold(q.Actor, actor)) &&
 		strings.HasPrefix(strings.ToLower(f.Resource), strings.ToLower(q.Resource)) &&
+		(q.Namespace == "" || model.Glob("k8s://*/"+q.Namespace+"/*/*", f.Resource)) &&
 		!f.Since.Before(q.Since) &&
 		!slices.ContainsFunc(model.SearchWords(q.Text), lacks)
 }

@@ -21,7 +21,7 @@ func (c *Client) Findings(ctx context.Context, q model.Query) ([]model.Finding, 
 
 // Rollouts is like [Client.Findings].
 func (c *Client) Rollouts(ctx context.Context, q model.RolloutQuery) ([]model.RolloutRecord, error) {
-	query := filters(model.Query{Resource: q.Resource, Actor: q.Actor, Since: q.Since, Installation: q.Installation})
+	query := filters(model.Query{Resource: q.Resource, Namespace: q.Namespace, Actor: q.Actor, Since: q.Since, Installation: q.Installation})
 	if q.Outcome != "" {
 		query.Set("outcome", string(q.Outcome))
 	}
@@ -59,7 +59,7 @@ func pages[T any](ctx context.Context, c *Client, path string, query url.Values,
 func filters(q model.Query) url.Values {
 	query := url.Values{
 		"detector": {q.Detector}, "severity": {string(q.Severity)}, "resource": {q.Resource},
-		"actor": {q.Actor}, "q": {q.Text}, "installation": {q.Installation},
+		"namespace": {q.Namespace}, "actor": {q.Actor}, "q": {q.Text}, "installation": {q.Installation},
 	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	for _, state := range q.States {

@@ -55,6 +55,7 @@ type daemon struct {
 	dispatcher atomic.Pointer[notify.Dispatcher]
 	// inspector is nil while this replica has no engine.
 	inspector atomic.Pointer[inspector]
+	counts    counts
 	// reported gets a value when a deployment report is left in the inbox.
 	reported       chan struct{}
 	sourceHealth   *health
@@ -86,6 +87,7 @@ func open(ctx context.Context, options Options) (_ *daemon, err error) {
 	d.storeHealth.logger = options.Logger
 	d.progress = newProgress(options.Config.Lease, options.Now)
 	d.metrics.watchOutbox(d.store.Backlogs)
+	d.metrics.watchRestores(d.store.RolloutStats, d.Now)
 	d.metrics.watchFindings(d.store.Firing)
 	// A counter that starts at zero shows its first increase.
 	for _, outcome := range []model.Outcome{model.OutcomeWorked, model.OutcomeFailed, model.OutcomeRolledBack, model.OutcomeSuperseded} {

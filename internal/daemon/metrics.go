@@ -116,6 +116,17 @@ func (m *metrics) watchFindings(firing func(context.Context) (map[model.Severity
 	})
 }
 
+func (m *metrics) watchRestores(stats func(context.Context, time.Time) (model.RolloutStats, error), now func() time.Time) {
+	const help = "The median time from the start of a failed rollout to the end of its incident. Absent if there was none."
+	m.addGauges("watcherd_rollout_time_to_restore_seconds", help, "period", func(ctx context.Context, report func(float64, string)) error {
+		week, err := stats(ctx, now().AddDate(0, 0, -7))
+		if week.Restored > 0 {
+			report(week.TimeToRestore.Seconds(), "7d")
+		}
+		return err
+	})
+}
+
 // countRollouts leaves out a tool's own record of a release, so that its workloads count once.
 func (m *metrics) countRollouts(outcomes []model.RolloutRecord) {
 	for _, r := range outcomes {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/internal/engine"
@@ -23,6 +24,19 @@ const (
 
 // inspector runs a function on the engine's goroutine, and returns once it has.
 type inspector func(context.Context, func(*engine.Engine)) error
+
+// counts spares the engine its walk over everything each time that a live page is fetched. Use it inside an [inspector].
+type counts struct {
+	kinds []engine.KindCount
+	at    time.Time
+}
+
+func (c *counts) of(e *engine.Engine, now time.Time) []engine.KindCount {
+	if now.Sub(c.at) > 5*time.Second {
+		c.kinds, c.at = e.Count(), now
+	}
+	return c.kinds
+}
 
 // ask answers from this replica's engine if it leads, and otherwise asks the leader through the store.
 func (d *daemon) ask(ctx context.Context, q api.Question) (answer api.Answer, err error) {
@@ -71,7 +85,7 @@ func (d *daemon) answer(ctx context.Context, inspect inspector, resource string)
 	resource = strings.TrimSpace(resource)
 	err = inspect(ctx, func(e *engine.Engine) {
 		if resource == "" {
-			answer.Watched = e.Count()
+			answer.Watched = d.counts.of(e, d.Now())
 		} else if why.Explanation, known = e.Explain(resource); !known {
 			others = e.Resources()
 		}

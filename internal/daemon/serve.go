@@ -41,13 +41,10 @@ func (d *daemon) handler(ctx context.Context, report func(context.Context, pipel
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,
 	})
-	mux := http.NewServeMux()
-	mux.Handle("/", routes)
-	web.Add(mux, web.Options{
+	return web.New(web.Options{
 		Store: d.store.Everywhere(), Guard: guard, Installation: d.Config.Installation, Version: d.Version, Health: d.health,
-		Wrote: d.wake, Now: d.Now, Logger: d.Logger,
+		Ask: d.ask, API: routes, Wrote: d.wake, Now: d.Now, Logger: d.Logger,
 	})
-	return mux
 }
 
 // url is where a listener's page is, as this machine reaches it.

@@ -17,6 +17,8 @@ type period struct {
 	steps        int
 }
 
+func (p period) length() time.Duration { return time.Duration(p.steps) * p.step }
+
 func periods() []period {
 	return []period{
 		{"1h", "hour", "1 h ago", "30 min ago", 2 * time.Minute, 30},

@@ -48,7 +48,7 @@ func newRow(root model.Finding, symptoms []model.Finding) row {
 }
 
 func (s site) faults(v *request) (err error) {
-	page := faultsPage{frame: v.frame, Filter: newFilter(v.URL)}
+	page := faultsPage{frame: v.frame, Filter: newFilter(v.URL, "state", "q", "severity", "detector", "namespace", "resource", "actor", "installation")}
 	page.Title, page.Section = "Faults", "faults"
 	if err := page.Filter.check(); err != nil {
 		return err
@@ -67,42 +67,58 @@ func (s site) faults(v *request) (err error) {
 	return err
 }
 
+// listOpen keeps a whole incident if any of its findings fits, so that a search for a
+// symptom shows its cause. The severity is the incident's, as in the tally.
 func (s site) listOpen(ctx context.Context, page *faultsPage) error {
-	alerts, cut, err := s.openAlerts(ctx, page.Filter)
+	alerts, matches, cut, err := s.openAlerts(ctx, page.Filter)
+	if severity := model.Severity(page.Filter.Get("severity")); severity != "" {
+		alerts = slices.DeleteFunc(alerts, func(a model.Alert) bool { return a.Incident.Severity != severity })
+	}
 	page.Cut = cut || len(alerts) > mostRows
 	for _, alert := range alerts[:min(len(alerts), mostRows)] {
-		r := newRow(alert.Root, alert.Symptoms)
-		r.Tone, r.Unlisted = string(alert.Incident.Severity), alert.SymptomCount-len(alert.Symptoms)
+		// What was searched for comes first, however many others there are.
+		found := slices.DeleteFunc(matches[alert.Incident.ID], func(f model.Finding) bool { return f.ID == alert.Root.ID })
+		found = found[:min(len(found), mostLinks)]
+		rest := slices.DeleteFunc(alert.Symptoms, func(f model.Finding) bool {
+			return slices.ContainsFunc(found, func(match model.Finding) bool { return match.ID == f.ID })
+		})
+		r := newRow(alert.Root, slices.Concat(found, rest))
+		r.Tone, r.Unlisted = string(alert.Incident.Severity), max(alert.SymptomCount-len(found)-len(rest), 0)
 		r.Acknowledgement, r.Silence = alert.Acknowledgement, alert.Silence
 		page.Rows = append(page.Rows, r)
 	}
 	return err
 }
 
-// openAlerts keeps a whole incident if any of its findings fits, so that a search
-// for a symptom shows its cause. The severity is the incident's, as in the tally.
-func (s site) openAlerts(ctx context.Context, f filter) (alerts []model.Alert, cut bool, err error) {
-	if !f.Narrowed() {
-		alerts, err = s.Store.OpenAlerts(ctx, mostRows+1)
-		return alerts, false, err
+// openAlerts returns the worst first, and by incident the findings that fit a search.
+func (s site) openAlerts(ctx context.Context, f filter) (alerts []model.Alert, matches map[string][]model.Finding, cut bool, err error) {
+	if !f.searches() {
+		limit := mostRows + 1
+		if f.Narrowed() {
+			limit = model.MaxLimit
+		}
+		alerts, err = s.Store.OpenAlerts(ctx, limit)
+		return alerts, nil, len(alerts) == model.MaxLimit, err
 	}
-	if alerts, err = s.Store.OpenAlerts(ctx, model.MaxLimit); err != nil {
-		return nil, false, err
-	}
-	cut = len(alerts) == model.MaxLimit
 	query := f.query(model.Firing, model.MaxLimit)
-	if query.Severity != "" {
-		alerts = slices.DeleteFunc(alerts, func(a model.Alert) bool { return a.Incident.Severity != query.Severity })
+	query.Severity = ""
+	found, err := s.Store.Findings(ctx, query)
+	if err != nil {
+		return nil, nil, false, err
 	}
-	if query.Severity = ""; !f.searches() {
-		return alerts, cut, nil
+	matches = map[string][]model.Finding{}
+	for _, finding := range found.Items {
+		if matches[finding.Incident] = append(matches[finding.Incident], finding); len(matches[finding.Incident]) > 1 {
+			continue
+		}
+		alert, err := s.Store.Alert(ctx, finding.Incident)
+		if err != nil {
+			return nil, nil, false, err
+		}
+		alerts = append(alerts, alert)
 	}
-	matches, err := s.Store.Findings(ctx, query)
-	fits := map[string]bool{}
-	for _, finding := range matches.Items {
-		fits[finding.Incident] = true
-	}
-	return slices.DeleteFunc(alerts, func(a model.Alert) bool { return !fits[a.Incident.ID] }), cut || matches.NextCursor != "", err
+	slices.SortStableFunc(alerts, func(a, b model.Alert) int { return b.Incident.Severity.Rank() - a.Incident.Severity.Rank() })
+	return alerts, matches, found.NextCursor != "", nil
 }
 
 func (s site) listPending(ctx context.Context, page *faultsPage) error {
@@ -113,7 +129,7 @@ func (s site) listPending(ctx context.Context, page *faultsPage) error {
 
 func (s site) listResolved(ctx context.Context, page *faultsPage) error {
 	query := page.Filter.query(model.Resolved, mostRows)
-	query.Cursor = page.Filter.Get("cursor")
+	query.Cursor, query.ByResolution = page.Filter.Get("cursor"), true
 	resolved, err := s.Store.Findings(ctx, query)
 	page.Rows, page.NextCursor = nest(resolved.Items), resolved.NextCursor
 	return err

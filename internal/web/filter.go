@@ -12,28 +12,34 @@ import (
 )
 
 // filter is the list's state. It lives in the address, under the API's names.
-type filter struct{ url.Values }
+type filter struct {
+	url.Values
+	path string
+}
 
-func newFilter(address *url.URL) filter {
-	f, given := filter{url.Values{}}, address.Query()
-	for _, key := range []string{"state", "q", "severity", "detector", "resource", "actor", "installation", "range", "cursor"} {
+// newFilter takes these keys, beside the range and the cursor.
+func newFilter(address *url.URL, keys ...string) filter {
+	f, given := filter{url.Values{}, address.Path}, address.Query()
+	for _, key := range append(keys, "range", "cursor") {
 		if value := strings.TrimSpace(given.Get(key)); value != "" {
-			f.Set(key, value)
+			f.Values.Set(key, value)
 		}
 	}
 	return f
 }
 
+func invalid(why string) error { return fmt.Errorf("%w: %s", model.ErrInvalid, why) }
+
 // check refuses what no finding could match, since an empty list reads as "all is well".
 func (f filter) check() error {
 	if severity := f.Get("severity"); severity != "" && model.Severity(severity).Rank() == 0 {
-		return fmt.Errorf("%w: the severity is critical, warning or info", model.ErrInvalid)
+		return invalid("the severity is critical, warning or info")
 	}
 	if state := f.Get("state"); state != "" && state != string(model.Firing) && !f.Resolved() {
-		return fmt.Errorf("%w: the state is resolved, or left out for what is open", model.ErrInvalid)
+		return invalid("the state is resolved, or left out for what is open")
 	}
 	if name := f.Get("detector"); name != "" && !slices.Contains(f.Detectors(), name) {
-		return fmt.Errorf("%w: the detector is one of %s", model.ErrInvalid, strings.Join(f.Detectors(), ", "))
+		return invalid("the detector is one of " + strings.Join(f.Detectors(), ", "))
 	}
 	return nil
 }
@@ -41,7 +47,7 @@ func (f filter) check() error {
 func (f filter) query(state model.State, limit int) model.Query {
 	return model.Query{
 		States: []model.State{state}, Text: f.Get("q"), Severity: model.Severity(f.Get("severity")), Detector: f.Get("detector"),
-		Resource: f.Get("resource"), Actor: f.Get("actor"), Installation: f.Get("installation"), Limit: limit,
+		Resource: f.Get("resource"), Namespace: f.Get("namespace"), Actor: f.Get("actor"), Installation: f.Get("installation"), Limit: limit,
 	}
 }
 
@@ -49,20 +55,25 @@ func (f filter) query(state model.State, limit int) model.Query {
 func (f filter) Resolved() bool { return f.Get("state") == string(model.Resolved) }
 
 // Narrowed reports whether some findings may be left out.
-func (f filter) Narrowed() bool { return f.Has("severity") || f.searches() }
+func (f filter) Narrowed() bool { return f.Has("severity") || f.Has("outcome") || f.searches() }
 
 func (f filter) searches() bool {
-	return slices.ContainsFunc([]string{"q", "detector", "resource", "actor", "installation"}, f.Has)
+	return slices.ContainsFunc([]string{"q", "detector", "namespace", "resource", "actor", "installation"}, f.Has)
 }
 
-// With returns the address of the first page with one key changed. An empty value drops the key.
-func (f filter) With(key, value string) string {
-	changed := maps.Clone(f.Values)
-	changed.Del("cursor")
-	if changed.Del(key); value != "" {
-		changed.Set(key, value)
+// Set returns the filter of the first page with one key changed. An empty value drops the key.
+func (f filter) Set(key, value string) filter {
+	f.Values = maps.Clone(f.Values)
+	f.Del("cursor")
+	if f.Del(key); value != "" {
+		f.Values.Set(key, value)
 	}
-	return strings.TrimSuffix("/?"+changed.Encode(), "?")
+	return f
+}
+
+// With is [filter.Set] as an address.
+func (f filter) With(key, value string) string {
+	return strings.TrimSuffix(f.path+"?"+f.Set(key, value).Encode(), "?")
 }
 
 // Detectors returns the names to choose from.

@@ -3,8 +3,8 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
+	"regexp"
 
 	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/internal/api"
@@ -26,6 +26,10 @@ type findingPage struct {
 	Events  []event
 	Changes []model.Change
 	Form    url.Values
+	// Unreadable is the finding's source, if that is down.
+	Unreadable string
+	// InIncident and OfResource count the open findings that each kind of silence would cover.
+	InIncident, OfResource int
 }
 
 // CanAcknowledge reports whether there is an open incident that nobody has taken.
@@ -51,16 +55,31 @@ func (s site) finding(v *request) (err error) {
 			page.Means = detector.Summary
 		}
 	}
-	page.Root = page.Finding
+	own, err := s.Store.Findings(ctx, model.Query{States: []model.State{model.Pending, model.Firing}, Resource: page.Resource, Limit: model.MaxLimit})
+	if err != nil {
+		return err
+	}
+	page.OfResource = count(own.Items, func(f model.Finding) bool { return f.Resource == page.Resource })
+	page.InIncident = count(members, func(f model.Finding) bool { return f.State != model.Resolved })
+	page.Root, page.Unreadable = page.Finding, v.unreadable(page.Finding)
 	if err := errors.Join(s.linked(ctx, page.CausedBy, &page.Root), s.linked(ctx, page.ReplacedBy, &page.Successor)); err != nil {
 		return err
 	}
 	page.Title, page.Section = model.Clip(page.Summary, 80), "faults"
-	page.Steps = timeline(page.Finding, page.Acknowledgements, now)
+	page.Steps = timeline(page.Finding, page.Acknowledgements, page.Unreadable != "", now)
 	page.Chain = newChain(page.Finding, page.Root, members, now)
 	page.Events = events(page.History)
 	show(s, v.w, v.status(), "finding.html", page)
 	return nil
+}
+
+func count(findings []model.Finding, counts func(model.Finding) bool) (n int) {
+	for _, f := range findings {
+		if counts(f) {
+			n++
+		}
+	}
+	return n
 }
 
 // linked reads the finding that another names. One that has been pruned reads as empty.
@@ -89,7 +108,7 @@ func (s site) respond(v *request) error {
 	case form.Get("do") == "silence":
 		err = s.addSilence(v, model.Matcher{Resource: finding.Resource})
 	default:
-		err = fmt.Errorf("%w: the form does not say what to do", model.ErrInvalid)
+		err = invalid("the form does not say what to do")
 	}
 	return s.submitted(v, err, s.finding)
 }
@@ -97,6 +116,9 @@ func (s site) respond(v *request) error {
 func (s site) addSilence(v *request, matchers model.Matcher) error {
 	form := v.PostForm
 	asked := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}
+	if id := form.Get("id"); regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(id) {
+		asked.ID = id
+	}
 	_, err := asked.AddTo(v.Context(), s.Store, s.Now())
 	return err
 }

@@ -10,7 +10,9 @@ import (
 
 // refuse shows the sign-in form in the page's place, so that a link still leads where it did.
 func (s site) refuse(w http.ResponseWriter, r *http.Request, refusal *access.Refusal) {
-	if refusal.Status == http.StatusUnauthorized {
+	if refusal.Status == http.StatusUnauthorized && r.Method == http.MethodPost {
+		s.askForToken(w, r.URL.RequestURI(), "your session had ended, so nothing was changed. Sign in, and send the form again")
+	} else if refusal.Status == http.StatusUnauthorized {
 		s.askForToken(w, r.URL.RequestURI(), "")
 	} else {
 		s.showError(w, refusal.Status, refusal.Reason)

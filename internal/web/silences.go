@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/watcherd/watcherd/internal/api"
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -15,6 +16,8 @@ type silencesPage struct {
 	frame
 	Current, Expired []silenceRow
 	Form             url.Values
+	// CountedAll is false if there are too many findings to try them all.
+	CountedAll bool
 }
 
 type silenceRow struct {
@@ -29,10 +32,6 @@ func (s site) silences(v *request) error {
 	if err != nil {
 		return err
 	}
-	firing, err := s.Store.Findings(v.Context(), model.Query{States: []model.State{model.Firing}, Limit: model.MaxLimit})
-	if err != nil {
-		return err
-	}
 	page, now := silencesPage{frame: v.frame, Form: v.PostForm}, s.Now()
 	page.Title, page.Section = "Silences", "silences"
 	for _, silence := range silences {
@@ -41,12 +40,19 @@ func (s site) silences(v *request) error {
 			page.Expired = append(page.Expired, r)
 			continue
 		}
-		for _, finding := range firing.Items {
-			if silence.Covers(finding) {
-				r.Matched++
-			}
-		}
 		page.Current = append(page.Current, r)
+	}
+	if len(page.Current) > 0 {
+		page.CountedAll, err = api.EachFinding(v.Context(), s.Store, []model.State{model.Firing}, func(f model.Finding) {
+			for i := range page.Current {
+				if page.Current[i].Covers(f) {
+					page.Current[i].Matched++
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
 	}
 	slices.Reverse(page.Current)
 	page.Expired = page.Expired[:min(len(page.Expired), mostExpired)]

@@ -21,7 +21,7 @@ type step struct {
 	Phase string
 }
 
-func timeline(f model.Finding, taken []model.Acknowledgement, now time.Time) []step {
+func timeline(f model.Finding, taken []model.Acknowledgement, unreadable bool, now time.Time) []step {
 	var steps []step
 	if c := f.Change; c != nil && !c.Time.IsZero() {
 		name := "Change"
@@ -29,10 +29,7 @@ func timeline(f model.Finding, taken []model.Acknowledgement, now time.Time) []s
 			// A retry, or a fix that failed too.
 			name = "Later change"
 		}
-		if c.Reported != "" {
-			name += " " + string(c.Reported)
-		}
-		steps = append(steps, step{Icon: "change", Tone: "plain", Name: name, Detail: c.Actor, Time: c.Time})
+		steps = append(steps, step{Icon: "change", Tone: "plain", Name: name, Detail: c.Who(), Time: c.Time})
 	}
 	steps = append(steps, step{Icon: "eye", Tone: "pending", Name: "Fault began", Time: f.Since})
 	if !f.FiredAt.IsZero() {
@@ -49,7 +46,9 @@ func timeline(f model.Finding, taken []model.Acknowledgement, now time.Time) []s
 		steps = append(steps, step{Icon: "plain", Tone: "plain", Name: capital(render.Standing(f)), Time: f.ResolvedAt})
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return a.Time.Compare(b.Time) })
-	if f.State != model.Resolved {
+	if unreadable {
+		steps = append(steps, step{Icon: "now", Tone: "plain", Name: "Not known", Time: now})
+	} else if f.State != model.Resolved {
 		steps = append(steps, step{Icon: "now", Tone: tone(f), Name: "Still " + string(f.State), Time: now})
 	}
 	for i := range len(steps) - 1 {

@@ -1,4 +1,4 @@
-// Package web serves the page: open faults, one finding, health and silences.
+// Package web serves the page: open faults, one finding, rollouts, why, health and silences.
 //
 // Pages are rendered here, from the store, and work without script. The script
 // keeps them live by fetching the same address again. Every page is behind the
@@ -17,6 +17,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/internal/access"
@@ -37,6 +40,7 @@ var files embed.FS
 type Store interface {
 	api.Store
 	Members(ctx context.Context, incident string) ([]model.Finding, error)
+	RolloutStats(ctx context.Context, since time.Time) (model.RolloutStats, error)
 	Tally(ctx context.Context) (model.Tally, error)
 	Fired(ctx context.Context, since time.Time, step time.Duration) ([]model.FiredCount, error)
 }
@@ -47,6 +51,9 @@ type Options struct {
 	Guard                 access.Guard
 	Installation, Version string
 	Health                func(context.Context) (api.Health, error)
+	Ask                   func(context.Context, api.Question) (api.Answer, error)
+	// API serves every address that is no page.
+	API http.Handler
 	// Wrote is called after a silence or an acknowledgement is stored.
 	Wrote  func()
 	Now    func() time.Time
@@ -58,13 +65,16 @@ type site struct {
 	templates *template.Template
 }
 
-// Add puts the page's routes on a mux.
-func Add(mux *http.ServeMux, options Options) {
+// New returns the handler of the page, and through [Options.API] of all else.
+func New(options Options) http.Handler {
+	mux := http.NewServeMux()
 	s := site{options, template.Must(template.New("").Funcs(functions(options.Now)).ParseFS(files, "templates/*.html"))}
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"GET /{$}":            s.guarded(s.faults),
 		"GET /findings/{id}":  s.guarded(s.finding),
 		"POST /findings/{id}": s.guarded(s.respond),
+		"GET /rollouts":       s.guarded(s.rollouts),
+		"GET /why":            s.guarded(s.why),
 		"GET /health":         s.guarded(s.health),
 		"GET /silences":       s.guarded(s.silences),
 		"POST /silences":      s.guarded(s.changeSilences),
@@ -73,14 +83,35 @@ func Add(mux *http.ServeMux, options Options) {
 		"POST /sign-out":      s.signOut,
 		"GET /static/{name}":  static,
 	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Content-Security-Policy", securityPolicy)
-			w.Header().Set("X-Content-Type-Options", "nosniff")
-			w.Header().Set("Referrer-Policy", "same-origin")
-			w.Header().Set("Cache-Control", "no-store")
-			r.Body = http.MaxBytesReader(w, r.Body, largestForm)
-			handler(w, r)
-		})
+		mux.HandleFunc(pattern, secured(handler))
+	}
+	mux.HandleFunc("/", s.noPage)
+	return mux
+}
+
+func secured(handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", securityPolicy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("Cache-Control", "no-store")
+		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
+		handler(w, r)
+	}
+}
+
+// noPage keeps a person who mistypes an address from being answered in JSON.
+func (s site) noPage(w http.ResponseWriter, r *http.Request) {
+	forPrograms := func(prefix string) bool { return strings.HasPrefix(r.URL.Path, prefix) }
+	switch {
+	case r.Method != http.MethodGet || !strings.Contains(r.Header.Get("Accept"), "text/html"),
+		slices.ContainsFunc([]string{"/api/", "/openapi", "/healthz", "/readyz", "/metrics"}, forPrograms):
+		s.API.ServeHTTP(w, r)
+	case strings.HasSuffix(r.URL.Path, "/"):
+		trimmed := url.URL{Path: strings.TrimRight(r.URL.Path, "/"), RawQuery: r.URL.RawQuery}
+		http.Redirect(w, r, onThisSite(trimmed.String()), http.StatusSeeOther)
+	default:
+		secured(func(w http.ResponseWriter, _ *http.Request) { s.showError(w, http.StatusNotFound, "") })(w, r)
 	}
 }
 

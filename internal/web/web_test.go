@@ -93,8 +93,8 @@ func TestTheTimelineIsInOrderOfTime(t *testing.T) {
 	retried.Change.Time, retried.Change.Reported, bare.Change = retried.Since.Add(10*time.Minute), model.Failed, nil
 	site.Commit(apitest.Resolved(apitest.Firing("mended", time.Hour)), retried, bare)
 	for id, want := range map[string]string{
-		"mended":  "Change succeeded, 5 s, Fault began, 40 s, Fired, 60 s, Resolved",
-		"retried": "Fault began, 40 s, Fired, 9 min, Later change failed, 50 min, Still firing",
+		"mended":  "Change, 5 s, Fault began, 40 s, Fired, 60 s, Resolved",
+		"retried": "Fault began, 40 s, Fired, 9 min, Later change, 50 min, Still firing",
 		"bare":    "Fault began, 60 min, Still pending",
 	} {
 		_, timeline, _ := strings.Cut(page(t, site, "/findings/"+id), `id="timeline"`)

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"crypto/rand"
 	"html/template"
 	"slices"
 	"strings"
@@ -18,20 +19,23 @@ import (
 // functions are what the templates may call.
 func functions(now func() time.Time) template.FuncMap {
 	return template.FuncMap{
-		"text":     model.Printable,
-		"capital":  capital,
-		"count":    english.Count,
-		"place":    place,
-		"provider": provider,
-		"tone":     tone,
-		"standing": standing,
-		"shares":   func(f model.Finding) string { return model.Printable(strings.TrimSpace(f.Shared.String())) },
-		"fix":      func(stored string) model.Fix { return model.ParseFix(model.Printable(stored)) },
-		"duration": render.Duration,
-		"relative": func(t time.Time) string { return render.Relative(t, now()) },
-		"age":      func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
-		"rfc3339":  func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"clock":    func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 MST") },
+		"text":        model.Printable,
+		"capital":     capital,
+		"count":       english.Count,
+		"place":       place,
+		"provider":    provider,
+		"tone":        tone,
+		"standing":    standing,
+		"outcomeTone": outcomeTone,
+		"verdictTone": verdictTone,
+		"newID":       func() string { return strings.ToLower(rand.Text()[:12]) },
+		"shares":      func(f model.Finding) string { return model.Printable(strings.TrimSpace(f.Shared.String())) },
+		"fix":         func(stored string) model.Fix { return model.ParseFix(model.Printable(stored)) },
+		"duration":    render.Duration,
+		"relative":    func(t time.Time) string { return render.Relative(t, now()) },
+		"age":         func(t time.Time) string { return render.Duration(max(now().Sub(t), 0)) },
+		"rfc3339":     func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"clock":       func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05 MST") },
 	}
 }
 
@@ -43,9 +47,9 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// place says in a word or two where a finding's resource is.
-func place(f model.Finding) string {
-	names := []string{f.Labels[model.LabelCluster], cmp.Or(f.Labels[model.LabelNamespace], f.Labels[model.LabelResourceGroup])}
+// place says in a word or two where a resource is.
+func place(labels map[string]string) string {
+	names := []string{labels[model.LabelCluster], cmp.Or(labels[model.LabelNamespace], labels[model.LabelResourceGroup])}
 	return model.Printable(strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "" }), " / "))
 }
 

@@ -53,18 +53,19 @@ func New(t testing.TB, guard access.Guard) *Site {
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	running, stop := context.WithCancel(t.Context())
-	s, mux := &Site{Store: db, Stop: stop, t: t}, http.NewServeMux()
+	s := &Site{Store: db, Stop: stop, t: t}
 	s.SetHealth(api.Health{Sources: []api.SourceHealth{{Scope: "k8s://prod", State: api.OK, Since: time.Now()}}, Destinations: []api.DestinationHealth{}})
-	s.Handler, guard.Now = mux, time.Now
+	guard.Now = time.Now
 	logger, wrote := slog.New(slog.NewTextHandler(t.Output(), nil)), func() { s.Writes.Add(1) }
-	mux.Handle("/", api.New(api.Options{
+	routes := api.New(api.Options{
 		Store: db, Guard: guard, Version: "test", Health: s.readHealth, Ask: s.ask, WaitingFor: s.waitingFor, Report: s.report,
 		Hung: func() string { return "" }, Unready: func() string { return "" },
 		Metrics: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
 		Wrote:   wrote, Committed: &s.committed, Stopping: running.Done(), Now: time.Now, Logger: logger,
-	}))
-	web.Add(mux, web.Options{
-		Store: db, Guard: guard, Installation: "default", Version: "test", Health: s.readHealth, Wrote: wrote, Now: time.Now, Logger: logger,
+	})
+	s.Handler = web.New(web.Options{
+		Store: db, Guard: guard, Installation: "default", Version: "test", Health: s.readHealth,
+		Ask: s.ask, API: routes, Wrote: wrote, Now: time.Now, Logger: logger,
 	})
 	return s
 }

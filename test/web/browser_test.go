@@ -44,6 +44,8 @@ func newBrowser(t *testing.T) browser {
 		chromedp.ExecPath(findChromium(t)),
 		chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// A test's own TLS proxy has a certificate that nobody signed.
+		chromedp.IgnoreCertErrors,
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
 	if os.Geteuid() == 0 {

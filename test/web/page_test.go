@@ -21,6 +21,9 @@ func TestThePageInABrowser(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, browser){
 		"demo": everyViewOfTheDemo, "sign in": signingIn, "live": liveUpdates, "filters": filtersAndKeys,
 		"respond": responding, "trouble": troubleShows, "other site": anotherSite,
+		"300 incidents": findingOneOf300OnAPhone, "resolved": resolvedInOrderOfResolution, "filters stay": filtersStay,
+		"mistyped": mistypedAddresses, "double clicks": doubleClicks, "coverage": silencesSayWhatTheyCover,
+		"refused form": aRefusedFormOnAPhone, "source down": aFindingWhoseSourceIsDown, "proxy": followingSlacksLinkThroughAProxy,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser{t, shared.ctx}) })
 	}
@@ -61,10 +64,12 @@ func everyViewOfTheDemo(t *testing.T, b browser) {
 	b.sees("#sources", "k8s://prod")
 	b.sees("#sources", "Azure activity log")
 	b.lacks("#sources .row-title:empty")
+	b.sees("#watched", "Deployment")
 	b.inspect("health")
 	b.submit("nav a[href='/silences']")
 	b.sees("#silences", "Nothing is silenced")
 	b.inspect("no-silences")
+	rolloutsAndWhyInTheDemo(b, address)
 }
 
 func signingIn(t *testing.T, b browser) {

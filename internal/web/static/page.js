@@ -8,6 +8,7 @@ const clock = new Intl.DateTimeFormat("en", {
 if (document.body.dataset.address) {
   personalise(document);
   watchFilters(keepLive(personalise));
+  linkBack();
   offerThemes();
   document.addEventListener("keydown", useShortcut);
   document.addEventListener("click", (event) => copy(event.target.closest("[data-copy]")));
@@ -22,21 +23,46 @@ function personalise(page) {
 
 function watchFilters(refresh) {
   const form = document.getElementById("filters");
+  if (!form) return;
   let typing;
+  const chosen = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const addressOf = (query) => location.pathname + (query.size ? `?${query}` : "");
   const apply = () => {
-    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value)).toString();
-    document.body.dataset.address = query ? `/?${query}` : "/";
+    clearTimeout(typing);
+    typing = undefined;
+    document.body.dataset.address = addressOf(chosen());
     history.replaceState(null, "", document.body.dataset.address);
     refresh();
   };
-  form?.addEventListener("input", () => {
+  form.addEventListener("input", () => {
     clearTimeout(typing);
     typing = setTimeout(apply, 200);
   });
-  form?.addEventListener("submit", (event) => {
+  form.addEventListener("submit", (event) => {
     event.preventDefault();
     apply();
   });
+  document.addEventListener("click", ({ target }) => {
+    const link = target.closest("a[href]");
+    if (!link) return;
+    if (typing) apply();
+    remember("list", location.pathname + location.search, "sessionStorage");
+    if (!link.dataset.filter) return;
+    // The link was made before the last keys were typed. It changes only the keys that it names.
+    const query = chosen();
+    const own = new URLSearchParams(link.search);
+    for (const key of link.dataset.filter.split(" ")) own.has(key) ? query.set(key, own.get(key)) : query.delete(key);
+    link.href = addressOf(query) + link.hash;
+  });
+}
+
+// Leads back to the list as it was filtered.
+function linkBack() {
+  const back = document.querySelector("a.back");
+  const list = recall("list", "sessionStorage");
+  if (!back || !list) return;
+  back.href = list;
+  if (list.startsWith("/rollouts")) back.lastChild.textContent = "Rollouts";
 }
 
 function offerThemes() {
@@ -86,17 +112,17 @@ async function copy(button) {
   }, 2000);
 }
 
-function remember(key, value) {
+function remember(key, value, storage = "localStorage") {
   try {
-    localStorage.setItem(key, value);
+    window[storage].setItem(key, value);
   } catch {
     // Storage is blocked, so it lasts until the next page.
   }
 }
 
-function recall(key) {
+function recall(key, storage = "localStorage") {
   try {
-    return localStorage.getItem(key) ?? "";
+    return window[storage].getItem(key) ?? "";
   } catch {
     return "";
   }
