@@ -107,7 +107,7 @@ func (c *churn) reconcile() {
 		},
 		{
 			"gateway.networking.k8s.io/v1", "HTTPRoute", `'parentRefs':[{'name':'edge'}],'rules':[{'backendRefs':[{'name':'db','port':80}]}]`,
-			`'parents':[]`,
+			`'parents':[{'parentRef':{'name':'edge'},'conditions':[{'type':'Accepted','status':'True'},{'type':'ResolvedRefs','status':'Unknown'}]}]`,
 			`'parents':[{'parentRef':{'name':'edge'},'conditions':[{'type':'Accepted','status':'True'},{'type':'ResolvedRefs','status':'True'}]}]`,
 		},
 	}

@@ -68,6 +68,8 @@ func degradationStories() []story {
 	creating := waiting("ContainerCreating", "")
 	database := objects{node("a", true), node("b", true), statefulSet(1, 1, 2), statefulPod(1, 0), statefulPod(1, 1, on("b"))}
 	operated := objects{node("a", true), pod("db", 1, 0, ofOperator), pod("db", 1, 1, ofOperator)}
+	podSet := custom("db.example.com/v1", "PodSet", "db",
+		`{'metadata':{'ownerReferences':[{'apiVersion':'db.example.com/v1','kind':'Cluster','name':'main'}]},'status':{'pods':2}}`)
 	// Three pods take seven minutes each, and overlap.
 	growing := make([]objects, 21)
 	growing[0] = pair()
@@ -130,6 +132,16 @@ func degradationStories() []story {
 			}},
 			want: []string{
 				"degraded-workload podset.db.example.com/db CrashLoopBackOff soon", "failed-resource podset.db.example.com/db PodsDown late symptom",
+			},
+		},
+		{
+			name: "the owner of an operator's pod set reports what a pod shows",
+			steps: []objects{append(operated, podSet), {
+				pod("db", 1, 1, ofOperator, crashed(3, 1, "Error")),
+				custom("db.example.com/v1", "Cluster", "main", `{'status':{'conditions':[{'type':'Ready','status':'False','reason':'PodsDown'}]}}`),
+			}},
+			want: []string{
+				"degraded-workload podset.db.example.com/db CrashLoopBackOff soon", "failed-resource cluster.db.example.com/main PodsDown late symptom",
 			},
 		},
 		{

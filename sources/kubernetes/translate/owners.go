@@ -44,9 +44,7 @@ func readParents(m *metav1.ObjectMeta) (none unique.Handle[parents]) {
 				p.application = ""
 			}
 		}
-		if name := m.Annotations[releaseNameAnnotation]; name != "" {
-			p.release = ref{kindHelmRelease, cmp.Or(m.Annotations[releaseNamespaceAnnotation], m.Namespace), name}
-		}
+		p.release = releaseOf(m)
 		if name := m.Labels["helm.toolkit.fluxcd.io/name"]; name != "" {
 			p.flux = ref{kindHelmRelease, m.Labels["helm.toolkit.fluxcd.io/namespace"], name}
 		} else if name := m.Labels["kustomize.toolkit.fluxcd.io/name"]; name != "" {
@@ -158,6 +156,9 @@ func (v *view) joinOwners(at ref, r *model.Resource) {
 	p := object.metadata().parents.Value()
 	l := ask(v, p)
 	r.Owners = l.owners
+	if r.Condition != nil {
+		r.Release = cmp.Or(r.Release, p.release.String())
+	}
 	if len(l.owners) > 0 && (l.owners[0].ID == r.ID || l.owners[0].ID == v.id(p.release) && p.flux.name == "" && r.Condition == nil) {
 		// Flux manages itself. Helm's own record is only its word on its workloads, and they depend on that.
 		r.Owners = nil
@@ -177,7 +178,7 @@ func (v *view) joinOwners(at ref, r *model.Resource) {
 
 // works reports whether no facet shows anything amiss.
 func works(r *model.Resource) bool {
-	return (r.Rollout == nil || r.Rollout.Complete) && (r.Pool == nil || r.Pool.Usable > 0) &&
+	return r.Degradation == nil && (r.Rollout == nil || r.Rollout.Complete) && (r.Pool == nil || r.Pool.Usable > 0) &&
 		(r.Endpoint == nil || r.Endpoint.Usable) && (r.Condition == nil || r.Condition.State == model.ConditionWorking)
 }
 
