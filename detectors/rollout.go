@@ -81,6 +81,8 @@ func wantedLabel(rollout *model.Rollout) string {
 func readiness(in Input) string {
 	rollout := in.Resource.Rollout
 	switch {
+	case rollout.Ready > 0 && rollout.Ready >= rollout.Desired && len(rollout.Older) > 0:
+		return "is ready, but has not taken over"
 	case rollout.Ready > 0:
 		return fmt.Sprintf("has only %d of %d ready", rollout.Ready, max(rollout.Desired, rollout.Ready))
 	case served(in):
