@@ -51,8 +51,9 @@ type Server struct {
 	faults         []*Fault
 	// audiences holds what each token that was issued is for.
 	audiences map[string]string
-	requests  []string
-	pageSize  int
+	// requests counts them by path.
+	requests map[string]int
+	pageSize int
 	// throttled is by subscription, or by that and a provider.
 	throttled map[string]pause
 	// entries holds each resource's line in the listing of all, and states each subscription's state.
@@ -80,7 +81,7 @@ func Start(t testing.TB) *Server {
 		answers: map[string]json.RawMessage{}, polls: map[string]json.RawMessage{},
 		unlisted: map[string]bool{}, audiences: map[string]string{}, throttled: map[string]pause{},
 		entries: map[string]entry{}, states: map[string]string{}, counted: map[meter][]time.Time{},
-		exports: map[string][]json.RawMessage{},
+		exports: map[string][]json.RawMessage{}, requests: map[string]int{},
 	}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A client that stops cuts handshakes short.
@@ -142,10 +143,10 @@ func (s *Server) SetPageSize(items int) {
 func (s *Server) Requests(suffix string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	count := 0
-	for _, path := range s.requests {
-		if strings.HasSuffix(path, strings.ToLower(suffix)) {
-			count++
+	count, suffix := 0, strings.ToLower(suffix)
+	for path, n := range s.requests {
+		if strings.HasSuffix(path, suffix) {
+			count += n
 		}
 	}
 	return count
@@ -155,7 +156,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	path := strings.ToLower(r.URL.Path)
-	s.requests = append(s.requests, path)
+	s.requests[path]++
 	rest, isARM := strings.CutPrefix(path, "/subscriptions/")
 	if path == graphPath {
 		s.serveGraph(w, r)

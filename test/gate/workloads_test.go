@@ -37,7 +37,7 @@ func jobs(c cluster) {
 	c.start(brief+"-o json -- "+job("load-1", "fail")).exits(1, "exits with code 1").finds("firing failed-resource load-1 BackoffLimitExceeded")
 	c.start(brief+"-- "+job("load-2", "done")).exits(0, "Job jobs/load-1: a later run has outdone it", "verified  Job jobs/load-2")
 	// The gate waits for a Job that the command made, and for no other.
-	c.start("verify --only-named --timeout 5s -o json -- "+job("index", "endless")).exits(3).finds("pending failed-resource index StillRunning")
+	c.start("verify --only-named --timeout 5s -o json -- " + job("index", "endless")).exits(3).finds("pending failed-resource index StillRunning")
 	c.start(brief+"-- "+job("seed", "done")).exits(0, "skipped   Job jobs/index")
 }
 
