@@ -85,7 +85,7 @@ func describe(t model.Transition) string {
 	id := strings.Split(f.Resource, "/")
 	line := fmt.Sprintf("%s %s %s %s %s %s", t.Time.Format(time.TimeOnly), t.Event, f.Severity, f.Detector,
 		strings.TrimPrefix(strings.Join(id[len(id)-2:], "/"), "/"), f.Cause.Code)
-	if f.Change != nil {
+	if f.Change != nil && f.Change.Actor != "" {
 		line += " by " + f.Change.Actor
 	}
 	if f.CausedBy != "" {

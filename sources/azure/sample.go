@@ -77,7 +77,7 @@ func (w *watcher) compareEntries(entries []entry) {
 		if !ok || id.Subscription() != w.id {
 			continue
 		}
-		if w.reader.catalog.ReadWith(id).Key() == id.Key() {
+		if w.reader.catalog.ReadWith(id).Key() == id.Key() && w.roots[id.Key()] == nil {
 			w.follow(hint{id: id, listed: true})
 		}
 		if r := w.roots[id.Key()]; r != nil {
@@ -101,8 +101,8 @@ func (w *watcher) groupsInTurn(groups []*translate.Object) []*translate.Object {
 	if len(groups) <= groupsPerSweep || !w.options.Gradual && !w.publisher.WasListed() {
 		return groups
 	}
-	from := w.turn % len(groups)
-	w.turn = from + groupsPerSweep
+	from := w.nextGroup % len(groups)
+	w.nextGroup = from + groupsPerSweep
 	return slices.Concat(groups[from:], groups[:from])[:groupsPerSweep]
 }
 

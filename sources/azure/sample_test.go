@@ -61,7 +61,10 @@ func TestAnyTypeIsReadOnlyWhileItIsSuspect(t *testing.T) {
 	h.check("only the suspect's record is kept", func(w *world) bool { return len(w.changes) == 1 && w.changes[0].Actor == "mender" })
 	h.stub.Put(cache("sick", ""))
 	h.await("the recovery", func(w *world) bool { return w.ever(sick, func(r model.Resource) bool { return r.Condition == nil }) })
-	h.await("it to be let go", func(w *world) bool { return !w.has(sick) })
+	h.await("it to be let go", func(w *world) bool {
+		h.source.Sweep()
+		return !w.has(sick)
+	})
 	h.stub.Delete(database.ID())
 	h.source.Sweep()
 	h.await("the deletion", func(w *world) bool { return !w.has(database) })

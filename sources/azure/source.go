@@ -41,6 +41,7 @@ type Source struct {
 	transport  *http.Transport
 	catalog    translate.Catalog
 	portal     string
+	turns      chan struct{}
 	// graph and checkpoints may be nil.
 	graph       *graph
 	checkpoints Checkpoints
@@ -66,6 +67,7 @@ func New(options Options) (*Source, error) {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
 	s := &Source{options: options, portal: portal, catalog: translate.NewCatalog(options.Rules...), subscriptions: map[string]subscription{}}
+	s.turns = make(chan struct{}, sweepsAtOnce)
 	if s.transport, err = options.transport(); err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}

@@ -34,7 +34,23 @@ type listed struct {
 	skipped bool
 }
 
+// Only sweepsAtOnce subscriptions sweep together, since each holds all its listings in memory
+// until it is done. One that takes longer than longestTurn no longer keeps others waiting.
+const (
+	sweepsAtOnce = 24
+	longestTurn  = 3 * time.Second
+)
+
 func (w *watcher) sweep(ctx context.Context) {
+	select {
+	case w.turns <- struct{}{}:
+	case <-ctx.Done():
+		return
+	}
+	endTurn := sync.OnceFunc(func() { <-w.turns })
+	defer endTurn()
+	defer time.AfterFunc(longestTurn, endTurn).Stop()
+
 	results, err := w.listAll(ctx)
 	if ctx.Err() != nil {
 		return

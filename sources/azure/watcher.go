@@ -43,12 +43,14 @@ type watcher struct {
 	optional []string
 	// forbidden holds the types whose refusal has been logged.
 	forbidden []string
-	// turn is the next resource group to list deployments in.
-	turn int
+	// nextGroup is the next resource group to list deployments in.
+	nextGroup int
 	// stateReadAt is when the subscription was last found not to be disabled, and allListedAt when all in it was listed.
 	stateReadAt, allListedAt time.Time
 	// graph is nil if Resource Graph is not asked.
 	graph *graph
+	// turns has an entry for each subscription that is sweeping.
+	turns chan struct{}
 }
 
 // pace holds the waits that scale with the unsettled interval, and their defaults.
@@ -77,6 +79,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		health:       newHealthReader(),
 		down:         true,
 		graph:        s.graph,
+		turns:        s.turns,
 	}
 	scope, recorder := translate.Scope(sub.id), s.options.Recorder
 	w.publisher = publish.New(publish.Options{Scope: scope, Translator: w.translator, Recorder: recorder, Source: resourceLines, Name: sub.id})

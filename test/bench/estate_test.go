@@ -109,7 +109,13 @@ func fillSubscription(arm *armstub.Server, subscription string) {
 // BenchmarkEstate runs a daemon with the default intervals until it has read everything, and has another
 // take over from it. The stand-in enforces Azure's limits, and counts the worst span of the whole run.
 func BenchmarkEstate(b *testing.B) {
-	program, count := binary.Build(b), sized(200, 1)
+	program := binary.Build(b)
+	for _, count := range sized([]int{20, 200}, []int{1}) {
+		b.Run(fmt.Sprint("subscriptions=", count), func(b *testing.B) { runEstate(b, program, count) })
+	}
+}
+
+func runEstate(b *testing.B, program string, count int) {
 	arm, hubs := armstub.Start(b), hubstub.Start(b, hubstub.Options{})
 	hub := hubs.CreateHub("activity", 1)
 	arm.SetPageSize(100)
@@ -122,9 +128,21 @@ func BenchmarkEstate(b *testing.B) {
 	}
 	target := balancer(0)
 	arm.Put(target)
+	d := binary.Run(b, program, readingAzure(arm, hub, "00000000-0000-4000-8000-999999999999"))
+	d.Stop()
+	d.Configure(readingAzure(arm, hub, strings.Join(subscriptions, ", ")))
+	// This waits longer than Start would, so that a busy machine gives a figure too.
+	launch := func() {
+		logged := len(d.Log())
+		d.Launch()
+		await(b, "every subscription to be judged", 200*time.Millisecond, func() bool {
+			return strings.Count(d.Log()[logged:], "msg=watching scope=/subscriptions/") >= count
+		})
+		d.WaitReady(logged)
+	}
 
 	began := time.Now()
-	d := binary.Run(b, program, readingAzure(arm, hub, strings.Join(subscriptions, ", ")))
+	launch()
 	// App Service comes last of the types with children.
 	await(b, "every child to be read", time.Second, func() bool { return arm.Requests("/deploymentStatus") >= sized(20*count, 0) })
 	figures := map[string]float64{"s-to-read-all": time.Since(began).Seconds()}
@@ -152,7 +170,7 @@ func BenchmarkEstate(b *testing.B) {
 	broken := armstub.Any{Meta: last, Type: "Microsoft.Sql/servers"}
 	arm.Put(broken)
 	began = time.Now()
-	d.Start()
+	launch()
 	d.Wait("the takeover to find what broke meanwhile", func() bool {
 		return slices.ContainsFunc(d.Findings("severity=warning"), func(f model.Finding) bool { return strings.EqualFold(f.Resource, broken.ID()) })
 	})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/armid"
 )
 
 // Unread says what of a top-level resource could not be read when last tried.
@@ -93,9 +94,9 @@ func (c Catalog) DecodeAs(id ID, data []byte) (*Object, error) {
 	if o.body.Parts == nil && len(o.kind.parts) > 0 {
 		o.body.Parts = readParts(o.kind.parts, readEntry(data), "")
 	}
-	if o.kind.single {
-		o.body.ID = id.String()
-	}
+	// The id's segments are cut from this one string, so that there is no second copy.
+	o.body.ID = id.String()
+	o.ID = ID{armid.Split(o.body.ID)}
 	c.rule(o, data)
 	notes := o.body.Notes
 	o.body.Notes = Notes{}

@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"encoding/json"
+	"hash/maphash"
 	"maps"
 	"reflect"
 	"slices"
@@ -29,6 +30,9 @@ type Translator struct {
 	clusters map[string]string
 	catalog  Catalog
 
+	seed maphash.Seed
+	maps map[uint64]map[string]string
+
 	trees map[string]*tree
 	// publishers and readers link trees by topic, so that a change in one
 	// describes again only those that looked at it.
@@ -50,7 +54,13 @@ type tree struct {
 	key    string
 	nodes  map[string]*node
 	topics []string
-	sent   map[string]model.Resource
+	// sent has the resources that were last handed on, in order of id.
+	sent []sentResource
+}
+
+type sentResource struct {
+	id  string
+	sum uint64
 }
 
 type index[V comparable] map[string]map[V]bool
@@ -75,6 +85,8 @@ func New(subscription string, options Options) *Translator {
 		portal:     cmp.Or(options.Portal, "https://portal.azure.com"),
 		clusters:   map[string]string{},
 		catalog:    NewCatalog(options.Rules...),
+		seed:       maphash.MakeSeed(),
+		maps:       map[uint64]map[string]string{},
 		trees:      map[string]*tree{},
 		publishers: index[*node]{},
 		readers:    index[*tree]{},
@@ -158,12 +170,15 @@ func (t *Translator) store(o *Object) {
 	}
 	n := tr.nodes[key]
 	if n == nil {
+		if key == tr.key {
+			key = tr.key // One copy is enough.
+		}
 		n = &node{key: key, tree: tr, translator: t}
 		tr.nodes[key] = n
 	} else {
 		t.withdraw(n)
 	}
-	n.Object = o
+	n.Object, o.body.Tags = o, t.shared(o.body.Tags)
 	n.noteMachines()
 	n.noteArrival()
 	n.noteRollback()
@@ -256,17 +271,23 @@ func (t *Translator) Flush() model.Observation {
 	o := model.Observation{Scope: t.scope}
 	for tr := range t.dirty {
 		now := t.describe(tr)
-		for id, r := range now {
-			if before, ok := tr.sent[id]; !ok || !same(before, r) {
+		sent := make([]sentResource, 0, len(now))
+		byID := func(s sentResource, id string) int { return cmp.Compare(s.id, id) }
+		for _, id := range slices.Sorted(maps.Keys(now)) {
+			r := now[id]
+			next := sentResource{id, fingerprint(t.seed, reflect.ValueOf(&r))}
+			if i, known := slices.BinarySearchFunc(tr.sent, id, byID); !known || tr.sent[i] != next {
+				r.Labels, r.Tags = t.shared(r.Labels), t.shared(r.Tags)
 				o.Resources = append(o.Resources, r)
 			}
+			sent = append(sent, next)
 		}
-		for id := range tr.sent {
-			if _, ok := now[id]; !ok {
-				o.Gone = append(o.Gone, id)
+		for _, before := range tr.sent {
+			if _, ok := now[before.id]; !ok {
+				o.Gone = append(o.Gone, before.id)
 			}
 		}
-		tr.sent = now
+		tr.sent = sent
 		if len(tr.nodes) == 0 {
 			delete(t.trees, tr.key)
 		}
@@ -276,16 +297,4 @@ func (t *Translator) Flush() model.Observation {
 	slices.SortFunc(o.Resources, func(a, b model.Resource) int { return cmp.Compare(a.ID, b.ID) })
 	slices.Sort(o.Gone)
 	return o
-}
-
-// same compares two resources, ignoring Parts.Restore, which is a function.
-func same(a, b model.Resource) bool {
-	for _, r := range []*model.Resource{&a, &b} {
-		if r.Parts != nil {
-			parts := *r.Parts
-			parts.Restore = nil
-			r.Parts = &parts
-		}
-	}
-	return reflect.DeepEqual(a, b)
 }

@@ -1,0 +1,58 @@
+package translate
+
+import (
+	"hash/maphash"
+	"reflect"
+)
+
+// mostShared bounds the sets of tags and labels that are remembered for sharing.
+const mostShared = 1000
+
+// fingerprint stands in for a value that would be costly to keep only to compare it. Functions do not count.
+func fingerprint(seed maphash.Seed, v reflect.Value) (sum uint64) {
+	mix := func(a, b uint64) uint64 { return maphash.Comparable(seed, [2]uint64{a, b}) }
+	switch kind := v.Kind(); {
+	case kind == reflect.Func || v.IsZero():
+		return 0
+	case kind == reflect.String:
+		return maphash.String(seed, v.String())
+	case kind == reflect.Pointer || kind == reflect.Interface:
+		return mix(1, fingerprint(seed, v.Elem()))
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			sum = mix(sum, fingerprint(seed, v.Field(i)))
+		}
+	case kind == reflect.Slice || kind == reflect.Array:
+		for i := range v.Len() {
+			sum = mix(sum, fingerprint(seed, v.Index(i)))
+		}
+	case kind == reflect.Map:
+		for key, value := range v.Seq2() {
+			sum += mix(fingerprint(seed, key), fingerprint(seed, value))
+		}
+	case v.CanInt():
+		return uint64(v.Int()) //nolint:gosec // Only the bits matter.
+	case v.CanUint():
+		return v.Uint()
+	case v.CanFloat():
+		return maphash.Comparable(seed, v.Float())
+	default:
+		return 1 // It is a boolean, and true.
+	}
+	return sum
+}
+
+// shared returns one map for all that are equal, since most resources have the same tags as others. Nothing may modify it.
+func (t *Translator) shared(m map[string]string) map[string]string {
+	if len(m) == 0 {
+		return m
+	}
+	sum := fingerprint(t.seed, reflect.ValueOf(m))
+	if t.maps[sum] == nil {
+		if len(t.maps) == mostShared {
+			clear(t.maps)
+		}
+		t.maps[sum] = m
+	}
+	return t.maps[sum]
+}
