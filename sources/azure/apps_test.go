@@ -2,11 +2,7 @@ package azure_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/test/armstub"
@@ -32,19 +28,6 @@ func (h *harness) awaitCode(r armstub.Resource, want string) {
 			problem = r.Condition.Problem
 		}
 		return r.ID != "" && r.Unknown == "" && problem.Code == want
-	})
-}
-
-func (h *harness) expectTheSameInAReplay() {
-	h.t.Helper()
-	h.see(func(live *world) {
-		replayed, text := replay(h.t, live.lines)
-		if diff := cmp.Diff(live.resources, replayed.resources, cmpopts.IgnoreFields(model.Parts{}, "Restore")); diff != "" {
-			h.t.Errorf("(-live +replayed):\n%s", diff)
-		}
-		if strings.Contains(text+fmt.Sprint(live.history), armstub.EnvValue) {
-			h.t.Error("a setting's value was kept")
-		}
 	})
 }
 

@@ -35,7 +35,7 @@ func (h *harness) expectTheSameInAReplay(rules ...model.Rule) {
 		if diff := cmp.Diff(live.resources, replayed.resources, cmpopts.IgnoreFields(model.Parts{}, "Restore")) + cmp.Diff(live.changes, replayed.changes); diff != "" {
 			h.t.Errorf("-live +replayed:\n%s", diff)
 		}
-		if strings.Contains(text, armstub.EnvValue) {
+		if strings.Contains(text+fmt.Sprint(live.history), armstub.EnvValue) {
 			h.t.Error("the recording holds a secret")
 		}
 	})
