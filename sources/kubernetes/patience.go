@@ -47,14 +47,14 @@ func (s *state) stopWaiting(ctx context.Context) error {
 
 func (s *state) notePage() { s.update(func() { s.pageAt = time.Now() }) }
 
-// takeTurn waits until a custom kind may read a page, and returns the function that ends its turn.
-func (c *clients) takeTurn(ctx context.Context) (end func()) {
+// takeTurn waits until a custom kind may read a page. The turn lasts until end, or
+// for longestTurn if the page has not come by then: a page that has come is in memory.
+func (c *clients) takeTurn(ctx context.Context) (came func() bool, end func()) {
 	select {
 	case c.turns <- struct{}{}:
+		end = sync.OnceFunc(func() { <-c.turns })
 	case <-ctx.Done():
-		return func() {}
+		end = func() {}
 	}
-	end = sync.OnceFunc(func() { <-c.turns })
-	time.AfterFunc(longestTurn, end)
-	return end
+	return time.AfterFunc(longestTurn, end).Stop, end
 }

@@ -85,15 +85,18 @@ func (r *reflector) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obj
 }
 
 func (r *reflector) readPage(ctx context.Context, options metav1.ListOptions) (metav1.ListInterface, error) {
+	came, end := func() bool { return true }, func() {}
 	if r.selection.Custom {
-		defer r.clients.takeTurn(ctx)()
+		came, end = r.clients.takeTurn(ctx)
 	}
+	defer end()
 	request, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	page, err := r.clients.list(request, r.selection, options)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
+	came()
 	defer r.state.notePage()
 	if err := meta.EachListItem(page, func(object runtime.Object) error { return r.apply(object, false) }); err != nil {
 		return nil, err
