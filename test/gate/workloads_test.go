@@ -53,7 +53,7 @@ func cronJob(c cluster) {
 	c.must("kubectl -n cron wait --for=condition=Complete job/second")
 	// A run that is under way holds nothing up.
 	run("third", "endless")
-	c.start("check -n cron").exits(0)
+	c.check("skipped   CronJob cron/backup: its Job third").finds()
 }
 
 func claims(c cluster) {
