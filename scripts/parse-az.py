@@ -1,5 +1,6 @@
 """Parses each az command in the JSON Lines on standard input, and runs none. See check-az."""
 
+import itertools
 import json
 import re
 import shlex
@@ -29,8 +30,8 @@ def commands(text):
     for inner in substitution.findall(text):
         yield from commands(inner)
     output = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Sql/servers/s/privateEndpointConnections/c"
-    for command in substitution.sub(output, text).split(" && "):
-        yield shlex.split(command)
+    words = shlex.split(substitution.sub(output, text))
+    yield from (list(command) for joint, command in itertools.groupby(words, "&&".__eq__) if not joint)
 
 
 def stop(_, **__):

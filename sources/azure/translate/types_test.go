@@ -53,7 +53,7 @@ func keep(t *testing.T, r model.Resource) {
 	}
 	defer file.Close()
 	var restore string
-	if r.Parts != nil && r.Parts.Restore != nil {
+	if r.Parts != nil && r.Parts.Restore != nil && len(r.Parts.Items) > 0 {
 		restore = r.Parts.Restore(r.Parts.Items)
 	}
 	r.Parts = nil
