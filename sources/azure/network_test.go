@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure"
@@ -21,15 +20,7 @@ func listOf(name string, properties fields) []fields {
 func (h *harness) expectTheSameReplay() {
 	h.t.Helper()
 	h.sweepTwice()
-	h.see(func(live *world) {
-		replayed, _ := replay(h.t, live.lines)
-		if diff := cmp.Diff(live.resources, replayed.resources, cmpopts.IgnoreFields(model.Parts{}, "Restore")); diff != "" {
-			h.t.Errorf("resources (-live +replayed):\n%s", diff)
-		}
-		if diff := cmp.Diff(live.changes, replayed.changes); diff != "" {
-			h.t.Errorf("changes (-live +replayed):\n%s", diff)
-		}
-	})
+	h.expectTheSameInAReplay()
 }
 
 func TestPartsAndPeeringsAreReadWithTheirParents(t *testing.T) {
