@@ -190,6 +190,7 @@ func (e *Engine) handleDeletion(s *subject) {
 }
 
 func (e *Engine) forget(s *subject) {
+	e.forgetVersion(s)
 	e.timers.set(s, e.nextWake(s))
 	delete(e.scope(s.Scope).members, s.key)
 	delete(e.subjects, s.key)
