@@ -144,7 +144,7 @@ func runEstate(b *testing.B, program string, count int) {
 	began := time.Now()
 	launch()
 	// App Service comes last of the types with children.
-	await(b, "every child to be read", time.Second, func() bool { return arm.Requests("/deploymentStatus") >= sized(20*count, 0) })
+	await(b, "every child to be read", time.Second, func() bool { return arm.Requests("/deploymentStatus/1") >= sized(20*count, 0) })
 	figures := map[string]float64{"s-to-read-all": time.Since(began).Seconds()}
 
 	// This spans a sweep.
