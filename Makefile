@@ -15,7 +15,7 @@ endif
 # The race detector makes long simulations 25 times slower, so it skips them (-short), and their packages run again without it.
 SIMULATIONS = $(sort $(dir $(shell grep -rl --include='*_test.go' 'a long simulation' ./internal ./notify ./sources ./store ./test)))
 
-.PHONY: build test test-kills bench lint check-az apidiff docs dist
+.PHONY: build test test-kills test-deploys bench lint check-az apidiff docs dist
 
 build:
 	go build -o bin/watcherd ./cmd/watcherd
@@ -34,6 +34,11 @@ endif
 # The long form of the first promise in docs/operations.md. SEED varies it.
 test-kills:
 	KILLS=100 $(TEST) -count=1 -timeout 30m -v -run TestKills ./test/promises
+
+# A hundred random deploys through the gate. SEED=2 gives others.
+test-deploys:
+	@scripts/install-tools $(TOOLS) control-plane
+	DEPLOYS=100 $(TEST) -count=1 -timeout 30m -v -run 'TestCluster/(custom_kinds|random_deploys)' ./test/gate
 
 # The figures in docs/performance.md. BENCH=Decode chooses by name; SHORT=1 only shows that they run.
 bench:

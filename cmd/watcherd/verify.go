@@ -15,6 +15,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/client"
 	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/internal/gate/live"
 	"github.com/watcherd/watcherd/internal/gate/report"
 )
 
@@ -31,8 +32,9 @@ func verifyCommand(c *common) *cobra.Command {
 		Use:   "verify [flags] [-- COMMAND...]",
 		Short: "Run a deploy command, then wait until what it changed really works",
 		Long: `Notes the state, runs the command, and waits until all that it changed works or something
-definitely does not. What the flags name is judged too, changed or not: by default, the namespace
-of the command or else of the current context. With no command, only that is judged.
+definitely does not. With kubectl and helm, that is what they applied; behind any other command, all
+that was written meanwhile. What the flags name is judged too, changed or not. With no flag, the
+current namespace stands in, unless kubectl or helm said what they applied.
 
 Exit status: 0 it works; 1 it does not; 2 bad usage; 3 could not tell; or the command's own, if it fails.`,
 		Example: `  watcherd verify -- helm upgrade --install api ./chart -n shop
@@ -108,7 +110,8 @@ func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error
 		stdout := forPeople(cmd, c)
 		command := gate.Command{
 			Args: args, Stdin: cmd.InOrStdin(), Stdout: stdout, Stderr: cmd.ErrOrStderr(),
-			Interactive: size != nil && terminalSize(stdout) != nil, Origin: gate.Origin(os.Getenv), Now: time.Now,
+			KeepInput:   live.ReadsManifests(args),
+			Interactive: options.Tracker == nil && size != nil && terminalSize(stdout) != nil, Origin: gate.Origin(os.Getenv), Now: time.Now,
 		}
 		progress.Say("noting the state before " + gate.Tool(args) + " runs")
 		options.Command = func() (gate.Run, error) {

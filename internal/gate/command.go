@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 const (
 	// maxKeptOutput bounds what is kept of each stream. Both fit in a deployment report.
 	maxKeptOutput = 480 << 10
+	maxKeptInput  = 64 << 20
 	// orphanWait is how long a process that the command left behind may hold its output open.
 	orphanWait = 2 * time.Second
 )
@@ -29,6 +31,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Interactive gives the command Stdout itself, so that it finds a terminal there. That stream is then not read.
 	Interactive bool
+	// KeepInput keeps what it reads from Stdin.
+	KeepInput bool
 	// Origin has the actor, the link and the pipeline's name, for the report.
 	Origin pipeline.Report
 	Now    func() time.Time
@@ -47,6 +51,10 @@ func (c Command) Run() (Run, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(&stdout, c.Stdout), io.MultiWriter(&stderr, c.Stderr), orphanWait
 	if c.Interactive {
 		cmd.Stdout = c.Stdout
+	}
+	var input bytes.Buffer
+	if c.KeepInput {
+		cmd.Stdin = io.MultiReader(io.TeeReader(io.LimitReader(c.Stdin, maxKeptInput), &input), c.Stdin)
 	}
 	forward := prepareSignals(cmd)
 	signals := make(chan os.Signal, 8)
@@ -69,6 +77,10 @@ func (c Command) Run() (Run, error) {
 				return run, errors.Join(errors.New("lost track of the command"), err)
 			}
 			run.FinishedAt, run.Output = c.Now(), stdout.String()+"\n"+stderr.String()
+			// After an error the copying may not have ended.
+			if err == nil && input.Len() < maxKeptInput {
+				run.Input = input.Bytes()
+			}
 			if run.Status = exitStatus(cmd.ProcessState); run.Status != 0 {
 				run.Outcome = model.Failed
 			}

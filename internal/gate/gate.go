@@ -38,6 +38,8 @@ type Options struct {
 	Forbidden []Forbidden
 	// Command runs the deploy. It may be nil. An error means that it did not start.
 	Command func() (Run, error)
+	// Tracker is nil unless the command is a tool that says what it applied.
+	Tracker Tracker
 	// IgnoreExisting excuses what was at fault before the command and is unchanged by it.
 	IgnoreExisting bool
 	// Timeout bounds the first read, and again the wait after the command.
@@ -64,6 +66,8 @@ type Run struct {
 	pipeline.Report
 	// Status is the exit status: 128 and the signal's number if a signal ended it.
 	Status int
+	// Input is all of its standard input, if that was kept.
+	Input []byte
 }
 
 const (
@@ -106,6 +110,7 @@ func Verify(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 	v.recordRun(before, run)
+	v.track(ctx)
 	return v.await(ctx), nil
 }
 
@@ -136,11 +141,11 @@ func (v *verifier) await(ctx context.Context) Result {
 	})
 	switch {
 	case known:
-		return v.conclude(result, "")
+		return v.withStale(ctx, v.conclude(result, ""))
 	case ctx.Err() != nil:
 		return v.conclude(v.assess(), "interrupted")
 	}
-	return v.conclude(v.assess(), "timed out after "+v.Timeout.String())
+	return v.withStale(ctx, v.conclude(v.assess(), "timed out after "+v.Timeout.String()))
 }
 
 // idsToPoll names what a listing may not show: a child such as a revision, or

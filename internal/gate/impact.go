@@ -10,29 +10,29 @@ import (
 
 	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 	"github.com/watcherd/watcherd/util/armid"
 )
 
-// clockSkew is how far a provider's clock may be behind this machine's.
-const clockSkew = 2 * time.Minute
+// ClockSkew is how far a provider's clock may be behind this machine's.
+const ClockSkew = 2 * time.Minute
 
 // impact works out which resources the command affected. Running a deploy again changes
 // nothing, so it also goes by what the command says that it applied.
 type impact struct {
+	// objects are just what it applied, if the tool says. Otherwise all that was written meanwhile counts.
+	objects []Object
 	before  map[string]engine.Status
 	started time.Time
 	// ids are the ids and aliases in the command's output, and applied the "kind/name" that kubectl lists.
 	ids, applied map[string]bool
-	// workloads are the Deployments, StatefulSets and DaemonSets in applied. Each must be found.
+	// workloads are those in applied. Each must be found.
 	workloads []string
 	// changed and affected only grow. All that changed is affected.
 	changed, affected map[string]bool
 }
 
-var (
-	armID       = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/[^/\s"']+/providers(?:/[\w.-]+){3,}`)
-	kubectlLine = regexp.MustCompile(`(?m)^([a-z]+)(\.[a-z0-9.]+)?(/[a-z0-9.-]+) (?:created|configured|unchanged|serverside-applied|replaced|patched|scaled|restarted|resumed|rolled back|\w+ updated)\b(.*)`)
-)
+var armID = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/[^/\s"']+/providers(?:/[\w.-]+){3,}`)
 
 func newImpact(before []engine.Status, run Run, failedOn []string) impact {
 	im := impact{
@@ -45,11 +45,14 @@ func newImpact(before []engine.Status, run Run, failedOn []string) impact {
 	for _, id := range slices.Concat(armID.FindAllString(run.Output, -1), failedOn) {
 		im.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
 	}
-	for _, match := range kubectlLine.FindAllStringSubmatch(run.Output, -1) {
-		kind, group, name, rest := match[1], match[2], match[3], match[4]
-		im.applied[kind+name] = true
-		if group == ".apps" && slices.Contains([]string{"deployment", "statefulset", "daemonset"}, kind) && !strings.Contains(rest, "dry run") {
-			im.workloads = append(im.workloads, kind+name)
+	catalog, workloadKinds := translate.Kinds(), WorkloadKinds()
+	for _, line := range KubectlLines(run.Output) {
+		if line.Bare || line.Deleted {
+			continue
+		}
+		im.applied[line.key(catalog)] = true
+		if line.Group == "apps" && slices.Contains(workloadKinds, line.Kind) && !line.DryRun {
+			im.workloads = append(im.workloads, line.key(catalog))
 		}
 	}
 	return im
@@ -72,21 +75,32 @@ func (im impact) unreadSubscriptions(scopes []string) []string {
 	return slices.Sorted(maps.Keys(unread))
 }
 
-// unreadWorkloads returns what kubectl applied to a cluster or namespace that is not read.
-func (im impact) unreadWorkloads(statuses []engine.Status) []string {
-	unread := map[string]bool{}
-	for _, workload := range im.workloads {
-		unread[workload] = true
+// unmatched returns what a script's kubectl applied and no resource stands for. A workload must be somewhere that is not read.
+func (im impact) unmatched(statuses []engine.Status) (workloads, others []string) {
+	if len(im.objects) > 0 {
+		return nil, nil
 	}
+	left := maps.Clone(im.applied)
 	for _, s := range statuses {
-		delete(unread, kindAndName(s.Resource))
+		delete(left, kindAndName(s.Resource))
 	}
-	return slices.Sorted(maps.Keys(unread))
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		if slices.Contains(im.workloads, name) {
+			workloads = append(workloads, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return workloads, others
 }
 
 // update adds to changed and affected. Once open is false, only what the flags or the output name can be added.
 func (im impact) update(statuses []engine.Status, selection Selection, open bool) {
 	if im.before == nil {
+		return
+	}
+	if len(im.objects) > 0 {
+		im.updateOwn(statuses, open)
 		return
 	}
 	// touched holds the namespaces and resource groups in which something was written or deleted.
@@ -133,7 +147,7 @@ func (im impact) written(now *model.Resource) bool {
 		return true
 	case now.Parts != nil && was.Parts != nil && (now.Parts.Settling && !was.Parts.Settling || !slices.Equal(now.Parts.Items, was.Parts.Items)):
 		return true
-	case now.LastWrite == nil || now.LastWrite.Time.Before(im.started.Add(-clockSkew)):
+	case now.LastWrite == nil || now.LastWrite.Time.Before(im.started.Add(-ClockSkew)):
 		return false
 	}
 	return was.LastWrite == nil || now.LastWrite.Time.After(was.LastWrite.Time)
@@ -142,11 +156,16 @@ func (im impact) written(now *model.Resource) bool {
 func (im impact) placesOfDeleted(statuses []engine.Status) map[string]bool {
 	places := map[string]bool{}
 	for id, was := range im.before {
-		if _, present := slices.BinarySearchFunc(statuses, id, func(s engine.Status, id string) int { return cmp.Compare(s.Resource.ID, id) }); !present {
+		if !present(statuses, id) {
 			places[placeOf(was)] = true
 		}
 	}
 	return places
+}
+
+func present(statuses []engine.Status, id string) bool {
+	_, found := slices.BinarySearchFunc(statuses, id, func(s engine.Status, id string) int { return cmp.Compare(s.Resource.ID, id) })
+	return found
 }
 
 func placeOf(s engine.Status) string {

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,9 +19,32 @@ func (v *verifier) expect(s engine.Status) engine.Expectation {
 	was, existed := v.impact.before[r.ID]
 	didNotWork := was.Standing == engine.Faulty || was.Standing == engine.Unknown || existed && engine.Unfinished(was.Resource)
 	return engine.Expectation{
-		InUse: own, Complete: own || v.run == nil,
+		InUse: own && !v.mayBeIdle(s), Complete: own || v.run == nil,
 		Excused: v.IgnoreExisting && didNotWork && !v.impact.changed[r.ID] && !falselyFailed(s),
 	}
+}
+
+// mayBeIdle reports whether an empty Service that the daemon would only note is likely a spare, such as
+// a preview slot: it nearly selects what another one serves, or the deploy has a Service with members.
+func (v *verifier) mayBeIdle(s engine.Status) bool {
+	r := s.Resource
+	if r.Pool == nil || len(s.Faults) == 0 || r.Labels[model.LabelNamespace] == "" || v.Selection.namesByID(r) {
+		return false
+	}
+	return nearlySelects(r) || slices.ContainsFunc(v.engine.Resources(), func(other *model.Resource) bool {
+		return other.ID != r.ID && v.impact.affected[other.ID] && other.Pool != nil && (other.Pool.Usable > 0 || other.Pool.Starting)
+	})
+}
+
+func nearlySelects(r *model.Resource) bool {
+	return r.Pool != nil && r.Pool.Problem != nil && r.Pool.Problem.Code == "SelectorMismatch"
+}
+
+// mayYetBeIdle is true while the pods that would show a Service to be a spare, and no typo, are still starting.
+func (v *verifier) mayYetBeIdle(r *model.Resource) bool {
+	return nearlySelects(r) && r.Pool.Problem.Class != model.Definite && !v.final && slices.ContainsFunc(v.assessments, func(a engine.Assessment) bool {
+		return a.Complete && engine.Unfinished(a.Resource) && a.Resource.Rollout.Ready == 0
+	})
 }
 
 func falselyFailed(s engine.Status) bool { return len(s.Faults) > 0 && s.Faults[0].OfCommand() }
@@ -46,10 +70,13 @@ func (v *verifier) items(now time.Time) []Item {
 		if a.Excused && (item.State == Waiting || item.State == Unknown) {
 			item.State = Excused
 		}
+		if item.State == Unknown && v.unlisted(a.Scope, r) {
+			item.State, item.Detail = NotJudged, cannotBeListed
+		}
 		key := itemState{r.ID, item.State}
 		since[key] = cmp.Or(v.stateSince[key], now)
 		item.For = now.Sub(since[key])
-		if item.State == Waiting && a.Firing() {
+		if item.State == Waiting && a.Firing() && !v.mayYetBeIdle(r) {
 			item.State = Broken
 		}
 		items = append(items, item)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/watcherd/watcherd/internal/engine"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/kubernetes/translate"
 )
 
 // reader runs the sources and feeds the engine. Only the goroutine that calls read touches it.
@@ -17,8 +18,20 @@ type reader struct {
 	Options
 	engine *engine.Engine
 	scopes map[string]*scope
+	// recordKinds are the kinds of Helm's own records, without which what it installed can still be judged.
+	recordKinds map[string]bool
 	// rejects are the malformed objects of the present read, and earlierRejects those of the one before.
 	rejects, earlierRejects map[model.Reject]bool
+}
+
+func newReader(options Options, judge *engine.Engine) *reader {
+	rd := &reader{Options: options, engine: judge, recordKinds: map[string]bool{}}
+	for _, k := range translate.Kinds() {
+		if k.Helm {
+			rd.recordKinds[k.Describe().Name] = true
+		}
+	}
+	return rd
 }
 
 // scope is how one source has fared in the present read.
@@ -157,7 +170,7 @@ func (rd *reader) unreadableKinds(helmMatters bool) []string {
 	}
 	for _, id := range rd.Sources.Scopes() {
 		kinds := slices.DeleteFunc(slices.Clone(rd.scopes[id].unlisted), func(kind string) bool {
-			return kind == model.KindHelmRelease && !helmMatters || slices.Contains(rd.scopes[id].optional, kind)
+			return rd.recordKinds[kind] && !helmMatters || slices.Contains(rd.scopes[id].optional, kind)
 		})
 		if len(kinds) > 0 && !explained[id] {
 			unreadableKinds = append(unreadableKinds, id+": these kinds cannot be listed: "+strings.Join(kinds, ", ")+"; `watcherd doctor` says why, and what to grant")
@@ -172,23 +185,18 @@ const mostKindsNamed = 10
 // unjudgedKinds has a note for each scope with optional kinds that cannot be read.
 func (rd *reader) unjudgedKinds() (notes []string) {
 	for _, id := range rd.Sources.Scopes() {
-		kinds := rd.scopes[id].optional
-		names := strings.Join(kinds[:min(len(kinds), mostKindsNamed)], ", ")
-		if len(kinds) > mostKindsNamed {
-			names += fmt.Sprintf(" and %d more", len(kinds)-mostKindsNamed)
-		}
-		if names != "" {
+		if names := some(rd.scopes[id].optional, mostKindsNamed); names != "" {
 			notes = append(notes, id+": these kinds cannot be listed, and were not judged: "+names+"; `watcherd doctor` says why")
 		}
 	}
 	return notes
 }
 
-// malformed returns the objects that could not be understood. Any of them might be selected.
-func (rd *reader) malformed() (counted, excused []string) {
+// malformed returns the objects that could not be understood. Any of them might be selected, unless it is known to be elsewhere.
+func (rd *reader) malformed(elsewhere func(model.Reject) bool) (counted, excused []string) {
 	for reject := range rd.rejects {
 		text := reject.Where + " could not be understood: " + reject.Reason
-		if rd.IgnoreExisting && rd.earlierRejects[reject] {
+		if rd.IgnoreExisting && rd.earlierRejects[reject] || elsewhere(reject) {
 			excused = append(excused, text)
 		} else {
 			counted = append(counted, text)

@@ -34,6 +34,10 @@ const (
 	Skipped
 	// Excused resources did not work before the command either.
 	Excused
+	// Inert objects are as the command left them, and have no health of their own.
+	Inert
+	// NotJudged objects are the deploy's, and do not bear on the verdict.
+	NotJudged
 )
 
 // Item is one selected resource.
@@ -44,6 +48,8 @@ type Item struct {
 	Detail string
 	// Changed is set if it was made or written while the command ran, and Created if it was made.
 	Changed, Created bool
+	// Deleted is set if the command deleted it.
+	Deleted bool
 	// For is how long it has been in this state.
 	For time.Duration
 }

@@ -15,6 +15,8 @@ type Selection struct {
 	Resources []string
 	// OnlyNamed leaves out what changed anywhere else.
 	OnlyNamed bool
+	// Inferred is set if no flag named the places, so that they only stand in for a deploy that is not known exactly.
+	Inferred bool
 	// Guessed is set if nothing said where the command deploys, and the current context stands in.
 	Guessed bool
 }

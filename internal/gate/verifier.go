@@ -23,6 +23,9 @@ type verifier struct {
 
 	run    *Run
 	impact impact
+	// lastSeen holds the last item of each object that the command applied. notes are made once, and stay.
+	lastSeen map[string]Item
+	notes    []string
 	// failedOn are the ids or aliases of what a failed command says that it failed on.
 	failedOn []string
 
@@ -39,7 +42,7 @@ type verifier struct {
 
 func newVerifier(options Options, mode engine.Mode) *verifier {
 	judging := engine.Options{Mode: mode, Graces: engine.DefaultGraces(), Watch: options.Watch, Policies: options.Policies}
-	return &verifier{reader: &reader{Options: options, engine: engine.New(judging)}, served: map[string]*model.Rollout{}}
+	return &verifier{reader: newReader(options, engine.New(judging)), lastSeen: map[string]Item{}, served: map[string]*model.Rollout{}}
 }
 
 // recordRun takes in a command that has ended, and the state from before it.
@@ -71,11 +74,11 @@ func (v *verifier) assess() Result {
 		return !v.scopes[s.Scope].readable() || !affected && !v.Selection.names(s)
 	})
 	v.assessments = v.engine.Assess(engine.Request{Now: now, Selected: selected, Expect: v.expect, Final: v.final})
-	result.Items = v.items(now)
+	result.Items = v.account(v.items(now), statuses)
 
 	helmMatters := slices.ContainsFunc(selected, func(s engine.Status) bool { return managedByHelm(s.Resource) })
-	malformed, excused := v.malformed()
-	result.Unread, result.Notes = slices.Concat(result.Unread, v.unreadableKinds(helmMatters), malformed), append(excused, v.unjudgedKinds()...)
+	malformed, excused := v.malformed(v.elsewhere)
+	result.Unread, result.Notes = slices.Concat(result.Unread, v.unreadableKinds(helmMatters), malformed), slices.Concat(v.notes, excused, v.unjudgedKinds(), v.others(statuses))
 	for _, subscription := range v.impact.unreadSubscriptions(v.Sources.Scopes()) {
 		text := "the command's output names resources in " + subscription + ", which is not read; add --subscription"
 		if v.Selection.Guessed {
@@ -88,15 +91,19 @@ func (v *verifier) assess() Result {
 		for _, id := range v.Selection.absent(statuses) {
 			result.Unread = append(result.Unread, id+" does not exist, or is of a type that watcherd does not judge")
 		}
+		workloads, others := v.impact.unmatched(statuses)
+		if len(others) > 0 {
+			result.Notes = append(result.Notes, "applied, and not judged: "+some(others, mostKindsNamed)+"; running pods may not have read a ConfigMap or Secret among them")
+		}
 		if !v.Selection.OnlyNamed {
-			for _, workload := range v.impact.unreadWorkloads(statuses) {
+			for _, workload := range workloads {
 				result.Unread = append(result.Unread, workload+" was applied, and is not in what was read; say where it is with --context and --namespace, or pass over it with --only-named")
 			}
 		}
 		for _, place := range v.Selection.emptyPlaces(statuses) {
 			result.Notes = append(result.Notes, "nothing in "+place.String()+" is selected")
 		}
-		if v.run != nil && v.run.Status == 0 && len(v.impact.affected) == 0 {
+		if v.run != nil && v.run.Status == 0 && len(v.impact.affected)+len(v.impact.objects) == 0 {
 			result.Notes = append(result.Notes, v.run.Tool+" changed nothing that watcherd judges in "+strings.Join(v.Sources.Scopes(), ", "))
 		}
 	}
@@ -140,7 +147,7 @@ func (v *verifier) decided(result Result) bool {
 		// A permission will not turn up by waiting, but a resource or an answer may.
 		forbidden := slices.ContainsFunc(v.Forbidden, func(f Forbidden) bool { return slices.Contains(result.Unread, f.String()) })
 		return forbidden || v.Now().Sub(v.readAt) >= maxWait
-	case !result.verifiedSomething():
+	case !result.verifiedSomething() && !v.accounted(result):
 		return v.Now().Sub(v.readAt) >= min(maxWait, lateWriteWindow)
 	}
 	return true
@@ -179,7 +186,7 @@ func (v *verifier) conclude(result Result, cutShort string) Result {
 	}
 	result.Findings = v.engine.Conclude(v.assessments)
 	slices.SortStableFunc(result.Findings, func(a, b model.Finding) int { return cmp.Compare(a.State, b.State) })
-	broken, waiting, verified := result.Count(Broken), result.Count(Waiting), result.Count(Verified)
+	broken, waiting := result.Count(Broken), result.Count(Waiting)
 	var doubt string
 	switch {
 	case result.CommandFailed():
@@ -197,18 +204,30 @@ func (v *verifier) conclude(result Result, cutShort string) Result {
 		doubt = count(waiting, "does not work yet", "do not work yet")
 	case result.Count(Unknown) > 0:
 		doubt = english.Count(result.Count(Unknown), "resource") + " cannot be judged"
-	case !result.verifiedSomething():
+	case !result.verifiedSomething() && !v.accounted(result):
 		doubt = "nothing was verified; name what to judge with --namespace, --subscription or --resource"
 	case cutShort != "":
 		doubt = "what works had not yet worked for long enough"
 	default:
-		result.Outcome, result.Reason = Passed, count(verified, "works", "work")
+		result.Outcome, result.Reason = Passed, tally(result)
 		return result
 	}
 	if result.Reason = doubt; cutShort != "" {
 		result.Reason = cutShort + ": " + doubt
 	}
 	return result
+}
+
+// tally is the reason for a pass.
+func tally(result Result) string {
+	text := count(result.Count(Verified), "works", "work")
+	if !result.verifiedSomething() {
+		text = "nothing that was judged can fail"
+	}
+	if n := result.Count(NotJudged); n > 0 {
+		text += fmt.Sprintf(" (%d not judged)", n)
+	}
+	return text
 }
 
 // count says what n resources do: "1 resource works", "2 resources work".

@@ -55,7 +55,19 @@ func TestCluster(t *testing.T) {
 	// These run alone, since they judge whatever changes in the cluster.
 	t.Run("a crashing image fails every run", in("crash", crashingImage))
 	t.Run("a namespace that only the manifest names", in("unnamed", unnamedNamespace))
+	t.Run("custom kinds are installed", in("kinds", addKinds))
+	t.Run("random deploys", in("random", randomDeploys))
 	together(t, map[string]func(*testing.T){
+		"own: a failed migration":        in("migration", failedMigration),
+		"own: every object":              in("every", everyObject),
+		"own: a namesake":                in("namesake", namesake),
+		"own: another team":              in("team", anotherTeam),
+		"own: what it breaks":            in("breaks", breaksANeighbour),
+		"own: an idle preview":           in("preview", idlePreview),
+		"own: only a Job":                in("lone", onlyAJob),
+		"own: only configuration":        in("config", onlyConfiguration),
+		"own: a forbidden kind":          in("older", forbiddenKind),
+		"own: another server":            in("server", anotherServer),
 		"the commands agree":             in("agree", commandsAgree),
 		"a healthy upgrade":              in("healthy", healthyUpgrade),
 		"a selector typo":                in("typo", selectorTypo),
@@ -149,7 +161,7 @@ func orphanService(c cluster) {
 		c.start(brief + "-o json -- kubectl -n orphan apply -f " + file).exits(1).finds("firing empty-backend-pool cache NoMatchingPods")
 	}
 	// To a deploy of something else it may be meant.
-	c.start(brief+"-- kubectl -n orphan set image deployment/web web=web:2").exits(0, "skipped   Service orphan/cache")
+	c.start(brief+"-n orphan -- kubectl -n orphan set image deployment/web web=web:2").exits(0, "skipped   Service orphan/cache")
 }
 
 func endlessRollout(c cluster) {

@@ -31,14 +31,12 @@ func jobSpec(tag string) string {
 }
 
 func jobs(c cluster) {
-	job := func(name, tag string) string {
-		return c.apply(fmt.Sprintf("{apiVersion: batch/v1, kind: Job, metadata: {name: %s}, spec: %s}", name, jobSpec(tag)))
-	}
-	c.start(brief+"-o json -- "+job("load-1", "fail")).exits(1, "exits with code 1").finds("firing failed-resource load-1 BackoffLimitExceeded")
-	c.start(brief+"-- "+job("load-2", "done")).exits(0, "Job jobs/load-1: a later run has outdone it", "verified  Job jobs/load-2")
+	run := func(name, tag string) string { return c.apply(job(name, tag)) }
+	c.start(brief+"-o json -- "+run("load-1", "fail")).exits(1, "exits with code 1").finds("firing failed-resource load-1 BackoffLimitExceeded")
+	c.start(brief+"-n jobs -- "+run("load-2", "done")).exits(0, "Job jobs/load-1: a later run has outdone it", "verified  Job jobs/load-2")
 	// The gate waits for a Job that the command made, and for no other.
-	c.start("verify --only-named --timeout 5s -o json -- " + job("index", "endless")).exits(3).finds("pending failed-resource index StillRunning")
-	c.start(brief+"-- "+job("seed", "done")).exits(0, "skipped   Job jobs/index")
+	c.start("verify --only-named --timeout 5s -o json -- " + run("index", "endless")).exits(3).finds("pending failed-resource index StillRunning")
+	c.start(brief+"-n jobs -- "+run("seed", "done")).exits(0, "skipped   Job jobs/index")
 }
 
 func cronJob(c cluster) {

@@ -2,58 +2,72 @@ package live
 
 import (
 	"cmp"
-	"slices"
-	"strings"
+	"fmt"
 
 	"github.com/watcherd/watcherd/internal/gate"
+	"github.com/watcherd/watcherd/sources/kubernetes"
 )
 
 // hints are what a command line says about where it deploys. Without them the
 // gate could pass on a healthy namespace, or cluster, that the command never touched.
 type hints struct {
 	kubeconfig, context, namespace string
-	cluster, azure                 bool
-	subscription, resourceGroup    string
+	// server is an API server's address, and entry the name of a cluster in the kubeconfig. Each overrides the context's.
+	server, entry               string
+	cluster, azure              bool
+	subscription, resourceGroup string
 }
 
-func (h hints) namesPlace() bool { return h.azure || h.kubeconfig+h.context+h.namespace != "" }
+func (h hints) namesPlace() bool {
+	return h.azure || h.kubeconfig+h.context+h.namespace+h.server+h.entry != ""
+}
 
 func hintsOf(command []string, env func(string) string) hints {
 	if len(command) == 0 {
 		return hints{}
 	}
-	args := command[1:]
-	if end := slices.Index(args, "--"); end >= 0 {
-		args = args[:end]
-	}
-	switch gate.Tool(command) {
+	switch args := argumentsOf(command); gate.Tool(command) {
 	case "kubectl", "oc":
-		return hints{cluster: true, kubeconfig: value(args, "--kubeconfig", ""), context: value(args, "--context", ""), namespace: value(args, "--namespace", "-n")}
+		return hints{
+			cluster: true, kubeconfig: args.value("--kubeconfig", ""), context: args.value("--context", ""), namespace: args.value("--namespace", "-n"),
+			server: args.value("--server", "-s"), entry: args.value("--cluster", ""),
+		}
 	case "helm", "helmfile":
 		return hints{
 			cluster:    true,
-			kubeconfig: value(args, "--kubeconfig", ""),
-			context:    cmp.Or(value(args, "--kube-context", ""), env("HELM_KUBECONTEXT")),
-			namespace:  cmp.Or(value(args, "--namespace", "-n"), env("HELM_NAMESPACE")),
+			kubeconfig: args.value("--kubeconfig", ""),
+			context:    cmp.Or(args.value("--kube-context", ""), env("HELM_KUBECONTEXT")),
+			namespace:  cmp.Or(args.value("--namespace", "-n"), env("HELM_NAMESPACE")),
+			server:     cmp.Or(args.value("--kube-apiserver", ""), env("HELM_KUBEAPISERVER")),
 		}
 	case "az":
-		return hints{azure: true, subscription: value(args, "--subscription", ""), resourceGroup: value(args, "--resource-group", "-g")}
+		return hints{azure: true, subscription: args.value("--subscription", ""), resourceGroup: args.value("--resource-group", "-g")}
 	}
 	return hints{}
 }
 
-// value returns the last value of a flag, in any of its spellings.
-func value(args []string, long, short string) string {
-	var found string
-	for i, arg := range args {
-		switch {
-		case (arg == long || arg == short && short != "") && i+1 < len(args):
-			found = args[i+1]
-		case strings.HasPrefix(arg, long+"="):
-			found = arg[len(long)+1:]
-		case short != "" && len(arg) > len(short) && strings.HasPrefix(arg, short):
-			found = strings.TrimPrefix(arg[len(short):], "=")
+// followServer turns a server that the command names into a context for it, since only a context has credentials.
+func (h *hints) followServer() error {
+	if h.server+h.entry == "" {
+		return nil
+	}
+	if h.server = cmp.Or(h.server, kubernetes.Server(h.kubeconfig, h.context, h.entry)); h.server == "" {
+		return fmt.Errorf("the command names the cluster %q, and the kubeconfig has none of that name", h.entry)
+	}
+	if h.namespace == "" {
+		_, h.namespace = kubernetes.Current(h.kubeconfig, h.context)
+	}
+	h.context = cmp.Or(kubernetes.ContextAt(h.kubeconfig, h.context, h.server), h.context)
+	return nil
+}
+
+// target returns the index of the cluster that the command deploys to, or -1 if that is not read.
+func (p *plan) target() int {
+	server := cmp.Or(p.hints.server, kubernetes.Server(p.hints.kubeconfig, p.hints.context, ""))
+	for i, cluster := range p.Config.Sources.Kubernetes {
+		if kubernetes.SameServer(server, kubernetes.Server(cluster.Kubeconfig, cluster.Context, "")) {
+			return i
 		}
 	}
-	return found
+	return -1
 }

@@ -31,7 +31,7 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 	clouds := *sources
 	clouds.Kubernetes = nil
 	onlyContext := !providers.Any(clouds) && !p.hints.namesPlace()
-	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Guessed: p.byDefault() && onlyContext}
+	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Inferred: p.byDefault(), Guessed: p.byDefault() && onlyContext}
 	for i := range sources.Kubernetes {
 		note, err := p.openCluster(ctx, &options, i, logger)
 		if err != nil {
@@ -86,6 +86,9 @@ func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, lo
 			cluster.Namespaces, denials = needed, fewer
 			note = "the account may not read all of " + source.Scope() + ", so only these namespaces were read: " + strings.Join(needed, ", ")
 		}
+	}
+	if p.hints.cluster && p.target() == i {
+		p.track(options, *cluster, source)
 	}
 	options.Forbidden = append(options.Forbidden, forbidden(source, denials)...)
 	return note, nil

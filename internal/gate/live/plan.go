@@ -79,7 +79,14 @@ func newPlan(r Request) (*plan, error) {
 	if err := p.chooseSubscriptions(); err != nil {
 		return nil, err
 	}
+	if err := p.hints.followServer(); err != nil {
+		return nil, err
+	}
 	p.chooseClusters()
+	if p.hints.server != "" && p.target() < 0 {
+		return nil, errors.New("the command is sent to another API server than the one that watcherd would read; " +
+			"add a context for that server to the kubeconfig, and name no other cluster with --context or --config")
+	}
 	return p, p.Config.Check()
 }
 

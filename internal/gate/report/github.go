@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/internal/gate"
@@ -14,7 +15,7 @@ const (
 	mostAnnotations = 10
 	mostExplained   = 50
 	mostRows        = 300
-	longestCell     = 300
+	longestCell     = 500
 )
 
 // Annotations writes GitHub's workflow commands: one for each root finding, and one for a verdict that none explains.
@@ -60,8 +61,9 @@ func Summary(out io.Writer, result gate.Result) error {
 	var text strings.Builder
 	word, _ := verdict(result)
 	fmt.Fprintf(&text, "## watcherd: %s\n\n%s\n\n", strings.ToLower(word), code(reason(result)))
-	for _, unread := range result.Unread[:min(len(result.Unread), mostExplained)] {
-		fmt.Fprintf(&text, "- %s\n", code(unread))
+	remarks := slices.Concat(result.Unread, result.Notes)
+	for _, remark := range remarks[:min(len(remarks), mostExplained)] {
+		fmt.Fprintf(&text, "- %s\n", code(remark))
 	}
 	roots := rootsOf(result)
 	for _, f := range roots[:min(len(roots), mostExplained)] {

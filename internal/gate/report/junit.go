@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/internal/gate"
@@ -38,15 +39,15 @@ type junitResult struct {
 func JUnit(out io.Writer, result gate.Result) error {
 	suite := junitSuite{Name: "watcherd verify", Time: fmt.Sprintf("%.3f", result.Elapsed.Seconds())}
 	overall := junitResult{Message: model.Printable(reason(result))}
-	for _, unread := range result.Unread {
-		overall.Text += model.Printable(unread) + "\n"
+	for _, line := range slices.Concat(result.Unread, result.Notes) {
+		overall.Text += model.Printable(line) + "\n"
 	}
 	state := map[gate.Outcome]gate.State{gate.Passed: gate.Verified, gate.Failed: gate.Broken, gate.Unsure: gate.Unknown}[result.Outcome]
 	suite.add(junitCase{Name: "verdict", Class: "watcherd"}, state, overall)
 	for _, item := range result.Items {
 		about := junitResult{Message: model.Printable(detail(item))}
 		for _, f := range result.Findings {
-			if f.Resource == item.Resource.ID {
+			if f.Resource == item.Resource.ID || causes(f, item, result.Findings) {
 				about.Text += strings.Join(explain(f), "\n") + "\n"
 			}
 		}
@@ -63,10 +64,17 @@ func JUnit(out io.Writer, result gate.Result) error {
 	return err
 }
 
+// causes reports whether a finding is the root of one of the item's. The root may have no case of its own.
+func causes(root model.Finding, item gate.Item, findings []model.Finding) bool {
+	return slices.ContainsFunc(findings, func(f model.Finding) bool {
+		return f.Resource == item.Resource.ID && f.CausedBy != "" && f.CausedBy == root.ID
+	})
+}
+
 func (s *junitSuite) add(c junitCase, state gate.State, about junitResult) {
 	switch state {
-	case gate.Verified:
-		c.Output = about.Message
+	case gate.Verified, gate.Inert:
+		c.Output = strings.TrimSpace(about.Message + "\n" + about.Text)
 	case gate.Broken:
 		c.Failure, s.Failures = &about, s.Failures+1
 	case gate.Waiting, gate.Unknown:
@@ -80,8 +88,19 @@ func (s *junitSuite) add(c junitCase, state gate.State, about junitResult) {
 // explain gives a finding as plain lines.
 func explain(f model.Finding) []string {
 	lines := []string{model.Printable(f.Summary), model.Printable("Cause: " + f.Cause.Code + ": " + f.Cause.Message)}
-	if f.Fix != "" {
-		lines = append(lines, model.Printable("Fix: "+f.Fix))
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				lines = append(lines, model.Printable(label+": "+value))
+			}
+		}
 	}
+	if f.Change != nil {
+		add("Diff", strings.Split(f.Change.Diff.String(), "\n")...)
+	}
+	add("Log", f.Logs...)
+	add("Undo", f.Undo)
+	add("Fix", f.Fix)
+	add("Runbook", f.Runbook)
 	return append(lines, model.Printable("Resource: "+f.Resource))
 }

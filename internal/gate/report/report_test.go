@@ -20,7 +20,8 @@ func awkwardResult() gate.Result {
 		Items: []gate.Item{{Resource: &model.Resource{ID: "id", Kind: "Deployment", Name: awkward}, State: gate.Broken, Detail: awkward}},
 		Findings: []model.Finding{{
 			ID: "1", Resource: "id", Detector: "failed-rollout", State: model.Firing, Severity: model.Warning,
-			Summary: awkward, Cause: model.Cause{Code: awkward, Message: awkward}, Fix: awkward, Change: &model.Attribution{Actor: awkward},
+			Summary: awkward, Cause: model.Cause{Code: awkward, Message: awkward}, Fix: awkward, Undo: awkward, Logs: []string{awkward},
+			Change: &model.Attribution{Actor: awkward, Diff: &model.Diff{{Field: awkward, From: awkward, To: awkward}}},
 		}},
 	}
 }
@@ -49,6 +50,19 @@ func TestLogsHoldNoCommandOfOthers(t *testing.T) {
 	}
 	if !strings.HasPrefix(annotations, "::error title=watcherd%3A failed-rollout::100%25 ") || strings.Count(annotations, "\n") != 1 {
 		t.Errorf("the annotation is %q", annotations)
+	}
+}
+
+func TestEveryFormHasTheDiffTheLogsAndUndo(t *testing.T) {
+	result := awkwardResult()
+	f := &result.Findings[0]
+	f.Undo, f.Logs, f.Change.Diff = "helm rollback api 3", []string{"panic: no database"}, &model.Diff{{Field: "image", From: "api:1", To: "api:2"}}
+	for _, write := range []func(io.Writer, gate.Result) error{Text, JUnit, Summary, Annotations} {
+		for _, want := range []string{f.Undo, f.Logs[0], "image: api:1 → api:2"} {
+			if got := written(t, write, result); !strings.Contains(got, want) {
+				t.Errorf("%q is not in:\n%s", want, got)
+			}
+		}
 	}
 }
 

@@ -30,7 +30,7 @@ func Text(out io.Writer, result gate.Result) error {
 	}
 	listed := 0
 	for _, item := range inOrder(result.Items) {
-		if routine := !item.Changed && (item.State == gate.Verified || item.State == gate.Skipped); routine {
+		if routine := !item.Changed && (item.State == gate.Verified || item.State == gate.Skipped || item.State == gate.Inert); routine {
 			if listed++; listed > mostListed {
 				continue
 			}
@@ -39,7 +39,7 @@ func Text(out io.Writer, result gate.Result) error {
 		row(word, colour, describe(item))
 	}
 	if listed > mostListed {
-		row("", "", fmt.Sprintf("and %d more that are unchanged, and verified or skipped", listed-mostListed))
+		row("", "", fmt.Sprintf("and %d more that are unchanged, and verified, applied or skipped", listed-mostListed))
 	}
 	for _, unread := range result.Unread {
 		row("unread", "3", unread)
@@ -56,12 +56,7 @@ func Text(out io.Writer, result gate.Result) error {
 	}
 	findings := slices.Clone(result.Findings)
 	for i := range findings {
-		f := &findings[i]
-		f.Summary, f.Cause.Message, f.Cause.Code, f.Fix = disarm(f.Summary), disarm(f.Cause.Message), disarm(f.Cause.Code), disarm(f.Fix)
-		if f.Change != nil {
-			f.Change = new(*f.Change)
-			f.Change.Actor = disarm(f.Change.Actor)
-		}
+		disarmFinding(&findings[i])
 	}
 	if err := render.New(out, render.Text).Findings(findings); err != nil {
 		return err
@@ -73,7 +68,7 @@ func Text(out io.Writer, result gate.Result) error {
 
 // inOrder puts what matters most last, next to the verdict.
 func inOrder(items []gate.Item) []gate.Item {
-	order := []gate.State{gate.Skipped, gate.Verified, gate.Excused, gate.Unknown, gate.Waiting, gate.Broken}
+	order := []gate.State{gate.Skipped, gate.Inert, gate.Verified, gate.NotJudged, gate.Excused, gate.Unknown, gate.Waiting, gate.Broken}
 	return slices.SortedStableFunc(slices.Values(items), func(a, b gate.Item) int {
 		return slices.Index(order, a.State) - slices.Index(order, b.State)
 	})
@@ -91,6 +86,10 @@ func label(state gate.State) (word, colour string) {
 		return "unknown", "3"
 	case gate.Excused:
 		return "ignored", "3"
+	case gate.Inert:
+		return "applied", "4"
+	case gate.NotJudged:
+		return "unjudged", "3"
 	}
 	return "skipped", "4"
 }
@@ -109,6 +108,9 @@ func origin(item gate.Item) string {
 
 // detail does not repeat the title, which a finding's summary begins with.
 func detail(item gate.Item) string {
+	if item.State == gate.NotJudged {
+		return "not judged: " + item.Detail
+	}
 	if rest, ok := strings.CutPrefix(item.Detail, title(item)); ok {
 		return strings.TrimLeft(rest, ": ")
 	}
@@ -153,6 +155,29 @@ func reason(result gate.Result) string {
 // disarm breaks up the commands that Azure Pipelines and GitHub look for anywhere in a log's line.
 func disarm(text string) string {
 	return strings.NewReplacer("##vso[", "## vso[", "##[", "## [").Replace(text)
+}
+
+// disarmFinding changes nothing that the finding shares with its original.
+func disarmFinding(f *model.Finding) {
+	texts := []*string{&f.Summary, &f.Cause.Message, &f.Cause.Code, &f.Fix, &f.Undo, &f.Runbook}
+	f.Logs = slices.Clone(f.Logs)
+	for i := range f.Logs {
+		texts = append(texts, &f.Logs[i])
+	}
+	if f.Change != nil {
+		f.Change = new(*f.Change)
+		texts = append(texts, &f.Change.Actor, &f.Change.Commit, &f.Change.Source)
+		if f.Change.Diff != nil {
+			diff := slices.Clone(*f.Change.Diff)
+			for i := range diff {
+				texts = append(texts, &diff[i].Field, &diff[i].From, &diff[i].To)
+			}
+			f.Change.Diff = &diff
+		}
+	}
+	for _, text := range texts {
+		*text = disarm(*text)
+	}
 }
 
 // runnerSafe disarms each write, so a write must hold whole lines.
