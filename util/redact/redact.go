@@ -5,14 +5,16 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 const (
 	redacted = "REDACTED"
 
 	secretName = `(?:password|passwd|passphrase|pwd|secret|secret_?value|token|key|credentials?|signature|connection[_ -]?strings?|authorization|cookie)`
-	// A value is quoted, or runs to the end of its word.
-	secretValue = `(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',;&]+)`
+	// A value is quoted, or runs to the end of its word, less the braces that close an object.
+	secretValue = `(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',;&]*[^\s"',;&}])`
 )
 
 var (
@@ -35,6 +37,12 @@ var (
 // Text replaces the tokens, keys, passwords, connection strings and signatures in
 // one line of text with REDACTED, and drops the credentials of its URLs.
 func Text(text string) string {
+	if !mayNameSecret(text) {
+		if !hasLongWord(text) {
+			return text
+		}
+		return knownSecret.ReplaceAllString(text, redacted)
+	}
 	for _, whole := range []*regexp.Regexp{privateKey, connection, knownSecret} {
 		text = whole.ReplaceAllString(text, redacted)
 	}
@@ -43,6 +51,24 @@ func Text(text string) string {
 		text = afterName.ReplaceAllString(text, "${1}"+redacted)
 	}
 	return text
+}
+
+// mayNameSecret spares most text the patterns, which are slow. Each of them but knownSecret needs one of these.
+func mayNameSecret(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc([]string{
+		"=", "://", "pass", "pwd", "secret", "token", "key", "credential", "sig", "string", "authorization", "cookie", "bearer",
+	}, func(hint string) bool { return strings.Contains(text, hint) })
+}
+
+func hasLongWord(text string) bool {
+	const shortestKnownSecret = 15
+	for word := range strings.FieldsSeq(text) {
+		if len(word) >= shortestKnownSecret {
+			return true
+		}
+	}
+	return false
 }
 
 // URL drops the credentials of a URL and replaces the secrets in its query. It

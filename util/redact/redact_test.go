@@ -3,6 +3,7 @@ package redact
 import (
 	"io"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -38,5 +39,44 @@ func TestRequestErrorDropsTheURL(t *testing.T) {
 		if got := RequestError(given); got != want { //nolint:errorlint // It must be the cause itself, unwrapped.
 			t.Errorf("RequestError(%v) = %v", given, got)
 		}
+	}
+}
+
+func TestMessageLeavesAnErrorReadable(t *testing.T) {
+	for _, text := range []string{
+		"failed to fetch anonymous token: unexpected status: 401 Unauthorized",
+		"repository does not exist or may require authorization: server message: insufficient_scope",
+		"references non-existent secret key: DATABASE_URL",
+		`secret "db" not found`,
+		"cannot read secret: shop/api-tls-2026",
+	} {
+		if got := Message(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	for _, text := range []string{
+		"bad token: hunter2abc", "password: hunter", "API_KEY: hunter", "client_secret: hunter", "authorization: Basic hunterhunter",
+		"postgres://app:hunter@db/shop", `{"token":"hunter"}`, "ghp_hunterhunterhunterhunter",
+	} {
+		if got := Message(text); strings.Contains(got, "hunter") || Message(got) != got {
+			t.Errorf("%q became %q, and then %q", text, got, Message(got))
+		}
+	}
+}
+
+func TestLinesDropAPrivateKey(t *testing.T) {
+	body := strings.Repeat("MIIE", 16)
+	key := []string{"-----BEGIN RSA PRIVATE KEY-----", body, "MIIEab", "-----END RSA PRIVATE KEY-----", "\x1b[31mpanic\x1b[0m"}
+	for _, lines := range [][]string{key, key[1:]} {
+		if got := strings.Join(Lines(lines), " "); strings.Contains(got, "MIIE") || !strings.HasSuffix(got, " panic") {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestJSONRedactsOnlyText(t *testing.T) {
+	const given = `{"name":"key=a","note":"with pwd=x","error":"pwd=x","message":"{\"message\":\"pwd=x\",\"key\":\"a\"}","n":1}`
+	if got, want := string(JSON([]byte(given))), strings.ReplaceAll(given, "pwd=x", "pwd=REDACTED"); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 const (
@@ -22,7 +23,7 @@ func (e *entry) cause() *model.Cause {
 	if code == nil && found.message == nil {
 		return nil
 	}
-	return &model.Cause{Code: oneLine(string(code), maxName), Message: oneLine(string(found.message), maxMessage)}
+	return &model.Cause{Code: oneLine(string(code), maxName), Message: oneLine(redact.Message(string(found.message)), maxMessage)}
 }
 
 // Reason reads an error of ARM's in any of its shapes, and returns the innermost that has a message.
@@ -31,7 +32,7 @@ func Reason(value []byte) model.Cause {
 		return model.Cause{}
 	}
 	found := readError(jx.DecodeBytes(value), 0)
-	return model.Cause{Code: oneLine(string(found.code), maxName), Message: oneLine(string(found.message), maxMessage)}
+	return model.Cause{Code: oneLine(string(found.code), maxName), Message: oneLine(redact.Message(string(found.message)), maxMessage)}
 }
 
 type armError struct{ code, message []byte }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // Error is an answer other than 200.
@@ -25,7 +26,7 @@ func newError(status int, body []byte) *Error {
 	}
 	_ = json.Unmarshal(body, &answer) // A proxy's page has no code, and the status is enough.
 	cause := cmp.Or(answer.Error, answer.Cause)
-	return &Error{Status: status, Code: cause.Code, Message: cause.Message}
+	return &Error{Status: status, Code: cause.Code, Message: redact.Message(cause.Message)}
 }
 
 func (e *Error) Error() string {

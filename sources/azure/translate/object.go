@@ -12,6 +12,7 @@ import (
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/util/armid"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // Unread says what of a top-level resource could not be read when last tried.
@@ -232,7 +233,7 @@ func parseTime(text string) time.Time {
 // quote makes a provider's text fit to end a one-line message.
 func quote(text string) string {
 	const limit = 400
-	return model.Clip(strings.Join(strings.Fields(model.Printable(text)), " "), limit)
+	return model.Clip(redact.Message(strings.Join(strings.Fields(model.Printable(text)), " ")), limit)
 }
 
 // because appends the provider's text to a message, if there is any.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // maxRejects bounds the rejects that wait to be sent, and those that are remembered so as not to be sent again.
@@ -57,9 +58,11 @@ func (p *Publisher) Readable() bool { return p.listed && p.failure == "" }
 // Failure is why the scope cannot be read, or empty.
 func (p *Publisher) Failure() string { return p.failure }
 
-// Object records an object that the translator has taken, or has dropped as gone. It must hold no secret.
+// Object records an object that the translator has taken, or has dropped as gone. Only its error text may still hold a secret.
 func (p *Publisher) Object(object json.RawMessage, deleted bool) {
-	p.record(model.Line{Object: object, Deleted: deleted})
+	if p.options.Recorder != nil {
+		p.record(model.Line{Object: redact.JSON(object), Deleted: deleted})
+	}
 }
 
 // Reject reports malformed input, once however often it is read.
@@ -113,8 +116,10 @@ func (p *Publisher) SetFailure(reason string) {
 	}
 }
 
-// Reason makes an error one short, printable line.
-func Reason(err error) string { return model.Clip(model.Printable(err.Error()), 500) }
+// Reason makes an error one short, printable line, less its secrets.
+func Reason(err error) string {
+	return model.Clip(redact.Message(model.Printable(err.Error())), 500)
+}
 
 // Next returns what the sink has not heard, if there is any. Resources wait until
 // the scope is readable, since a Service whose pods are not listed yet looks broken.

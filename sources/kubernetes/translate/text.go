@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 const (
@@ -21,7 +22,7 @@ var (
 )
 
 // stableText returns a provider's message without what differs from one attempt to
-// the next, and without the parts of URLs that may hold a token.
+// the next, and without its secrets.
 func stableText(message string) string {
 	if message == "" {
 		return ""
@@ -30,7 +31,7 @@ func stableText(message string) string {
 	for _, varying := range []*regexp.Regexp{socket, requestID, retryAdvice} {
 		message = varying.ReplaceAllString(message, "")
 	}
-	return model.Clip(strings.Join(strings.Fields(message), " "), messageLimit)
+	return model.Clip(redact.Message(strings.Join(strings.Fields(message), " ")), messageLimit)
 }
 
 func withoutURLSecrets(text string) string {
