@@ -87,6 +87,8 @@ type Verdict struct {
 	Summary  string
 	Cause    model.Cause
 	Fix      string
+	// Container is a [model.Problem.Container].
+	Container string
 	// Began is when the fault began, if a record that came late says so.
 	Began time.Time
 	// Since is the provider's word for when it began, which counts only if watcherd did not see that.
@@ -121,7 +123,7 @@ func (v Verdict) because(problem *model.Problem) Verdict {
 	if problem == nil {
 		return v
 	}
-	v.Class, v.Since, v.Failing = problem.Class, problem.Since, problem.Failing
+	v.Class, v.Since, v.Failing, v.Container = problem.Class, problem.Since, problem.Failing, problem.Container
 	v.Cause.Code = cmp.Or(problem.Code, v.Cause.Code)
 	v.Cause.Message = cmp.Or(problem.Message, v.Cause.Message)
 	v.Fix = cmp.Or(problem.Fix, v.Fix)

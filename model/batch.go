@@ -21,6 +21,8 @@ type Batch struct {
 	// Memories are what the engine must know again after a restart.
 	Memories []Memory
 	Rejects  []Reject
+	// LogRequests are for the caller to answer once the rest is stored. They are not stored themselves.
+	LogRequests []LogRequest
 }
 
 // Empty reports whether there is nothing to store.

@@ -106,7 +106,20 @@ type Deployment struct {
 	Pipeline string `json:"pipeline,omitempty"`
 	// Resources are the ids that the run touched.
 	Resources []string `json:"resources,omitempty"`
+	// Verdict is that of a check after the run, which ended at VerdictAt.
+	Verdict   GateVerdict `json:"verdict,omitempty"`
+	VerdictAt time.Time   `json:"verdict_at,omitzero"`
 }
+
+// GateVerdict is what a pipeline's own check of a deploy found.
+type GateVerdict string
+
+// The verdicts.
+const (
+	GatePassed GateVerdict = "passed"
+	GateFailed GateVerdict = "failed"
+	GateUnsure GateVerdict = "unsure"
+)
 
 // Attribution names the change behind a finding.
 type Attribution struct {

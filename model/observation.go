@@ -18,6 +18,8 @@ type Observation struct {
 	// Changes and Deployments may concern any scope.
 	Changes     []Change
 	Deployments []Deployment
+	// Logs may too.
+	Logs []Logs
 	// Synced says that the scope is readable and that every resource in it has
 	// been sent. A source says so after its first listing and after each outage.
 	Synced bool
@@ -94,6 +96,8 @@ type Line struct {
 	// Withheld names all the kinds of object that cannot be read from now on. A
 	// Synced or Readable line without it says that there are none.
 	Withheld []string `json:"withheld,omitzero"`
+	// Logs were fetched for a finding. A line that has them says nothing else.
+	Logs *Logs `json:"logs,omitempty"`
 }
 
 // Recorder writes a timeline. It sets each line's time, and is safe for

@@ -140,6 +140,8 @@ type Problem struct {
 	Message string
 	// Fix is a command to paste, or else one sentence: the String of a [Fix].
 	Fix string
+	// Container is one whose output may say more: "NAMESPACE/POD/NAME", with no NAME for the first that is not ready.
+	Container string
 	// Since is when the state began, if the provider says. It tells which of the faults found at a start began together.
 	Since time.Time
 }

@@ -32,6 +32,8 @@ type RolloutRecord struct {
 	StartedAt  time.Time    `json:"started_at"`
 	FinishedAt time.Time    `json:"finished_at,omitzero"`
 	Change     *Attribution `json:"change,omitempty"`
+	// Run is what the pipeline that deployed it reported, if one did.
+	Run RunVerdicts `json:"run,omitzero"`
 	// Incident and Finding are those that the version raised, if it did.
 	Incident string `json:"incident,omitempty"`
 	Finding  string `json:"finding,omitempty"`
@@ -41,6 +43,24 @@ type RolloutRecord struct {
 	Tags    map[string]string `json:"tags,omitempty"`
 	// Installation is the one that saw it. The store fills it in.
 	Installation string `json:"installation,omitempty"`
+}
+
+// RunVerdicts are what a deploy tool and the gate after it said.
+type RunVerdicts struct {
+	Tool    string      `json:"tool"`
+	Outcome Status      `json:"outcome"`
+	Gate    GateVerdict `json:"gate,omitempty"`
+}
+
+// String is "helm succeeded, gate failed", or empty if nothing was reported.
+func (r RunVerdicts) String() string {
+	switch {
+	case r.Tool == "":
+		return ""
+	case r.Gate == "":
+		return r.Tool + " " + string(r.Outcome)
+	}
+	return r.Tool + " " + string(r.Outcome) + ", gate " + string(r.Gate)
 }
 
 // Sentence tells of a rollout that worked: "Deployment shop/api in prod now serves api:1.5, after 46s; by helm".

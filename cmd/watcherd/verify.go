@@ -17,6 +17,7 @@ import (
 	"github.com/watcherd/watcherd/internal/gate"
 	"github.com/watcherd/watcherd/internal/gate/live"
 	"github.com/watcherd/watcherd/internal/gate/report"
+	"github.com/watcherd/watcherd/model"
 )
 
 type verifyFlags struct {
@@ -108,10 +109,12 @@ func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error
 	options.Settle, options.IgnoreExisting, options.Progress = f.settle, f.ignoreExisting, progress.Show
 	if len(args) > 0 {
 		stdout := forPeople(cmd, c)
+		dir, _ := os.Getwd()
+		origin := gate.Origin(os.Getenv, gate.Target(options.Sources.Scopes(), os.Args, dir, os.Getenv)...)
 		command := gate.Command{
 			Args: args, Stdin: cmd.InOrStdin(), Stdout: stdout, Stderr: cmd.ErrOrStderr(),
 			KeepInput:   live.ReadsManifests(args),
-			Interactive: options.Tracker == nil && size != nil && terminalSize(stdout) != nil, Origin: gate.Origin(os.Getenv), Now: time.Now,
+			Interactive: options.Tracker == nil && size != nil && terminalSize(stdout) != nil, Origin: origin, Now: time.Now,
 		}
 		progress.Say("noting the state before " + gate.Tool(args) + " runs")
 		options.Command = func() (gate.Run, error) {
@@ -129,13 +132,23 @@ func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error
 	}
 	result.Notes = append(notes, result.Notes...)
 	// The deploy has happened, so a report that cannot be delivered does not change its verdict.
-	for _, err := range f.publish(cmd, c, server, result) {
+	for _, err := range f.publish(cmd, c, result) {
 		progress.Say(err.Error())
+	}
+	if server != nil && result.Run != nil {
+		ctx := context.WithoutCancel(cmd.Context())
+		notes, err := gate.Send(ctx, server, result, options.Clusters(ctx))
+		if err != nil {
+			notes = []string{"cannot send the deployment report: " + err.Error()}
+		}
+		for _, note := range notes {
+			progress.Say(model.Printable(note))
+		}
 	}
 	return statusOf(result)
 }
 
-func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *client.Client, result gate.Result) (failures []error) {
+func (f *verifyFlags) publish(cmd *cobra.Command, c *common, result gate.Result) (failures []error) {
 	try := func(what string, err error) {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("cannot %s: %w", what, err))
@@ -150,9 +163,6 @@ func (f *verifyFlags) publish(cmd *cobra.Command, c *common, server *client.Clie
 	}
 	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
 		try("write the step summary", writeReport(path, os.O_APPEND, report.Summary, result))
-	}
-	if server != nil && result.Run != nil {
-		try("send the deployment report", gate.Send(context.WithoutCancel(cmd.Context()), server, result))
 	}
 	return failures
 }

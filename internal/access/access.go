@@ -21,9 +21,10 @@ import (
 // Role is what a caller may do.
 type Role int
 
-// The roles. Each may do all that the one before it may.
+// The roles. A Reporter may only send deployment reports, a Reader only read, and a Writer do everything.
 const (
 	Nobody Role = iota
+	Reporter
 	Reader
 	Writer
 )
@@ -32,6 +33,8 @@ const (
 type Guard struct {
 	// Token makes a Writer and ReadToken a Reader. With no Token, everyone is a Writer.
 	Token, ReadToken string
+	// ReportToken makes a Reporter. It starts no session.
+	ReportToken string
 	// Hosts are the names to answer at when there is no token, beside localhost and IP addresses.
 	Hosts []string
 	Now   func() time.Time
@@ -52,6 +55,8 @@ func (g Guard) Check(r *http.Request) (Role, *Refusal) {
 	switch {
 	case role == Nobody:
 		return role, &Refusal{http.StatusUnauthorized, "send a valid API token as: Authorization: Bearer TOKEN"}
+	case role == Reporter && (r.Method != http.MethodPost || r.URL.EscapedPath() != "/api/v1/deployments"):
+		return role, &Refusal{http.StatusForbidden, "this token may only send deployment reports"}
 	case role == Reader && r.Method != http.MethodGet && r.Method != http.MethodHead:
 		return role, &Refusal{http.StatusForbidden, "this token may only read; changes need api.token"}
 	}
@@ -87,7 +92,10 @@ func (g Guard) role(r *http.Request) Role {
 		return Writer
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return g.roleOf(strings.TrimSpace(token), func(token string) string { return token })
+		if token = strings.TrimSpace(token); g.ReportToken != "" && equal(token, g.ReportToken) {
+			return Reporter
+		}
+		return g.roleOf(token, func(token string) string { return token })
 	}
 	return g.sessionRole(r)
 }

@@ -104,3 +104,21 @@ func TestSessions(t *testing.T) {
 		}
 	}
 }
+
+func TestAPipelinesTokenOnlySendsReports(t *testing.T) {
+	g := access.Guard{Token: "full", ReportToken: "report", Now: time.Now}
+	for route, want := range map[string]int{
+		"POST /api/v1/deployments": 200, "GET /api/v1/deployments": 403, "GET /api/v1/findings": 403, "GET /": 403,
+		"POST /api/v1/silences": 403, "POST /api/v1/deployments/../silences": 403,
+	} {
+		method, path, _ := strings.Cut(route, " ")
+		r := httptest.NewRequestWithContext(t.Context(), method, path, nil)
+		r.Header.Set("Authorization", "Bearer report")
+		if got := status(g, r); got != want {
+			t.Errorf("%s: got %d, want %d", route, got, want)
+		}
+	}
+	if g.SignIn(httptest.NewRecorder(), request("POST", "localhost", nil), "report") {
+		t.Error("it signs in to the page")
+	}
+}

@@ -43,7 +43,7 @@ type Store interface {
 	ExpireSilence(ctx context.Context, id string) error
 }
 
-// Options configure the routes. All are required.
+// Options configure the routes. All but Clusters are required.
 type Options struct {
 	Store   Store
 	Guard   access.Guard
@@ -60,6 +60,8 @@ type Options struct {
 	// Report takes a valid deployment report and what it means, and returns once
 	// that is stored.
 	Report func(context.Context, pipeline.Report, model.Observation) error
+	// Clusters returns each watched cluster's identity by its scope. It may be nil.
+	Clusters func(context.Context) map[string]string
 	// Wrote is called after a silence or an acknowledgement is stored.
 	Wrote func()
 	// Committed spares event streams the wait for their next look at the store.

@@ -18,6 +18,7 @@ type deploymentRequest struct{ Body pipeline.Report }
 
 type deploymentReceipt struct {
 	FailedOn []string `json:"failed_on" doc:"The resources that the output says the run failed on."`
+	Notes    []string `json:"notes,omitempty" doc:"Why some of the report cannot be matched to what is watched."`
 }
 
 func (s server) addDeployments(routes huma.API) {
@@ -28,11 +29,15 @@ func (s server) addDeployments(routes huma.API) {
 }
 
 func (s server) reportDeployment(ctx context.Context, r *deploymentRequest) (deploymentReceipt, error) {
+	var notes []string
+	if len(r.Body.Clusters) > 0 && s.Clusters != nil {
+		r.Body, notes = pipeline.MatchClusters(r.Body, s.Clusters(ctx))
+	}
 	observation, err := pipeline.Translate(r.Body)
 	if err != nil {
 		return deploymentReceipt{}, fmt.Errorf("%w: %w", model.ErrInvalid, err)
 	}
-	receipt := deploymentReceipt{FailedOn: []string{}}
+	receipt := deploymentReceipt{FailedOn: []string{}, Notes: notes}
 	for _, change := range observation.Changes {
 		receipt.FailedOn = append(receipt.FailedOn, change.Resource)
 	}

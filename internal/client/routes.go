@@ -114,8 +114,8 @@ func (c *Client) ExpireSilence(ctx context.Context, id string) error {
 	return err
 }
 
-// ReportDeployment tells the daemon of a deploy tool's run.
-func (c *Client) ReportDeployment(ctx context.Context, report pipeline.Report) error {
-	_, err := post[struct{}](ctx, c, "/deployments", report)
-	return err
+// ReportDeployment tells the daemon of a deploy tool's run, and returns the daemon's notes on it.
+func (c *Client) ReportDeployment(ctx context.Context, report pipeline.Report) ([]string, error) {
+	receipt, err := post[struct{ Notes []string }](ctx, c, "/deployments", report)
+	return receipt.Notes, err
 }

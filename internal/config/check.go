@@ -124,6 +124,12 @@ func (a API) check(r *report) {
 	case a.ReadToken != "" && a.ReadToken == a.Token:
 		r.add("api.read_token", "must differ from api.token")
 	}
+	switch {
+	case a.ReportToken != "" && a.Token == "":
+		r.add("api.report_token", "needs api.token, or anyone could write without a token")
+	case a.ReportToken != "" && (a.ReportToken == a.Token || a.ReportToken == a.ReadToken):
+		r.add("api.report_token", "must differ from api.token and api.read_token")
+	}
 	for i, host := range a.Hosts {
 		r.match(fmt.Sprintf("api.hosts[%d]", i), host, `[\w-]+(\.[\w-]+)*`, "a host name, with no scheme, port or wildcard")
 	}

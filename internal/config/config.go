@@ -31,6 +31,7 @@ type Config struct {
 	API          API             `yaml:"api"`
 	Sources      Sources         `yaml:"sources"`
 	Watch        Watch           `yaml:"watch"`
+	Evidence     Evidence        `yaml:"evidence"`
 	Graces       engine.Graces   `yaml:"graces"`
 	Policies     []engine.Policy `yaml:"policies"`
 	Rules        []model.Rule    `yaml:"rules"`
@@ -52,10 +53,16 @@ type Heartbeat struct {
 	Interval time.Duration `yaml:"interval"`
 }
 
+// Evidence says what may be fetched to explain a finding.
+type Evidence struct {
+	Logs bool `yaml:"logs"`
+}
+
 // API guards the HTTP routes.
 type API struct {
-	Token     Secret `yaml:"token"`
-	ReadToken Secret `yaml:"read_token"`
+	Token       Secret `yaml:"token"`
+	ReadToken   Secret `yaml:"read_token"`
+	ReportToken Secret `yaml:"report_token"`
 	// GuardedElsewhere lets a non-loopback address go without a token.
 	GuardedElsewhere bool     `yaml:"guarded_elsewhere"`
 	Hosts            []string `yaml:"hosts"`
@@ -174,5 +181,7 @@ func Default() Config {
 
 // Engine returns the options of the engine that the configuration describes.
 func (c Config) Engine() engine.Options {
-	return engine.Options{Graces: c.Graces, Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.Policies}
+	return engine.Options{
+		Graces: c.Graces, Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.Policies, Logs: c.Evidence.Logs,
+	}
 }

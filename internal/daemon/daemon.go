@@ -51,6 +51,8 @@ type daemon struct {
 	metrics      *metrics
 	store        *store.Store
 	destinations destinations
+	// probed are sources that are asked, on any replica, and never run. A term has its own.
+	probed providers.Sources
 	// dispatcher is nil while another replica leads.
 	dispatcher atomic.Pointer[notify.Dispatcher]
 	// inspector is nil while this replica has no engine.
@@ -150,7 +152,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer d.close()
-	if len(sources) == 0 {
+	if d.probed = sources; len(sources) == 0 {
 		d.Logger.Warn("the configuration names no source, so nothing is watched")
 	}
 	return d.run(ctx, listener, sources.Scopes())

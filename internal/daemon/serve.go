@@ -31,12 +31,15 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 
 // handler returns the API and the page. Event streams end with ctx.
 func (d *daemon) handler(ctx context.Context, report func(context.Context, pipeline.Report, model.Observation) error) http.Handler {
-	guard := access.Guard{Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), Hosts: d.Config.API.Hosts, Now: d.Now}
+	guard := access.Guard{
+		Token: string(d.Config.API.Token), ReadToken: string(d.Config.API.ReadToken), ReportToken: string(d.Config.API.ReportToken),
+		Hosts: d.Config.API.Hosts, Now: d.Now,
+	}
 	if external, err := url.Parse(d.Config.ExternalURL); err == nil && external.Host != "" {
 		guard.Hosts = append([]string{external.Hostname()}, guard.Hosts...)
 	}
 	routes := api.New(api.Options{
-		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: d.health, Ask: d.ask, Report: report,
+		Store: d.store.Everywhere(), Guard: guard, Version: d.Version, Health: d.health, Ask: d.ask, Report: report, Clusters: d.probed.Identities,
 		Hung: d.progress.hung, Unready: d.unready, WaitingFor: d.sourceHealth.waitingFor,
 		Metrics: promhttp.HandlerFor(d.metrics.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
 		Wrote:   d.wake, Committed: &d.committed, Stopping: ctx.Done(), Now: d.Now, Logger: d.Logger,

@@ -23,6 +23,7 @@ type term struct {
 	sources  providers.Sources
 	core     *core
 	matchers *matcherCheck
+	logs     *logFetcher
 }
 
 // run watches until ctx ends or the term does.
@@ -55,7 +56,7 @@ func (t *term) run(ctx context.Context) error {
 		group.Go(func() error { return t.keepLease(ctx) })
 		runAll(ctx, group, t.serveOtherReplicas)
 	}
-	runAll(ctx, group, dispatcher.Run, t.takeReports, t.watchDestinations, t.sendHeartbeats, t.matchers.run,
+	runAll(ctx, group, dispatcher.Run, t.takeReports, t.watchDestinations, t.sendHeartbeats, t.matchers.run, t.logs.run,
 		onSchedule(sweep, t.Now, t.sources.Sweep), onSchedule(retention, t.Now, func() { t.prune(ctx) }))
 	return group.Wait()
 }
@@ -84,12 +85,14 @@ func (t *term) prepare(ctx context.Context) (err error) {
 		requests: make(chan request), inspections: make(chan func()), stopped: make(chan struct{}),
 		committed: func(observations []model.Observation, batch model.Batch) {
 			t.announce(batch)
+			t.logs.ask(batch.LogRequests)
 			for _, o := range observations {
 				t.sourceHealth.note(o)
 			}
 			t.matchers.offer(e, t.sourceHealth)
 		},
 	}
+	t.logs = &logFetcher{Options: t.Options, read: t.sources.Logs, sink: t.core, requests: make(chan model.LogRequest, mostWaitingLogs)}
 	return nil
 }
 

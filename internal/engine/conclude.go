@@ -9,7 +9,7 @@ import (
 // Conclude turns the last assessment into findings, with their roots and incidents.
 // A root fires with any of its symptoms, as in the daemon. A root that is not
 // selected is added to explain its symptoms, and never fires without one.
-// The engine must not be used afterwards.
+// Only [Engine.LogRequest] may be called afterwards.
 func (e *Engine) Conclude(assessments []Assessment) []model.Finding {
 	faults := countedFaults(assessments)
 	listed, firing := map[*track]bool{}, map[*track]bool{}
@@ -34,13 +34,14 @@ func (e *Engine) Conclude(assessments []Assessment) []model.Finding {
 		}
 	}
 	var findings []model.Finding
+	e.concluded = map[string]model.LogRequest{}
 	for _, fault := range faults {
 		f, grouped := fault.Finding, fault.track.Finding
 		f.CausedBy, f.Shared = grouped.CausedBy, grouped.Shared
 		if firing[fault.track] {
 			f.State, f.FiredAt, f.Incident = model.Firing, grouped.FiredAt, grouped.Incident
 		}
-		findings = append(findings, f)
+		findings, e.concluded[f.ID] = append(findings, f), fault.track.logRequest()
 	}
 	return findings
 }

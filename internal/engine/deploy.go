@@ -60,7 +60,7 @@ func (e *Engine) missingInstances(r *model.Resource) Fault {
 		verdict: detectors.Verdict{
 			Class: problem.Class, Severity: model.Warning, Summary: r.Kind + " " + r.Name + ": " + Readiness(r.Rollout),
 			Cause: model.Cause{Code: problem.Code, Message: problem.Message}, Fix: cmp.Or(problem.Fix, r.Inspect),
-			Lookback: math.MaxInt64,
+			Container: problem.Container, Lookback: math.MaxInt64,
 		},
 	}
 	t.Finding = e.describe(t)

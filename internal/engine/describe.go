@@ -5,11 +5,13 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // Providers' messages have no limit, and every destination has one.
@@ -30,10 +32,11 @@ func (e *Engine) describe(t *track) model.Finding {
 	if t.Outage.Counted {
 		next.Summary, next.Outages = withOutageCount(next, t.outages().Count)
 	}
-	next.Cause = model.Cause{Code: cleanText(verdict.Cause.Code, maxCode), Message: cleanText(verdict.Cause.Message, maxMessage)}
+	next.Cause = model.Cause{Code: cleanText(verdict.Cause.Code, maxCode), Message: cleanText(redact.Message(verdict.Cause.Message), maxMessage)}
 	// Half a command is worse than a long one.
 	next.Fix = model.Printable(verdict.Fix)
 	next = withLocation(next, r)
+	next.Logs = t.logs()
 	known := next.Change
 	if !t.ReportedOnset.Time.Equal(t.Onset.Time) {
 		t.ReportedOnset, known = t.Onset, nil
@@ -83,6 +86,9 @@ func cleanText(text string, limit int) string {
 }
 
 func sameFinding(a, b model.Finding) bool {
+	if !slices.Equal(a.Logs, b.Logs) {
+		return false
+	}
 	return sameSeverityAndIncident(a, b) && sameCauseAndOwner(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
 		a.Link == b.Link
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Polling func(scope, id string) detectors.Polling
 	// Policies are the user's overrides for the faults that they match. The first that matches applies.
 	Policies []Policy
+	// Logs has the engine ask for failing containers' last lines, in [model.Batch.LogRequests].
+	Logs bool
 	// Demo marks every finding as coming from a demonstration.
 	Demo bool
 }
@@ -64,6 +66,8 @@ type Engine struct {
 	backlog backlog
 	// seen holds since when each condition has held, as of this call of [Engine.Assess] and the one before.
 	seen, seenBefore map[condition]time.Time
+	// concluded holds where the logs of [Engine.Conclude]'s findings are, by their ids.
+	concluded map[string]model.LogRequest
 
 	timers timers
 	// stale subjects need their detectors run again. Those in toReview may need a finding fired, updated or resolved.

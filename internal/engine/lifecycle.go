@@ -37,6 +37,7 @@ func (e *Engine) act(s *subject) {
 		default:
 			e.actOnPending(t)
 		}
+		e.askForLogs(t)
 	}
 	e.reviewRollout(s)
 	e.timers.set(s, e.nextWake(s))
@@ -171,6 +172,7 @@ func (e *Engine) nextWake(s *subject) time.Time {
 			consider(t.limit())
 			consider(t.verdict.Expires)
 			consider(t.updateAt)
+			consider(e.logsDue(t))
 		case detectors.Unknown:
 			consider(t.verdict.Expires)
 		}

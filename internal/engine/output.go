@@ -22,6 +22,7 @@ const (
 type output struct {
 	transitions []model.Transition
 	rejects     []model.Reject
+	logRequests []model.LogRequest
 	findings    map[string]model.Finding
 	withdrawn   set[string]
 	incidents   map[string]model.Incident
@@ -79,6 +80,7 @@ func (e *Engine) Drain() (model.Batch, error) {
 		Rollouts:    valuesByKey(o.rollouts),
 		Outcomes:    o.outcomes,
 		Rejects:     o.rejects,
+		LogRequests: o.logRequests,
 	}
 	slices.SortStableFunc(batch.Rollouts, func(a, b model.RolloutRecord) int { return a.StartedAt.Compare(b.StartedAt) })
 	var err error

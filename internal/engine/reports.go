@@ -13,6 +13,8 @@ const (
 	maxReports = 5000
 	// reportSkew is more than a detector allows between a run and a change that it made.
 	reportSkew = time.Minute
+	// runSkew is how far a pipeline's clock may be from ours.
+	runSkew = 5 * time.Second
 )
 
 // reports holds the recent deployment reports, each list in order of arrival.
@@ -88,6 +90,27 @@ func (r *reports) concerning(resource *model.Resource, changes []model.Change) [
 		}
 	}
 	return found
+}
+
+// verdictsOn returns those of the run that names a resource and was under way when its rollout
+// started, or of the nearest of several. A run lasts until its verdict, since a reconciler applies a commit after the push has ended.
+func (r *reports) verdictsOn(resource *model.Resource, record model.RolloutRecord) model.RunVerdicts {
+	started := record.StartedAt
+	if record.Change != nil && started.Sub(record.Change.Time) < probation {
+		// What is polled is seen well after its write.
+		started = earliest(started, record.Change.Time)
+	}
+	var found *model.Deployment
+	for _, run := range r.naming(resource) {
+		covers := !started.Before(run.StartedAt.Add(-runSkew)) && started.Sub(latest(run.FinishedAt, run.VerdictAt)) <= runSkew
+		if covers && (found == nil || run.StartedAt.Sub(started).Abs() < found.StartedAt.Sub(started).Abs()) {
+			found = &run
+		}
+	}
+	if found == nil {
+		return model.RunVerdicts{}
+	}
+	return model.RunVerdicts{Tool: found.Tool, Outcome: found.Outcome, Gate: found.Verdict}
 }
 
 // joined copies nothing if either list is empty.

@@ -144,7 +144,8 @@ func (e *Engine) describeRollout(s *subject) {
 	}
 	next.Change = detectors.Blame(e.blameInput(s), detectors.Verdict{Lookback: math.MaxInt64}, r.Seen, was.Change)
 	next.Labels, next.Tags = resource.Labels, resource.Tags
-	if was.From != next.From || was.To != next.To || !sameChange(was.Change, next.Change) || !maps.Equal(was.Tags, next.Tags) {
+	next.Run = cmp.Or(e.reports.verdictsOn(resource, *next), was.Run)
+	if was.Run != next.Run || was.From != next.From || was.To != next.To || !sameChange(was.Change, next.Change) || !maps.Equal(was.Tags, next.Tags) {
 		e.output.rollouts[next.ID] = *next
 	}
 }

@@ -92,6 +92,9 @@ func (e *Engine) observe(o model.Observation) {
 	for _, deployment := range o.Deployments {
 		e.recordDeployment(deployment)
 	}
+	for _, logs := range o.Logs {
+		e.recordLogs(logs)
+	}
 	if o.Scope == "" {
 		return
 	}

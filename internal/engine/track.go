@@ -57,6 +57,8 @@ type track struct {
 	Revisions   int       `json:"revisions,omitempty"`
 	EmittedAt   time.Time `json:"told_at,omitzero"`
 
+	Logs fetchedLogs `json:"logs,omitzero"`
+
 	subject *subject
 	family  string
 	causes  bool
@@ -67,7 +69,8 @@ type track struct {
 	// withdrawn is set while the store does not have the pending finding.
 	withdrawn bool
 	// updateAt is when a throttled update may be emitted.
-	updateAt time.Time
+	updateAt  time.Time
+	askedLogs askedLogs
 }
 
 func (t *track) firing() bool { return t.Finding.State == model.Firing }

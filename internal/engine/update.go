@@ -42,6 +42,9 @@ func (e *Engine) nextVersion(t *track) model.Finding {
 	}
 	next := t.Finding
 	next.Change = e.blame(t)
+	if t.Logs.Onset.Equal(t.ReportedOnset.Time) && t.Logs.Code == next.Cause.Code {
+		next.Logs = t.Logs.Lines
+	}
 	return next
 }
 
@@ -79,7 +82,7 @@ func (e *Engine) throttleUpdate(t *track, next model.Finding) bool {
 	var wait time.Duration
 	counter := &t.Revisions
 	switch {
-	case !sameSeverityAndIncident(t.Finding, next):
+	case !sameSeverityAndIncident(t.Finding, next), len(t.Finding.Logs) == 0 && len(next.Logs) > 0:
 		return false
 	case sameCauseAndOwner(t.Finding, next):
 		// Providers' messages carry ports, times and random names. Each rewording waits twice as long as the last.

@@ -37,6 +37,7 @@ type world struct {
 	changes   map[string]model.Change
 	// rollouts has each record's last state, and outcomes each outcome that it has had.
 	rollouts, outcomes []model.RolloutRecord
+	logRequests        []model.LogRequest
 }
 
 // newWorld starts with the resources as the first listing.
@@ -123,6 +124,7 @@ func (w *world) store() {
 	for _, c := range batch.Changes {
 		w.changes[c.Key()] = c
 	}
+	w.logRequests = append(w.logRequests, batch.LogRequests...)
 	w.outcomes = append(w.outcomes, batch.Outcomes...)
 	for _, r := range batch.Rollouts {
 		if i := slices.IndexFunc(w.rollouts, func(known model.RolloutRecord) bool { return known.ID == r.ID }); i >= 0 {

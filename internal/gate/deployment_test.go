@@ -66,7 +66,8 @@ func TestSendRetriesAndKeepsSecretsHome(t *testing.T) {
 			t.Fatal(err)
 		}
 		run := Run{Report: pipeline.Report{Tool: "terraform", Outcome: model.Failed, StartedAt: time.Now(), FinishedAt: time.Now(), Output: "password = hunter2"}}
-		return Send(t.Context(), server, Result{Run: &run, Items: []Item{{Resource: &model.Resource{ID: "changed"}, Changed: true}, {Resource: &model.Resource{ID: "bystander"}}}})
+		_, err = Send(t.Context(), server, Result{Run: &run, Items: []Item{{Resource: &model.Resource{ID: "changed"}, Changed: true}, {Resource: &model.Resource{ID: "bystander"}}}}, nil)
+		return err
 	}
 	if err := send("right"); err != nil || len(bodies) != 2 {
 		t.Fatalf("%d tries: %v", len(bodies), err)
@@ -87,5 +88,45 @@ func TestTailIsBounded(t *testing.T) {
 	_, _ = kept.Write([]byte("the error"))
 	if text := kept.String(); len(text) != maxKeptOutput || !strings.HasSuffix(text, "the error") || cap(kept.data) > 4*maxKeptOutput {
 		t.Errorf("kept %d bytes in room for %d", len(text), cap(kept.data))
+	}
+}
+
+func TestEachLegOfAMatrixIsItsOwnPipeline(t *testing.T) {
+	name := func(dir, line string) string {
+		env := func(key string) string {
+			return map[string]string{"GITHUB_ACTIONS": "true", "GITHUB_JOB": "deploy", "GITHUB_WORKSPACE": "/w"}[key]
+		}
+		return Origin(env, Target([]string{"k8s://prod"}, strings.Fields(line), dir, env)...).Pipeline
+	}
+	prod := name("/w", "terraform apply -var-file=prod.tfvars -var tag=1")
+	if again := name("/w", "terraform apply -var-file prod.tfvars -var tag=2"); again != prod {
+		t.Errorf("the next run of %s is %s", prod, again)
+	}
+	if prod == name("/w", "terraform apply -var-file=staging.tfvars -var tag=1") || prod == name("/w/staging", "terraform apply -var-file=prod.tfvars -var tag=1") {
+		t.Errorf("another leg is also %s", prod)
+	}
+	azure := map[string]string{"TF_BUILD": "True", "SYSTEM_PHASENAME": "deploy", "SYSTEM_JOBNAME": "staging"}
+	if got := Origin(func(key string) string { return azure[key] }).Pipeline; got != "deploy/staging" {
+		t.Errorf("a leg in Azure Pipelines is %s", got)
+	}
+}
+
+func TestSendSuitsADaemonThatRefusesNewFields(t *testing.T) {
+	daemon := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "verdict") {
+			w.Header().Set("Content-Type", "application/problem+json")
+			w.WriteHeader(http.StatusUnprocessableEntity)
+			_, _ = io.WriteString(w, `{"status": 422, "detail": "validation failed", "errors": [{"message": "unexpected property", "location": "body.verdict"}]}`)
+			return
+		}
+		http.Error(w, `{}`, http.StatusAccepted)
+	}))
+	defer daemon.Close()
+	server, err := client.New(client.Options{Server: daemon.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if notes, err := Send(t.Context(), server, Result{Run: &Run{}}, nil); err != nil || len(notes) != 1 {
+		t.Errorf("notes %q, error %v", notes, err)
 	}
 }

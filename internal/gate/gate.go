@@ -30,6 +30,10 @@ type Sources interface {
 type Options struct {
 	Sources   Sources
 	Selection Selection
+	// Logs, if set, reads a failing container's last lines.
+	Logs func(context.Context, model.LogRequest) ([]string, error)
+	// Clusters returns each cluster's identity by its scope, for [Send].
+	Clusters func(context.Context) map[string]string
 	// Watch is the configuration's filter. Nil means all.
 	Watch func(*model.Resource) bool
 	// Policies cap or ignore faults for [Check]. [Verify] does not use them.
@@ -96,7 +100,7 @@ func (o Options) hold() time.Duration { return max(min(maxHold, o.Settle), time.
 func Verify(ctx context.Context, options Options) (Result, error) {
 	v := newVerifier(options, engine.VerifyMode(options.hold(), options.Settle))
 	if options.Command == nil {
-		return v.await(ctx), nil
+		return v.withLogs(ctx, v.await(ctx)), nil
 	}
 	if !v.readOnce(ctx) {
 		return Result{Outcome: Unsure, Reason: "the state could not be read, so the command was not run", Unread: v.unread()}, nil
@@ -111,7 +115,7 @@ func Verify(ctx context.Context, options Options) (Result, error) {
 	}
 	v.recordRun(before, run)
 	v.track(ctx)
-	return v.await(ctx), nil
+	return v.withLogs(ctx, v.await(ctx)), nil
 }
 
 // Check judges one complete read, and waits for nothing to heal.
@@ -119,7 +123,7 @@ func Check(ctx context.Context, options Options) Result {
 	v := newVerifier(options, engine.CheckMode())
 	v.began = options.Now()
 	v.readOnce(ctx)
-	return v.conclude(v.assess(), "")
+	return v.withLogs(ctx, v.conclude(v.assess(), ""))
 }
 
 // await reads afresh until the verdict is known.

@@ -41,6 +41,12 @@ type (
 		Sweep()
 		Refresh(ids []string)
 	}
+	// cluster is one Kubernetes cluster.
+	cluster interface {
+		Scope() string
+		Logs(ctx context.Context, container string) ([]string, error)
+		Identity(ctx context.Context) (string, error)
+	}
 	// lagging sources read a stream, and know how far behind each partition is.
 	lagging interface{ Lag() map[string]int64 }
 )

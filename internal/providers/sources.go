@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -70,6 +72,34 @@ func (s Sources) Lag() map[string]int64 {
 		maps.Copy(lag, source.Lag())
 	}
 	return lag
+}
+
+// Logs returns a container's last lines, redacted. With an error it may still have the termination message.
+func (s Sources) Logs(ctx context.Context, request model.LogRequest) ([]string, error) {
+	for _, source := range only[cluster](s) {
+		if source.Scope() == request.Scope {
+			return source.Logs(ctx, request.Container)
+		}
+	}
+	return nil, nil
+}
+
+// Identities returns what each cluster is known by, whatever its name, by its scope. It is empty for one that does not say in time.
+func (s Sources) Identities(ctx context.Context) map[string]string {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	clusters := only[cluster](s)
+	found := make([]string, len(clusters))
+	var asking sync.WaitGroup
+	for i, source := range clusters {
+		asking.Go(func() { found[i], _ = source.Identity(ctx) })
+	}
+	asking.Wait()
+	identities := map[string]string{}
+	for i, source := range clusters {
+		identities[source.Scope()] = found[i]
+	}
+	return identities
 }
 
 // only returns the sources that implement T.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/lipgloss"
@@ -23,6 +24,9 @@ func (p *Printer) RolloutTable(rollouts []model.RolloutRecord) error {
 		}
 		if r.Change != nil {
 			by = cmp.Or(r.Change.TriggeredBy, r.Change.Actor)
+		}
+		if said := r.Run.String(); said != "" {
+			by = strings.TrimSpace(by + " (" + said + ")")
 		}
 		if r.From != "" && r.From != r.To {
 			version = r.From + " → " + r.To

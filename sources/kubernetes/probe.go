@@ -144,6 +144,9 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 		return []model.Check{connection.Failed(err.Error(), s.kubectl("cluster-info"))}
 	}
 	checks := []model.Check{connection.Passed("the API server answers")}
+	if s.options.Logs {
+		checks = append(checks, s.probeLogs(ctx))
+	}
 	for _, failure := range failures {
 		checks = append(checks, model.Check{Subject: s.Scope(), What: "kinds"}.Failed(failure.Error(), s.kubectl("get", "--raw=/readyz?verbose")))
 	}
@@ -201,7 +204,9 @@ func Describe(denials []Denial) string {
 }
 
 // Grant returns the command with which an administrator allows what is denied.
-func (s *Source) Grant(denials []Denial) string {
+func (s *Source) Grant(denials []Denial) string { return grant("list,watch", denials) }
+
+func grant(verbs string, denials []Denial) string {
 	subject := "--user=" + cmp.Or(denials[0].user, "USER")
 	if account, ok := strings.CutPrefix(denials[0].user, "system:serviceaccount:"); ok {
 		subject = "--serviceaccount=" + account
@@ -216,7 +221,7 @@ func (s *Source) Grant(denials []Denial) string {
 			role, create = "role", []string{"kubectl", "-n", namespace, "create"}
 		}
 		commands = append(commands,
-			model.NewCommand(slices.Concat(create, []string{role, name, "--verb=list,watch", "--resource=" + list})...),
+			model.NewCommand(slices.Concat(create, []string{role, name, "--verb=" + verbs, "--resource=" + list})...),
 			model.NewCommand(slices.Concat(create, []string{role + "binding", name, "--" + role + "=" + name, subject})...))
 	})
 	return model.Chain(commands...).String()

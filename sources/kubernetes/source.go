@@ -1,5 +1,5 @@
 // Package kubernetes reads one cluster through its API server and feeds what it
-// sees to the translator. It only lists and watches, and keeps no whole object.
+// sees to the translator. It lists and watches, reads a log when asked to, and keeps no whole object.
 //
 // It has authority over whether the cluster's scope is Synced or Unreadable:
 //
@@ -55,6 +55,8 @@ type Options struct {
 	Namespaces []string
 	// Helm also reads the metadata of Helm's release Secrets.
 	Helm bool
+	// Logs says that [Source.Logs] will be called, so that [Source.Probe] tries that too.
+	Logs bool
 	// Skip names kinds that are never requested: "nodes", "Certificate.cert-manager.io",
 	// "*.example.com". What depends on one is not judged.
 	Skip []string

@@ -10,6 +10,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ const (
 	maxName      = 256
 	maxID        = 2048
 	maxResources = 1000
+	maxClusters  = 100
 	maxOutput    = 1 << 20
 )
 
@@ -36,6 +38,10 @@ type Report struct {
 	Output     string       `json:"output,omitempty" doc:"The tool's error text, up to 1 MiB. Only a redacted excerpt is kept."`
 	Pipeline   string       `json:"pipeline,omitempty" doc:"A name whose next success mends the failure."`
 	Resources  []string     `json:"resources,omitempty" doc:"The ids of the resources that the run touched."`
+
+	Clusters  map[string]string `json:"clusters,omitempty" doc:"The uid of kube-system in each cluster that resources names, by that name. Empty if it is not known."`
+	Verdict   model.GateVerdict `json:"verdict,omitempty" enum:"passed,failed,unsure" doc:"What a check after the run found."`
+	VerdictAt time.Time         `json:"verdict_at,omitzero" required:"false" doc:"When that check ended. The default is finished_at."`
 }
 
 // validate names every field that is wrong, and quotes none: they may hold secrets.
@@ -58,6 +64,8 @@ func (r Report) validate() error {
 	require(len(r.URL) <= maxID && len(redact.URL(r.URL)) <= maxID, "url is longer than %d bytes", maxID)
 	require(len(r.Output) <= maxOutput, "output is longer than %d bytes: send its end", maxOutput)
 	require(len(r.Resources) <= maxResources, "resources has more than %d ids", maxResources)
+	require(len(r.Clusters) <= maxClusters, "clusters has more than %d names", maxClusters)
+	require(slices.Contains([]model.GateVerdict{"", model.GatePassed, model.GateFailed, model.GateUnsure}, r.Verdict), `verdict must be "passed", "failed" or "unsure"`)
 	for i, id := range r.Resources {
 		if id = oneLine(id); id == "" || len(id) > maxID {
 			require(false, "resources[%d] must have 1 to %d bytes", i, maxID)

@@ -32,6 +32,7 @@ func Translate(report Report) (model.Observation, error) {
 		Pipeline:   oneLine(report.Pipeline),
 		Resources:  resourceIDs(report.Resources),
 	}
+	deployment.Verdict, deployment.VerdictAt = report.Verdict, report.VerdictAt.UTC()
 	observation := model.Observation{Deployments: []model.Deployment{deployment}}
 	seen := map[string]bool{}
 	for _, d := range diagnostics(report.Output) {

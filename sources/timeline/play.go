@@ -131,6 +131,10 @@ func earliest(cursors []*cursor) *cursor {
 
 func (p *player) play(c *cursor) {
 	line := c.line
+	if line.Logs != nil {
+		p.seen = append(p.seen, model.Observation{Logs: []model.Logs{*line.Logs}})
+		return
+	}
 	s := p.streams[streamKey{line.Source, line.Scope}]
 	if !s.touched {
 		s.touched = true

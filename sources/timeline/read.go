@@ -129,7 +129,7 @@ func parseLine(text []byte, previous time.Time) (model.Line, error) {
 		return line, errors.New(`the line has no "source"`)
 	case line.Time.Before(previous):
 		return line, fmt.Errorf("its time is before that of the line above, %s: a timeline is in time order", previous.Format(time.RFC3339Nano))
-	case line.Object == nil && line.Error == "" && !line.Synced && !line.Readable && !line.Listing && line.Withheld == nil:
+	case line.Object == nil && line.Error == "" && !line.Synced && !line.Readable && !line.Listing && line.Withheld == nil && line.Logs == nil:
 		return line, errors.New(`the line has none of "object", "error", "listing", "synced", "readable" and "withheld"`)
 	}
 	return line, nil

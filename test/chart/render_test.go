@@ -21,7 +21,7 @@ import (
 // exampleSecrets are what the files in testdata name.
 func exampleSecrets() secrets {
 	return secrets{
-		"watcherd":      {"token": "api-token-of-the-test", "read-token": "read-token-of-the-test"},
+		"watcherd":      {"token": "api-token-of-the-test", "read-token": "read-token-of-the-test", "report-token": "report-token-of-the-test"},
 		"slack":         {"token": "xoxb-test", "app-token": "xapp-test", "url": "https://hooks.example.com/test"},
 		"nats":          {"url": "nats://nats.example.com", "token": "nats-token", "nats.creds": "creds"},
 		"heartbeat":     {"url": "https://heartbeat.example.com/test"},
@@ -43,7 +43,11 @@ func grants(t *testing.T, m manifest) (granted []string) {
 	t.Helper()
 	for _, role := range append(all[rbacv1.Role](t, m, "ClusterRole"), all[rbacv1.Role](t, m, "Role")...) {
 		for _, rule := range role.Rules {
-			if !slices.Equal(rule.Verbs, []string{"list", "watch"}) || strings.Contains(strings.Join(slices.Concat(rule.APIGroups, rule.Resources), ""), "*") {
+			verbs := []string{"list", "watch"}
+			if slices.Equal(rule.Resources, []string{"pods/log"}) {
+				verbs = []string{"get"}
+			}
+			if !slices.Equal(rule.Verbs, verbs) || strings.Contains(strings.Join(slices.Concat(rule.APIGroups, rule.Resources), ""), "*") {
 				t.Errorf("too wide a rule: %+v", rule)
 			}
 			for _, resource := range rule.Resources {
@@ -80,6 +84,7 @@ func checkDefault(t *testing.T, m manifest, c config.Config) {
 	expect(t, "store", filepath.Base(string(c.Store)), "watcherd.db")
 	expect(t, "the only Service", only[corev1.Service](t, m, "Service").Name, "watcherd-ops")
 	expect(t, "may read Secrets", slices.Contains(grants(t, m), "/secrets"), false)
+	expect(t, "logs: the key and the grant", []bool{c.Evidence.Logs, slices.Contains(grants(t, m), "/pods/log")}, []bool{false, false})
 	expect(t, "the claim's policy", only[corev1.PersistentVolumeClaim](t, m, "PersistentVolumeClaim").Annotations["helm.sh/resource-policy"], "keep")
 	expect(t, "strategy", only[appsv1.Deployment](t, m, "Deployment").Spec.Strategy.Type, appsv1.RecreateDeploymentStrategyType)
 }
@@ -105,6 +110,8 @@ func checkEverything(t *testing.T, m manifest, c config.Config) {
 	})
 	expect(t, "workload identity's label", m.pod(t).Labels["azure.workload.identity/use"], "true")
 	expect(t, "may read Secrets", slices.Contains(grants(t, m), "/secrets"), true)
+	expect(t, "logs: the key and the grant", []bool{c.Evidence.Logs, slices.Contains(grants(t, m), "/pods/log")}, []bool{true, true})
+	expect(t, "the pipelines' token", string(c.API.ReportToken), s["watcherd"]["report-token"])
 	expect(t, "claims", len(all[corev1.PersistentVolumeClaim](t, m, "PersistentVolumeClaim")), 0)
 }
 

@@ -1,6 +1,6 @@
 // Package kubelab runs a real Kubernetes control plane on loopback for a test:
 // etcd, the API server with RBAC on, the controller manager and the scheduler.
-// There is no kubelet; a player sets each pod's status from its image's tag.
+// There is no kubelet; a player sets each pod's status from its image's tag, and a small server has the logs.
 //
 // The programs come from PATH. A missing one skips the test, or fails it when
 // CI is set. Any other failure fails the test with the end of the program's
@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -42,6 +43,9 @@ type Lab struct {
 	apiServer     *process
 	apiServerArgs []string
 	stopPlayer    func()
+	kubeletPort   int32
+	// logs holds what [Lab.SetLog] was given, by image.
+	logs sync.Map
 }
 
 // Start returns once the control plane accepts pods.
@@ -72,6 +76,7 @@ func Start(t testing.TB) *Lab {
 	l.StartAPIServer(t)
 	l.startControllers(t)
 	l.startPlayer(t)
+	l.startKubelet(t)
 	return l
 }
 

@@ -29,6 +29,8 @@ api:
   tokenSecret: {name: "", key: token}
   # A second token, which can only read.
   readTokenSecret: {name: "", key: read-token}
+  # A token for pipelines, which can only send deployment reports.
+  reportTokenSecret: {name: "", key: report-token}
   # Where people reach the API's page, for links in alerts. The default is the Ingress's host, if it has TLS.
   externalUrl: ""
 
@@ -77,6 +79,10 @@ kubernetes:
     apiservices: true # cluster-wide
     rollouts: true # of argoproj.io, where installed
     helmreleases: true # of helm.toolkit.fluxcd.io, where installed
+
+evidence:
+  # Put a failing container's last lines in its alert, and grant `get` on pods/log. Redaction cannot catch every secret in a log.
+  logs: false
 
 azure:
   # Azure is watched once a subscription is listed.

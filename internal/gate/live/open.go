@@ -45,6 +45,9 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 		return options, nil, err
 	}
 	p.selectElsewhere(&options.Selection, opened.Scopes())
+	if options.Clusters = opened.Identities; p.Config.Evidence.Logs {
+		options.Logs = opened.Logs
+	}
 	judging := p.Config.Engine()
 	options.Sources, options.Watch, options.Policies = opened, judging.Watch, judging.Policies
 	return options, notes, nil

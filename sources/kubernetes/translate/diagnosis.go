@@ -102,6 +102,7 @@ func (v *view) diagnosePod(p found[*pod]) diagnosis {
 		v.explainSetup(p, problem)
 	default:
 		problem.Code, problem.Message = "NotReady", "the pod runs but is not ready"
+		problem.Container = p.namespace + "/" + p.name + "/"
 		if p.is.wasReady {
 			problem.Message = "the pod was ready and no longer is"
 		}
@@ -135,7 +136,7 @@ func (v *view) explainTrouble(p found[*pod], t *trouble, problem *model.Problem)
 			logs = append(logs, "--previous")
 		}
 		problem.Fix = v.kubectl(p.namespace, logs...)
-		problem.Failing = failing.Image(t.image)
+		problem.Failing, problem.Container = failing.Image(t.image), p.namespace+"/"+p.name+"/"+t.container
 		if e := v.failedProbe(p, "Liveness", "Startup"); e != nil && t.signalled {
 			detail = e.message
 		}

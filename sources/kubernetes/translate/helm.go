@@ -305,7 +305,7 @@ func (v *view) explainFailure(at ref, history []*helmRevision, r *model.Resource
 	r.DependsOn = v.ids(unsettled.causes)
 	if cause := unsettled.problem; cause != nil {
 		problem.Message += fmt.Sprintf("; in %s %s, %s", unsettled.kind, unsettled.name, cause.Message)
-		problem.Fix = cause.Fix
+		problem.Fix, problem.Container = cause.Fix, cause.Container
 	}
 }
 

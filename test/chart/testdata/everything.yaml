@@ -6,6 +6,8 @@ log: {level: debug, format: json}
 api:
   tokenSecret: {name: watcherd}
   readTokenSecret: {name: watcherd}
+  reportTokenSecret: {name: watcherd}
+evidence: {logs: true}
 kubernetes: {clusterName: "0123", runsOn: eu-west-1/shop, helm: true}
 azure:
   subscriptions: [00000000-0000-0000-0000-000000000001]

@@ -24,6 +24,8 @@
     (and $v.ingress.enabled (not $token))
   "api.readTokenSecret needs api.tokenSecret"
     (and $v.api.readTokenSecret.name (not $token))
+  "api.reportTokenSecret needs api.tokenSecret"
+    (and ($v.api.reportTokenSecret).name (not $token))
   "ingress.host is required"
     (and $v.ingress.enabled (not $v.ingress.host))
   "service.type needs api.tokenSecret: without a token the API has no Service"

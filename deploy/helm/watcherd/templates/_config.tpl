@@ -3,6 +3,7 @@
 {{- $v := .Values -}}
 {{- range $file, $secret := dict
   "api-read-token" $v.api.readTokenSecret
+  "api-report-token" ($v.api.reportTokenSecret | default dict)
   "api-token" $v.api.tokenSecret
   "azure-client-secret" $v.azure.clientSecret
   "event-hub-connection-string" $v.azure.eventHub.connectionStringSecret
@@ -35,7 +36,8 @@
   "installation" $v.installation
   "store" ($v.postgres.urlSecret.name | empty | ternary "/var/lib/watcherd/watcherd.db" "")
   "store_file" (get $files "postgres-url")
-  "api" (dict "token_file" (get $files "api-token") "read_token_file" (get $files "api-read-token"))
+  "api" (dict "token_file" (get $files "api-token") "read_token_file" (get $files "api-read-token") "report_token_file" (get $files "api-report-token"))
+  "evidence" (dict "logs" ($v.evidence).logs)
   "external_url" ($v.api.externalUrl | default $ingressURL)
   "heartbeat" (dict "url_file" (get $files "heartbeat-url"))
   "sources" dict

@@ -40,5 +40,9 @@ the kinds to skip and the groups to read. With --reuse-values, values that are n
   {{- $rule := dict "apiGroups" (list .group) "resources" (.resources | default (list "*")) "verbs" (list "list" "watch") -}}
   {{- $_ := set $access $scope (append (get $access $scope) $rule) -}}
 {{- end -}}
+{{- if (.Values.evidence).logs -}}
+  {{- $scope := empty $namespaces | ternary "clusterRules" "namespaceRules" -}}
+  {{- $_ := set $access $scope (append (get $access $scope) (dict "apiGroups" (list "") "resources" (list "pods/log") "verbs" (list "get"))) -}}
+{{- end -}}
 {{- toYaml $access -}}
 {{- end -}}
