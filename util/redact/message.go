@@ -12,8 +12,8 @@ import (
 const sparedColon = "\ue000"
 
 var (
-	// clause is a noun that ends one clause of an error, and the word that begins the next.
-	clause     = regexp.MustCompile(`\b(?:[Ss]ecret|[Tt]oken|[Kk]ey|[Cc]redentials?|[Ss]ignature|authorization): [^\s"']+`)
+	// clause is a noun or a quoted name that ends one clause of an error, and the word that begins the next.
+	clause     = regexp.MustCompile(`(?:\b(?:[Ss]ecret|GetSecret|[Tt]oken|[Kk]ey|\w*Credential|[Cc]redentials?|[Ss]ignature|authorization)|\w" ?): [^\s"']+`)
 	errorField = regexp.MustCompile(`(?i)message|error|detail|description|reason`)
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"\s*:?`)
 	keyLine    = regexp.MustCompile(`(?:^|\s)[A-Za-z0-9+/]{64,76}$`)

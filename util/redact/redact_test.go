@@ -47,7 +47,8 @@ func TestMessageLeavesAnErrorReadable(t *testing.T) {
 		"failed to fetch anonymous token: unexpected status: 401 Unauthorized",
 		"repository does not exist or may require authorization: server message: insufficient_scope",
 		"references non-existent secret key: DATABASE_URL",
-		`secret "db" not found`,
+		`MountVolume.SetUp failed for volume "db-password" : secret "db" not found`,
+		"DefaultAzureCredential: failed to acquire a token",
 		"cannot read secret: shop/api-tls-2026",
 	} {
 		if got := Message(text); got != text {
@@ -56,7 +57,7 @@ func TestMessageLeavesAnErrorReadable(t *testing.T) {
 	}
 	for _, text := range []string{
 		"bad token: hunter2abc", "password: hunter", "API_KEY: hunter", "client_secret: hunter", "authorization: Basic hunterhunter",
-		"postgres://app:hunter@db/shop", `{"token":"hunter"}`, "ghp_hunterhunterhunterhunter",
+		"postgres://app:hunter@db/shop", `{"token":"hunter"}`, `"password" : "hunter"`, "ghp_hunterhunterhunterhunter",
 	} {
 		if got := Message(text); strings.Contains(got, "hunter") || Message(got) != got {
 			t.Errorf("%q became %q, and then %q", text, got, Message(got))
