@@ -65,6 +65,8 @@ type Pool struct {
 	Demand Demand
 	// Routes says what sends traffic here: "rule https", "webhook policy.example.com".
 	Routes []string
+	// Routers are the ids of the objects whose routes fail for want of a member.
+	Routers []string
 	// Port names the port that the counts are for, if others fare better.
 	Port            string
 	Members, Usable int

@@ -28,8 +28,8 @@ type Object struct {
 	Hook bool
 }
 
-// mostOthers bounds the notes on what is not this deploy's.
-const mostOthers = 5
+// mostNamed bounds a list of names in one line.
+const mostNamed = 5
 
 // track narrows the verdict to the command's own deploy, if the tool says what that is.
 func (v *verifier) track(ctx context.Context) {
@@ -73,62 +73,6 @@ const (
 // unlisted reports whether the resource is of a kind that a role need not cover, and that cannot be read.
 func (rd *reader) unlisted(scope string, r *model.Resource) bool {
 	return rd.scopes[scope] != nil && slices.Contains(rd.scopes[scope].optional, r.Kind)
-}
-
-// updateOwn is [impact.update] for a tool that says what it applied: that is affected, with what it owns or breaks.
-func (im impact) updateOwn(statuses []engine.Status, open bool) {
-	for _, s := range statuses {
-		if im.written(s.Resource) {
-			im.changed[s.Resource.ID] = true
-		}
-	}
-	places := map[string]bool{}
-	for _, o := range im.objects {
-		places[placeOf(engine.Status{Scope: o.Scope, Resource: o.Resource})] = true
-		if id := o.Resource.ID; o.State != NotJudged && (!o.Hook || im.changed[id]) {
-			im.affected[id] = true
-		}
-	}
-	writes := map[write]bool{}
-	for _, s := range statuses {
-		r := s.Resource
-		if slices.ContainsFunc(r.Owners, func(o model.Owner) bool { return im.affected[o.ID] }) {
-			im.affected[r.ID] = true
-		}
-		if im.affected[r.ID] && r.LastWrite != nil {
-			writes[writeTo(s)] = true
-		}
-	}
-	for _, s := range statuses {
-		r := s.Resource
-		was, existed := im.before[r.ID]
-		// An empty Service gives its workload's write as its own.
-		byAnother := im.changed[r.ID] && (r.Pool == nil || r.LastWrite == nil || !writes[writeTo(s)])
-		if !existed || atFault(was) || !atFault(s) || byAnother {
-			continue
-		}
-		// What lost its pods or its backend has nothing left to point at. A workload may well crash by itself.
-		bereft := places[placeOf(s)] && r.Rollout == nil && (open || r.Pool != nil || r.Endpoint != nil) &&
-			!slices.ContainsFunc(r.DependsOn, func(id string) bool { return present(statuses, id) })
-		if bereft || slices.ContainsFunc(r.DependsOn, func(id string) bool { return im.affected[id] }) {
-			im.affected[r.ID] = true
-		}
-	}
-}
-
-// atFault leaves out what may be deliberate.
-func atFault(s engine.Status) bool {
-	return len(s.Faults) > 0 && s.Faults[0].Finding.Severity != model.Info
-}
-
-// write is the same for all that one caller wrote in one place and second.
-type write struct {
-	place, actor string
-	second       int64
-}
-
-func writeTo(s engine.Status) write {
-	return write{placeOf(s), s.Resource.LastWrite.Actor, s.Resource.LastWrite.Time.Unix()}
 }
 
 // account adds an item for each object of the deploy that has none.
@@ -184,40 +128,6 @@ func (v *verifier) accounted(result Result) bool {
 	})
 }
 
-// others has a note on what someone else wrote meanwhile, and on what does not work beside the deploy.
-func (v *verifier) others(statuses []engine.Status) (notes []string) {
-	if len(v.impact.objects) == 0 {
-		return nil
-	}
-	places, own := map[string]bool{}, map[string]bool{}
-	for _, o := range v.impact.objects {
-		places[placeOf(engine.Status{Scope: o.Scope, Resource: o.Resource})], own[o.Resource.ID] = true, true
-	}
-	var written []string
-	for _, s := range statuses {
-		r, changed := s.Resource, v.impact.changed[s.Resource.ID]
-		switch {
-		case own[r.ID] || v.impact.affected[r.ID] || v.Selection.names(s):
-		case atFault(s) && (changed || places[placeOf(s)]):
-			notes = append(notes, "not this deploy's, so it does not count: "+whatIsWrong(s))
-		case changed:
-			written = append(written, r.Kind+" "+r.Name)
-		}
-	}
-	if more := len(notes) - mostOthers; more > 0 {
-		notes = append(notes[:mostOthers], fmt.Sprintf("%d more that are not this deploy's do not work", more))
-	}
-	if len(written) > 0 {
-		notes = append(notes, "written meanwhile, but not by this deploy: "+some(written, mostOthers))
-	}
-	return notes
-}
-
-func whatIsWrong(s engine.Status) string {
-	title := s.Resource.Kind + " " + s.Resource.Name
-	return title + ": " + strings.TrimLeft(strings.TrimPrefix(whatIsMissing(s.Resource, s.Faults[0].Finding), title), ": ")
-}
-
 // some lists the first few names.
 func some(names []string, most int) string {
 	if len(names) > most {
@@ -243,7 +153,7 @@ func (v *verifier) withStale(ctx context.Context, result Result) Result {
 		}
 	}
 	if len(titles) > 0 && result.Outcome == Passed {
-		result.Reason += ", but pods still run that started before the change to " + some(titles, mostOthers)
+		result.Reason += ", but pods still run that started before the change to " + some(titles, mostNamed)
 	}
 	return result
 }

@@ -63,6 +63,8 @@ func TestCluster(t *testing.T) {
 		"own: a namesake":                in("namesake", namesake),
 		"own: another team":              in("team", anotherTeam),
 		"own: what it breaks":            in("breaks", breaksANeighbour),
+		"own: a broken Ingress":          in("ingress", brokenIngress),
+		"own: other verbs":               in("verbs", otherVerbs),
 		"own: an idle preview":           in("preview", idlePreview),
 		"own: only a Job":                in("lone", onlyAJob),
 		"own: only configuration":        in("config", onlyConfiguration),

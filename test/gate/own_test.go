@@ -111,11 +111,11 @@ func everyObject(c cluster) {
 		`{apiVersion: v1, kind: Pod, metadata: {name: loose}, spec: {containers: [{name: main, image: "loose:1"}]}}`)
 	p := c.start(quick+"--junit junit.xml -- "+c.apply(all)).exits(1, "Deployment every/web", "Service every/web", "failed    Job every/seed",
 		"applied   ConfigMap every/settings (new): it is there, and has no health of its own",
-		"applied   Widget.example.com every/plain (new): it is there, and has no status", "unjudged  Pod every/loose")
+		"applied   Widget.example.com every/plain (new): it is there, and has no status", "Pod every/loose (new): not judged")
 	for _, broken := range []string{"HTTPRoute.gateway.networking.k8s.io every/front", "Widget.example.com every/cache"} {
 		contains(c.t, strings.ReplaceAll(p.output(), "pending   ", "failed    "), "failed    "+broken)
 	}
-	contains(c.t, c.read("junit.xml"), `tests="9"`)
+	contains(c.t, c.read("junit.xml"), `tests="10"`)
 }
 
 func namesake(c cluster) {
@@ -146,7 +146,28 @@ func breaksANeighbour(c cluster) {
 	c.must(c.apply(documents(workload("web", "1", ""), service("front", "app: web, slot: live", "http"))))
 	c.must("kubectl -n breaks rollout status deployment/web")
 	relabelled := strings.Replace(workload("web", "2", ""), "slot: live", "slot: next", 1)
-	c.start(quick+"-- "+c.apply(relabelled)).exits(1, "failed    Service breaks/front")
+	for range 2 {
+		c.start(quick+"-- "+c.apply(relabelled)).exits(1, "failed    Service breaks/front")
+	}
+}
+
+// brokenIngress has its fault on a Service that the deploy does not hold.
+func brokenIngress(c cluster) {
+	c.must(c.apply(documents(workload("web", "1", ""), service("web", "app: web", "http"))))
+	for _, backend := range []struct{ service, want string }{
+		{"{name: wbe, port: {number: 80}}", "the Service does not exist"}, {"{name: web, port: {number: 81}}", "asks for port 81"},
+	} {
+		ingress := "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: front}, spec: {defaultBackend: {service: " + backend.service + "}}}"
+		c.start(quick+"-- "+c.apply(ingress)).exits(1, backend.want)
+	}
+}
+
+func otherVerbs(c cluster) {
+	c.lab.AddDeployment(c.t, kubelab.Deployment("verbs", "old", "old:1-crash", 1))
+	c.start(quick+"-- "+c.apply(workload("web", "1", ""))+" -o yaml").exits(0, "verified  Deployment verbs/web (new)")
+	c.start(quick+"-- kubectl -n verbs set image deployment/web main=web:2-missing").exits(1, "failed    Deployment verbs/web")
+	c.start(quick+"-- kubectl -n verbs rollout undo deployment/web").exits(0, "web:1 serves")
+	c.start(quick+"-- kubectl -n verbs delete deployment web").exits(0, "Deployment verbs/web: it was deleted")
 }
 
 func idlePreview(c cluster) {
@@ -180,8 +201,8 @@ func forbiddenKind(c cluster) {
 	for _, role := range []string{"reader", "writer"} {
 		c.must("kubectl -n older create rolebinding " + role + " --serviceaccount=default:older --role=" + role)
 	}
-	as.start(quick+"-- "+c.apply(documents(workload("web", "1", ""), job("seed", "fail")))).exits(0, "unjudged  Job older/seed", "(1 not judged)")
-	as.start(quick+"-- "+c.apply(job("load", "done"))).exits(0, "unjudged  Job older/load", "verified  Deployment older/web")
+	as.start(quick+"-- "+c.apply(documents(workload("web", "1", ""), job("seed", "fail")))).exits(0, "Job older/seed (new): not judged", "(1 not judged)")
+	as.start(quick+"-- "+c.apply(job("load", "done"))).exits(0, "Job older/load (new): not judged", "verified  Deployment older/web")
 }
 
 func anotherServer(c cluster) {

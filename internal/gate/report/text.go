@@ -89,7 +89,7 @@ func label(state gate.State) (word, colour string) {
 	case gate.Inert:
 		return "applied", "4"
 	case gate.NotJudged:
-		return "unjudged", "3"
+		return "skipped", "3"
 	}
 	return "skipped", "4"
 }

@@ -92,7 +92,8 @@ func (r *router) topics(ref) []topic {
 
 // usage is all the routes to one Service.
 type usage struct {
-	names []string
+	names   []string
+	routers []ref
 	// strongest is the first route with the greatest need, and owner the object that has it.
 	strongest route
 	owner     ref
@@ -125,6 +126,7 @@ func (v *view) usageOf(service ref) usage {
 			named[route.name] = true
 			u.names = append(u.names, route.name)
 		}
+		u.routers = append(u.routers, owner.ref)
 		u.diverted = u.diverted || route.diverted
 	}
 	return u

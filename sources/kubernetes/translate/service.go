@@ -124,6 +124,7 @@ func judgeService(v *view, at ref) *model.Resource {
 	if count.usable == 0 {
 		e := emptyService{view: v, at: at, service: s, port: port, use: use, resource: r}
 		e.explain()
+		r.Pool.Routers = v.ids(use.routers)
 	} else {
 		s.checkRoutedPorts(v, at, r)
 	}
@@ -170,6 +171,7 @@ func (s *service) checkRoutedPorts(v *view, at ref, r *model.Resource) {
 			have = append(have, port.String())
 		}
 		r.Pool.Usable, r.Pool.Port, r.Pool.Routes = 0, route.port, []string{route.name}
+		r.Pool.Routers = []string{v.id(owner.ref)}
 		r.Pool.Problem = &model.Problem{
 			Class: model.Definite, Code: "ServicePortNotFound", Fix: v.edit(owner.ref),
 			Message: fmt.Sprintf("%s asks for port %s, but the Service has only %s", route.name, route.port, strings.Join(have, ", ")),
@@ -227,7 +229,7 @@ func judgeMissingService(v *view, at ref, use usage) *model.Resource {
 		Message: fmt.Sprintf("the Service does not exist, yet %s sends requests to it", use.strongest.name),
 		Fix:     v.kubectl("", "delete", strings.ToLower(use.owner.kind), use.owner.name),
 	}
-	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, WasUsable: use.diverted, Problem: problem}
+	r.Pool = &model.Pool{Demand: model.Needed, Routes: use.names, Routers: v.ids(use.routers), WasUsable: use.diverted, Problem: problem}
 	if use.strongest.need == needTraffic {
 		problem.Class, problem.Fix = model.Stalled, v.edit(use.owner)
 	}
