@@ -40,8 +40,10 @@ type Source struct {
 	credential azcore.TokenCredential
 	transport  *http.Transport
 	catalog    translate.Catalog
-	portal     string
-	turns      chan struct{}
+	// kinds are what a sweep lists.
+	kinds  []*translate.Kind
+	portal string
+	turns  chan struct{}
 	// graph and checkpoints may be nil.
 	graph       *graph
 	checkpoints Checkpoints
@@ -67,7 +69,7 @@ func New(options Options) (*Source, error) {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
 	s := &Source{options: options, portal: portal, catalog: translate.NewCatalog(options.Rules...), subscriptions: map[string]subscription{}}
-	s.turns = make(chan struct{}, sweepsAtOnce)
+	s.kinds, s.turns = append(translate.Kinds(), translate.GenericKind()), make(chan struct{}, sweepsAtOnce)
 	if s.transport, err = options.transport(); err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/azure/arm"
 	"github.com/watcherd/watcherd/sources/azure/translate"
@@ -34,23 +36,27 @@ type listed struct {
 	skipped bool
 }
 
-// Only sweepsAtOnce subscriptions sweep together, since each holds all its listings in memory
-// until it is done. One that takes longer than longestTurn no longer keeps others waiting.
+// Only sweepsAtOnce subscriptions sweep together, since each holds its listings and what it makes of them
+// until the sink has that. One that takes longer than longestTurn no longer keeps others waiting.
 const (
-	sweepsAtOnce = 24
+	sweepsAtOnce = 32
 	longestTurn  = 3 * time.Second
+	// listingsAtOnce is for one subscription. More would not shorten a sweep, whose longest listing has ten requests in a row.
+	listingsAtOnce = 6
 )
 
-func (w *watcher) sweep(ctx context.Context) {
+func (w *watcher) takeTurn(ctx context.Context) (end func()) {
 	select {
 	case w.turns <- struct{}{}:
 	case <-ctx.Done():
-		return
+		return func() {}
 	}
-	endTurn := sync.OnceFunc(func() { <-w.turns })
-	defer endTurn()
-	defer time.AfterFunc(longestTurn, endTurn).Stop()
+	end = sync.OnceFunc(func() { <-w.turns })
+	time.AfterFunc(longestTurn, end)
+	return end
+}
 
+func (w *watcher) sweep(ctx context.Context) {
 	results, err := w.listAll(ctx)
 	if ctx.Err() != nil {
 		return
@@ -104,11 +110,16 @@ func (w *watcher) listAll(ctx context.Context) ([]listed, error) {
 	if err := w.checkState(ctx); err != nil {
 		return nil, err
 	}
-	var busy sync.WaitGroup
-	for i, l := range w.listings[1:] {
-		busy.Go(func() { results[i+1] = w.list(ctx, l.kind, groups.objects) })
+	var busy errgroup.Group
+	busy.SetLimit(listingsAtOnce)
+	// The last two take longest, so they start first.
+	for i, l := range slices.Backward(w.listings[1:]) {
+		busy.Go(func() error {
+			results[i+1] = w.list(ctx, l.kind, groups.objects)
+			return nil
+		})
 	}
-	busy.Wait()
+	_ = busy.Wait() // Each result has its own error.
 	for i, l := range w.listings {
 		if results[i].err == nil && !l.kind.Optional() {
 			return results, nil
@@ -203,10 +214,19 @@ func (w *watcher) scheduleFirstReads() {
 	}
 	// A child type is judged only once all its parents have been read, so each type is kept together.
 	slices.SortFunc(waiting, func(a, b *root) int { return strings.Compare(a.kind.Type, b.kind.Type) })
+	// Azure counts requests, of which one resource may take several.
+	total, ends := 0, make([]int, len(waiting))
+	for i, r := range waiting {
+		total++
+		if held := w.translator.Held(r.id); held != nil {
+			total += max(held.ChildRequests()-1, 0)
+		}
+		ends[i] = total
+	}
 	now := time.Now()
 	for i, r := range waiting {
 		if r.due = now; w.options.Gradual && len(waiting) > readAtOnce && r.entry.ID == "" {
-			r.due = now.Add(time.Duration(i+1) * min(w.pace.debounce, w.pace.children/time.Duration(len(waiting))))
+			r.due = now.Add(time.Duration(ends[i]) * min(w.pace.debounce, w.pace.children/time.Duration(total)))
 		}
 	}
 }

@@ -73,7 +73,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 		pace:         pace{debounce: u / 15, gap: u / 3, unsettled: u, fastPeriod: 120 * u, slow: 4 * u, lag: 8 * u, children: s.options.ChildrenInterval},
 		sink:         sink,
 		log:          s.options.Logger.With("subscription", sub.id),
-		translator:   translate.New(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal, Rules: s.options.Rules}),
+		translator:   s.catalog.NewTranslator(sub.id, translate.Options{Clusters: s.options.Clusters, Portal: s.portal, Rules: s.options.Rules}),
 		roots:        map[string]*root{},
 		awaited:      map[*root]bool{},
 		health:       newHealthReader(),
@@ -84,7 +84,7 @@ func newWatcher(s *Source, sub subscription, sink model.Sink) *watcher {
 	scope, recorder := translate.Scope(sub.id), s.options.Recorder
 	w.publisher = publish.New(publish.Options{Scope: scope, Translator: w.translator, Recorder: recorder, Source: resourceLines, Name: sub.id})
 	w.gapPublisher = publish.New(publish.Options{Scope: scope + gapSuffix, Recorder: recorder, Source: resourceLines, Name: sub.id + gapSuffix})
-	for _, kind := range append(translate.Kinds(), translate.GenericKind()) {
+	for _, kind := range s.kinds {
 		w.listings = append(w.listings, &listing{kind: kind})
 	}
 	return w
@@ -97,7 +97,9 @@ func (w *watcher) run(ctx context.Context) {
 		for _, h := range hints {
 			w.follow(h)
 		}
+		endTurn := func() {}
 		if asked || w.down && !time.Now().Before(w.retryAt) {
+			endTurn = w.takeTurn(ctx)
 			w.sweep(ctx)
 		}
 		next := w.retryAt
@@ -106,6 +108,7 @@ func (w *watcher) run(ctx context.Context) {
 			next = earlier(w.readHealth(ctx), w.nextDue())
 			w.publish(ctx)
 		}
+		endTurn()
 		select {
 		case <-ctx.Done():
 		case <-w.inbox.wake:

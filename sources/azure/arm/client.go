@@ -27,6 +27,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+	"github.com/go-faster/jx"
 )
 
 const (
@@ -142,24 +143,53 @@ func (c *Client) list(ctx context.Context, address string, visit func([]json.Raw
 		if err != nil {
 			return err
 		}
-		var page struct {
-			Value    []json.RawMessage `json:"value"`
-			NextLink string            `json:"nextLink"`
-		}
-		if err := json.Unmarshal(body, &page); err != nil {
+		page, err := readPage(body)
+		if err != nil {
 			return fmt.Errorf("the answer is not a listing: %w", err)
 		}
-		if page.Value == nil && page.NextLink == "" && len(visited) == 1 {
+		if page.items == nil && page.next == "" && len(visited) == 1 {
 			return errors.New(`the answer is not a listing: it has no "value"`)
 		}
-		if err := visit(page.Value); err != nil {
+		if err := visit(page.items); err != nil {
 			return err
 		}
-		if address, err = c.nextPage(page.NextLink); err != nil {
+		if address, err = c.nextPage(page.next); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+type page struct {
+	// items point into the body. They are nil if it has no list.
+	items []json.RawMessage
+	next  string
+}
+
+// readPage only finds where the items are. encoding/json would scan a page twice, and copy it.
+func readPage(body []byte) (p page, err error) {
+	d := jx.DecodeBytes(body)
+	err = d.Obj(func(d *jx.Decoder, key string) (err error) {
+		switch {
+		case d.Next() == jx.Null:
+		case strings.EqualFold(key, "nextLink"):
+			p.next, err = d.Str()
+			return err
+		case strings.EqualFold(key, "value"):
+			p.items = []json.RawMessage{}
+			return d.Arr(func(d *jx.Decoder) error {
+				d.Next() // This skips white space.
+				item, err := d.Raw()
+				p.items = append(p.items, json.RawMessage(item))
+				return err
+			})
+		}
+		return d.Skip()
+	})
+	if err == nil && !errors.Is(d.Skip(), io.EOF) {
+		err = errors.New("there is text after it")
+	}
+	return p, err
 }
 
 // nextPage refuses a link to another host, which would be sent the token.

@@ -19,6 +19,19 @@ func (o *Object) ChildKinds() []*Kind {
 	return slices.DeleteFunc(slices.Clone(o.kind.children), func(k *Kind) bool { return k.inline || k.wanted != nil && !k.wanted(o) })
 }
 
+// ChildRequests estimates how many requests it takes to read what is below an object.
+func (o *Object) ChildRequests() (n int) {
+	for _, kind := range o.ChildKinds() {
+		n++
+		for _, below := range kind.children {
+			if below.single {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // Single returns the id of a parent's one child of this type. It reports false for a type that is listed.
 func (k *Kind) Single(parent ID) (ID, bool) {
 	if !k.single {
@@ -27,7 +40,7 @@ func (k *Kind) Single(parent ID) (ID, bool) {
 	if k.beside {
 		return parent.parent().child(k.path(), parent.name()), true
 	}
-	return ID{slices.Concat(parent.segments, strings.Split(k.path(), "/"))}, true
+	return newID(parent.text + "/" + k.path()), true
 }
 
 // Newest cuts a listing down to what is kept of it.
@@ -63,6 +76,6 @@ func (c Catalog) Unwanted(child ID, read map[string]*Object) bool {
 
 // lacks reports whether Azure refused to show a child type of n's top-level resource.
 func (n *node) lacks(childType string) bool {
-	root := n.tree.nodes[n.tree.key]
+	root := n.tree.root()
 	return root != nil && is(childType, strings.Fields(root.body.Lacks)...)
 }

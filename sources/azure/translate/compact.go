@@ -5,7 +5,7 @@ import (
 	"reflect"
 )
 
-// mostShared bounds the sets of tags and labels that are remembered for sharing.
+// mostShared bounds the strings, and the sets of tags and labels, that are remembered for sharing.
 const mostShared = 1000
 
 // fingerprint stands in for a value that would be costly to keep only to compare it. Functions do not count.
@@ -26,6 +26,8 @@ func fingerprint(seed maphash.Seed, v reflect.Value) (sum uint64) {
 		for i := range v.Len() {
 			sum = mix(sum, fingerprint(seed, v.Index(i)))
 		}
+	case v.CanInterface() && v.Type() == reflect.TypeFor[map[string]string]():
+		return fingerprintOfTags(seed, v.Interface().(map[string]string))
 	case kind == reflect.Map:
 		for key, value := range v.Seq2() {
 			sum += mix(fingerprint(seed, key), fingerprint(seed, value))
@@ -42,12 +44,41 @@ func fingerprint(seed maphash.Seed, v reflect.Value) (sum uint64) {
 	return sum
 }
 
+// fingerprintOfTags spares the commonest map the copies that reflection makes.
+func fingerprintOfTags(seed maphash.Seed, m map[string]string) (sum uint64) {
+	for key, value := range m {
+		sum += maphash.Comparable(seed, [2]string{key, value})
+	}
+	return sum
+}
+
+// compact points an object that has just been stored at the copies that are already held.
+func (t *Translator) compact(n *node) {
+	b := &n.body
+	n.ID.key, b.Tags = n.key, t.shared(b.Tags)
+	for _, text := range []*string{&b.Kind, &b.SKU.Name, &b.SKU.Tier, &b.SystemData.LastModifiedBy} {
+		*text = t.sharedText(*text)
+	}
+}
+
+// sharedText returns one string for all that are equal.
+func (t *Translator) sharedText(text string) string {
+	if held, ok := t.texts[text]; ok {
+		return held
+	}
+	if len(t.texts) == mostShared {
+		clear(t.texts)
+	}
+	t.texts[text] = text
+	return text
+}
+
 // shared returns one map for all that are equal, since most resources have the same tags as others. Nothing may modify it.
 func (t *Translator) shared(m map[string]string) map[string]string {
 	if len(m) == 0 {
 		return m
 	}
-	sum := fingerprint(t.seed, reflect.ValueOf(m))
+	sum := fingerprintOfTags(t.seed, m)
 	if t.maps[sum] == nil {
 		if len(t.maps) == mostShared {
 			clear(t.maps)

@@ -170,7 +170,7 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 
 func (a *containerApp) doubt(n *node, r *model.Resource) {
 	save := n.azSave("containerapp revision list --all", "-n", n.ID.name())
-	absent := func(name string) bool { return name != "" && n.tree.nodes[n.ID.child("revisions", name).Key()] == nil }
+	absent := func(name string) bool { return name != "" && n.tree.find(n.ID.child("revisions", name).Key()) == nil }
 	if absent(a.Latest) {
 		r.Unknown, r.Save = "the snapshot lacks its latest revision, "+a.Latest, save
 		return

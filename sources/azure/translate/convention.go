@@ -84,12 +84,11 @@ func (n *node) failure(state string) *model.Condition {
 // childrenIn lists the resources below n that have such a state of their own.
 func (n *node) childrenIn(state func(string) bool) []string {
 	var keys []string
-	for key, child := range n.tree.nodes {
-		if strings.HasPrefix(key, n.key+"/") && child.kind.noun != "" && !child.kind.inline && state(child.body.Properties.provisioning()) {
-			keys = append(keys, key)
+	for _, child := range n.tree.nodes {
+		if strings.HasPrefix(child.key, n.key+"/") && child.kind.noun != "" && !child.kind.inline && state(child.body.Properties.provisioning()) {
+			keys = append(keys, child.key)
 		}
 	}
-	slices.Sort(keys)
 	return keys
 }
 

@@ -42,8 +42,8 @@ func (t *Translator) Below(root ID) []ID {
 // Alone reports whether nothing is held below an object.
 func (t *Translator) Alone(id ID) bool {
 	if tr := t.trees[id.Root().Key()]; tr != nil {
-		for key := range tr.nodes {
-			if strings.HasPrefix(key, id.Key()+"/") {
+		for _, n := range tr.nodes {
+			if strings.HasPrefix(n.key, id.Key()+"/") {
 				return false
 			}
 		}

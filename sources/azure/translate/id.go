@@ -16,8 +16,11 @@ const (
 
 // ID is the ARM id of a resource group or of something in one.
 type ID struct {
-	segments []string
+	// The ids above this one are cut from these two strings, and so are the keys of all that holds it.
+	text, key string
 }
+
+func newID(text string) ID { return ID{text, strings.ToLower(text)} }
 
 // ParseID reads an id in any letter case. It drops a trailing segment that has
 // no name after it, as in the id of some actions.
@@ -30,7 +33,7 @@ func ParseID(text string) (ID, bool) {
 		slices.ContainsFunc(segments, func(s string) bool { return s == "" || s == "." || s == ".." }):
 		return ID{}, false
 	}
-	return ID{segments}, true
+	return newID("/" + strings.Join(segments, "/")), true
 }
 
 // ParseAlias reads an alias as an id in the given subscription.
@@ -46,12 +49,12 @@ func ParseAlias(subscription, alias string) (ID, bool) {
 func Scope(subscription string) string { return armid.Join(strings.ToLower(subscription), "", "") }
 
 // String is the id as it was spelled.
-func (id ID) String() string { return "/" + strings.Join(id.segments, "/") }
+func (id ID) String() string { return id.text }
 
 // spelledAs is the id with its fixed segments as the specification of its type spells them.
 // ARM answers with "resourcegroups" or "containerapps", which Terraform refuses to import.
 func (id ID) spelledAs(resourceType string) string {
-	segments := slices.Clone(id.segments)
+	segments := armid.Split(id.text)
 	segments[0], segments[2] = "subscriptions", "resourceGroups"
 	if len(segments) > groupSegments {
 		words := strings.Split(resourceType, "/")
@@ -63,32 +66,60 @@ func (id ID) spelledAs(resourceType string) string {
 			}
 		}
 	}
-	return ID{segments}.String()
+	if spelled := "/" + strings.Join(segments, "/"); spelled != id.text {
+		return spelled
+	}
+	return id.text // One copy is enough.
 }
 
 // Key is the id in lower case: ARM itself is not consistent about case.
-func (id ID) Key() string { return strings.ToLower(id.String()) }
+func (id ID) Key() string { return id.key }
 
 // Path is the id escaped for a URL.
 func (id ID) Path() string { return (&url.URL{Path: id.String()}).EscapedPath() }
 
 // Subscription is the subscription's id in lower case.
-func (id ID) Subscription() string { return strings.ToLower(id.segments[1]) }
+func (id ID) Subscription() string { return segment(id.key, 1) }
 
 // Root is the top-level resource that this is, or is below.
-func (id ID) Root() ID { return ID{id.segments[:min(len(id.segments), rootSegments)]} }
+func (id ID) Root() ID { return id.first(rootSegments) }
 
-func (id ID) isRoot() bool { return len(id.segments) <= rootSegments }
+func (id ID) depth() int   { return strings.Count(id.key, "/") }
+func (id ID) isRoot() bool { return id.depth() <= rootSegments }
 
 // parent must not be called on a root.
-func (id ID) parent() ID { return ID{id.segments[:len(id.segments)-2]} }
+func (id ID) parent() ID { return id.first(id.depth() - 2) }
 
-func (id ID) child(collection, name string) ID {
-	return ID{slices.Concat(id.segments, []string{collection, name})}
+func (id ID) first(segments int) ID {
+	return ID{id.text[:endOf(id.text, segments)], id.key[:endOf(id.key, segments)]}
 }
 
-func (id ID) name() string  { return id.segments[len(id.segments)-1] }
-func (id ID) group() string { return id.segments[3] }
+// endOf is where the first n segments of a path end.
+func endOf(path string, n int) int {
+	for i := range len(path) {
+		if path[i] == '/' {
+			if n--; n < 0 {
+				return i
+			}
+		}
+	}
+	return len(path)
+}
+
+func segment(path string, i int) string { return lastSegment(path[:endOf(path, i+1)]) }
+
+// child keeps the name to one segment, whatever a body says.
+func (id ID) child(collection, name string) ID {
+	return newID(id.text + "/" + collection + "/" + strings.ReplaceAll(name, "/", "%2F"))
+}
+
+func (id ID) name() string  { return lastSegment(id.text) }
+func (id ID) group() string { return segment(id.text, 3) }
+
+// inGroup is what follows the resource group and "providers". It is empty for a group.
+func (id ID) inGroup() string {
+	return strings.TrimPrefix(id.text[endOf(id.text, groupSegments+1):], "/")
+}
 
 // groupKey is the key of the named resource group in the same subscription.
 func (id ID) groupKey(name string) string {
@@ -97,15 +128,15 @@ func (id ID) groupKey(name string) string {
 
 // resourceType is in lower case: "microsoft.app/containerapps/revisions".
 func (id ID) resourceType() string {
-	if len(id.segments) == groupSegments {
+	if id.depth() == groupSegments {
 		return strings.ToLower(resourceGroupType)
 	}
-	return strings.ToLower(armid.Type(armid.ID(id.segments).Resource()))
+	return strings.ToLower(armid.Type(strings.Split(id.inGroup(), "/")))
 }
 
 // Type is as the id spells it. That of an extension, such as a cluster's, is its own provider's.
 func (id ID) Type() string {
-	if len(id.segments) == groupSegments {
+	if id.depth() == groupSegments {
 		return resourceGroupType
 	}
 	return armid.Type(id.ownPath())
@@ -113,25 +144,25 @@ func (id ID) Type() string {
 
 // ownPath is the segments after the last "providers".
 func (id ID) ownPath() []string {
-	from := groupSegments
-	for i := from; i+3 < len(id.segments); i += 2 {
-		if is(id.segments[i], "providers") {
+	segments, from := armid.Split(id.text), groupSegments
+	for i := from; i+3 < len(segments); i += 2 {
+		if is(segments[i], "providers") {
 			from = i
 		}
 	}
-	return id.segments[from+1:]
+	return segments[from+1:]
 }
 
 // displayName joins the names from the root down: "lb-orders/api".
 func (id ID) displayName() string {
 	var names []string
-	for i := rootSegments - 1; i < len(id.segments); i += 2 {
-		names = append(names, id.segments[i])
+	for i := rootSegments - 1; i < id.depth(); i += 2 {
+		names = append(names, segment(id.text, i))
 	}
 	return strings.Join(names, "/")
 }
 
 // alias is the id without its subscription and "providers".
 func (id ID) alias() string {
-	return strings.ToLower(id.group() + "/" + strings.Join(id.segments[5:], "/"))
+	return strings.ToLower(id.group() + "/" + id.inGroup())
 }

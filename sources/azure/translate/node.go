@@ -1,8 +1,6 @@
 package translate
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,7 +32,7 @@ func (n *node) parent() *node {
 	if n.ID.isRoot() {
 		return nil
 	}
-	return n.tree.nodes[n.ID.parent().Key()]
+	return n.tree.find(n.ID.parent().Key())
 }
 
 // typed is a node with its properties.
@@ -50,13 +48,12 @@ func ofType[P properties](nodes []*node) []typed[P] {
 			found = append(found, typed[P]{n, p})
 		}
 	}
-	slices.SortFunc(found, func(a, b typed[P]) int { return cmp.Compare(a.key, b.key) })
 	return found
 }
 
 // inTree lists the nodes of one type that share n's top-level resource.
 func inTree[P properties](n *node) []typed[P] {
-	return ofType[P](slices.Collect(maps.Values(n.tree.nodes)))
+	return ofType[P](n.tree.nodes)
 }
 
 // below lists the nodes of one type below n.
@@ -83,20 +80,22 @@ func (n *node) topics() []string {
 // lookup finds the nodes that publish a topic, in any tree and in order of id.
 // n is described again whenever they change.
 func (n *node) lookup(topic string) []*node {
-	if !n.translator.readers[topic][n.tree] {
-		n.translator.readers.add(topic, n.tree)
+	t := n.translator
+	if t.readers[topic] == nil {
+		t.readers[topic] = map[*tree]bool{}
+	}
+	if !t.readers[topic][n.tree] {
+		t.readers[topic][n.tree] = true
 		n.tree.topics = append(n.tree.topics, topic)
 	}
-	return slices.SortedFunc(maps.Keys(n.translator.publishers[topic]), compareNodes)
+	return slices.Clone(t.publishers[topic])
 }
 
-func compareNodes(a, b *node) int { return cmp.Compare(a.key, b.key) }
-
 // inheritsFrom returns n's resource group, and the cluster that manages that group.
-func (n *node) inheritsFrom() []*node { return n.lookup(n.ID.groupKey(n.ID.group())) }
+func (n *node) inheritsFrom() []*node { return n.lookup(n.ID.first(groupSegments).Key()) }
 
 func (n *node) unread() Unread {
-	if root := n.tree.nodes[n.tree.key]; root != nil && !n.kind.sampled {
+	if root := n.tree.root(); root != nil && !n.kind.sampled {
 		return root.body.Unread
 	}
 	return n.body.Unread
@@ -118,15 +117,17 @@ func (n *node) reapply() string {
 	return model.Command("az", "resource", "update", "--ids", n.ID.String())
 }
 
-func (t *Translator) describe(tr *tree) map[string]model.Resource {
+// describe returns a tree's resources in order of id.
+func (t *Translator) describe(tr *tree) (resources []model.Resource) {
 	for _, topic := range tr.topics {
-		t.readers.remove(topic, tr)
+		if delete(t.readers[topic], tr); len(t.readers[topic]) == 0 {
+			delete(t.readers, topic)
+		}
 	}
 	tr.topics = nil
-	resources := map[string]model.Resource{}
 	for _, n := range tr.nodes {
 		if n.judged() {
-			resources[n.key] = n.describe()
+			resources = append(resources, n.describe())
 		}
 	}
 	return resources
@@ -177,7 +178,7 @@ func (n *node) resource() model.Resource {
 		Created: parseTime(n.body.SystemData.CreatedAt),
 	}
 	if r.Sampled = n.kind.sampled; n.kind.noun == "" || n.kind.Generic() {
-		r.Kind, r.Name = genericNoun, strings.Join(n.ID.segments[groupSegments+1:], "/")
+		r.Kind, r.Name = genericNoun, n.ID.inGroup()
 	}
 	if state := n.body.Properties.provisioning(); state != "" {
 		r.Applied = reported(state)
@@ -185,7 +186,7 @@ func (n *node) resource() model.Resource {
 	if at := parseTime(n.body.SystemData.LastModifiedAt); !at.IsZero() {
 		r.LastWrite = &model.Attribution{
 			Actor:     n.body.SystemData.LastModifiedBy,
-			Operation: n.ID.resourceType() + "/write",
+			Operation: n.translator.sharedText(n.ID.resourceType() + "/write"),
 			Reported:  reported(n.body.Properties.provisioning()),
 			Time:      at,
 		}

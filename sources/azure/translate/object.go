@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/watcherd/watcherd/model"
-	"github.com/watcherd/watcherd/util/armid"
 	"github.com/watcherd/watcherd/util/redact"
 )
 
@@ -33,7 +32,7 @@ type Object struct {
 	// ruling is nil unless the user has a rule for the type.
 	ruling *ruling
 	// sum is the hash of the body, without its notes.
-	sum [sha256.Size]byte
+	sum [16]byte
 }
 
 type body struct {
@@ -75,33 +74,57 @@ type Notes struct {
 
 // Decode reads the body of a GET. It returns nil for what is in no resource group.
 func (c Catalog) Decode(data []byte) (*Object, error) {
-	id, kind, err := c.identify(data)
-	if kind == nil {
-		return nil, err
+	var outer outerBody
+	err := json.Unmarshal(data, &outer)
+	if id, ok := ParseID(withHealthName(outer.ID)); ok && strings.HasPrefix(outer.ID, "/") {
+		return c.complete(id, data, &outer, err)
 	}
-	return c.DecodeAs(id, data)
+	_, _, err = c.identify(data)
+	return nil, err
 }
 
 // DecodeAs is Decode for a body whose id is known, and which need not repeat it.
 func (c Catalog) DecodeAs(id ID, data []byte) (*Object, error) {
-	o := &Object{ID: id, kind: c.AnyKind(id)}
-	err := json.Unmarshal(data, &o.body.envelope)
-	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!otherShape || !o.kind.Generic()) {
+	var outer outerBody
+	return c.complete(id, data, &outer, json.Unmarshal(data, &outer))
+}
+
+// outerBody is what can be read of a body before its type is known.
+type outerBody struct {
+	envelope
+	Properties span `json:"properties"`
+}
+
+// span is a part of the JSON that is being decoded, and not a copy of it.
+type span []byte
+
+func (s *span) UnmarshalJSON(data []byte) error {
+	*s = data
+	return nil
+}
+
+// complete makes the object. err is from reading outer.
+func (c Catalog) complete(id ID, data []byte, outer *outerBody, err error) (*Object, error) {
+	kind := c.AnyKind(id)
+	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!otherShape || !kind.Generic()) {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
-	if o.body.Properties, err = o.kind.decodeProperties(data); err != nil {
+	o := &Object{ID: id, kind: kind, body: body{outer.envelope, kind.empty()}}
+	if outer.Properties == nil {
+		outer.Properties = data // The az command puts them beside the name.
+	}
+	if err := json.Unmarshal(outer.Properties, o.body.Properties); err != nil {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
 	if o.body.Parts == nil && len(o.kind.parts) > 0 {
 		o.body.Parts = readParts(o.kind.parts, readEntry(data), "")
 	}
-	// The id's segments are cut from this one string, so that there is no second copy.
 	o.body.ID = id.String()
-	o.ID = ID{armid.Split(o.body.ID)}
 	c.rule(o, data)
 	notes := o.body.Notes
 	o.body.Notes = Notes{}
-	o.sum = sha256.Sum256(o.json())
+	sum := sha256.Sum256(o.json())
+	o.sum = [16]byte(sum[:])
 	o.body.Notes = notes
 	return o, nil
 }
@@ -183,10 +206,10 @@ func (i *item[P]) UnmarshalJSON(data []byte) error {
 
 // unwrap finds an entry's name and properties. ARM nests the properties, while
 // the az command and a cluster's pool profiles put them beside the name.
-func unwrap(data []byte) (name string, properties json.RawMessage, err error) {
+func unwrap(data []byte) (name string, properties []byte, err error) {
 	var entry struct {
 		ID, Name   string
-		Properties json.RawMessage
+		Properties span
 	}
 	if err := json.Unmarshal(data, &entry); err != nil {
 		return "", nil, err

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-faster/jx"
+
 	"github.com/watcherd/watcherd/model"
 )
 
@@ -23,18 +25,24 @@ type entry map[string]json.RawMessage
 
 // readEntry gives an empty entry for anything but an object. Keys are in lower case, as a request may differ in that.
 func readEntry(data json.RawMessage) entry {
-	var fields entry
-	_ = json.Unmarshal(data, &fields)
 	e := entry{}
-	for key, value := range fields {
-		e[strings.ToLower(key)] = value
+	if !jx.Valid(data) {
+		return e
 	}
-	if nested := e["properties"]; nested != nil {
-		for key, value := range readEntry(nested) {
-			if e[key] == nil {
-				e[key] = value
+	for own := true; data != nil; own = false {
+		d := jx.DecodeBytes(data)
+		data = nil
+		_ = d.ObjBytes(func(d *jx.Decoder, name []byte) error {
+			key := strings.ToLower(string(name))
+			value, err := d.Raw()
+			if key == "properties" {
+				data = json.RawMessage(value)
 			}
-		}
+			if own || e[key] == nil {
+				e[key] = json.RawMessage(value)
+			}
+			return err
+		})
 	}
 	return e
 }

@@ -51,7 +51,7 @@ func (t *Translator) FinishSnapshot() model.SnapshotResult {
 	}
 	for _, key := range slices.Sorted(maps.Keys(t.trees)) {
 		// The first by key, so that the id's letter case is the same each time.
-		for _, n := range slices.SortedFunc(maps.Values(t.trees[key].nodes), compareNodes) {
+		for _, n := range t.trees[key].nodes {
 			if d, ok := n.body.Properties.(dependent); ok && n.parent() == nil {
 				result.Gaps = append(result.Gaps, d.withoutParent(n.ID.parent()))
 				break

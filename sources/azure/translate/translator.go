@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/sources/internal/rules"
 )
 
 // Options adjust a [Translator].
@@ -31,13 +32,15 @@ type Translator struct {
 	catalog  Catalog
 
 	seed maphash.Seed
-	maps map[uint64]map[string]string
+	// maps and texts hold what many resources have in common.
+	maps  map[uint64]map[string]string
+	texts map[string]string
 
 	trees map[string]*tree
 	// publishers and readers link trees by topic, so that a change in one
 	// describes again only those that looked at it.
-	publishers index[*node]
-	readers    index[*tree]
+	publishers map[string]nodes
+	readers    map[string]map[*tree]bool
 	dirty      map[*tree]bool
 	// changed holds the objects put or removed since the last flush.
 	changed map[string]ID
@@ -48,48 +51,25 @@ type Translator struct {
 	rejects  []model.Reject
 }
 
-// tree is a top-level resource and all below it. Any of them may be missing:
-// a saved file may hold a link without its zone.
-type tree struct {
-	key    string
-	nodes  map[string]*node
-	topics []string
-	// sent has the resources that were last handed on, in order of id.
-	sent []sentResource
-}
-
-type sentResource struct {
-	id  string
-	sum uint64
-}
-
-type index[V comparable] map[string]map[V]bool
-
-func (x index[V]) add(key string, v V) {
-	if x[key] == nil {
-		x[key] = map[V]bool{}
-	}
-	x[key][v] = true
-}
-
-func (x index[V]) remove(key string, v V) {
-	if delete(x[key], v); len(x[key]) == 0 {
-		delete(x, key)
-	}
-}
-
 // New returns a translator that knows nothing yet.
 func New(subscription string, options Options) *Translator {
+	return NewCatalog().NewTranslator(subscription, options)
+}
+
+// NewTranslator is [New] for one of many subscriptions, which share the catalog's kinds.
+func (c Catalog) NewTranslator(subscription string, options Options) *Translator {
+	c.rules = rules.NewSet(options.Rules)
 	t := &Translator{
 		scope:      Scope(subscription),
 		portal:     cmp.Or(options.Portal, "https://portal.azure.com"),
 		clusters:   map[string]string{},
-		catalog:    NewCatalog(options.Rules...),
+		catalog:    c,
 		seed:       maphash.MakeSeed(),
 		maps:       map[uint64]map[string]string{},
+		texts:      map[string]string{},
 		trees:      map[string]*tree{},
-		publishers: index[*node]{},
-		readers:    index[*tree]{},
+		publishers: map[string]nodes{},
+		readers:    map[string]map[*tree]bool{},
 		dirty:      map[*tree]bool{},
 		changed:    map[string]ID{},
 	}
@@ -165,25 +145,23 @@ func (t *Translator) store(o *Object) {
 	rootKey, key := o.ID.Root().Key(), o.ID.Key()
 	tr := t.trees[rootKey]
 	if tr == nil {
-		tr = &tree{key: rootKey, nodes: map[string]*node{}}
+		tr = &tree{key: rootKey}
 		t.trees[rootKey] = tr
 	}
-	n := tr.nodes[key]
+	n := tr.find(key)
 	if n == nil {
-		if key == tr.key {
-			key = tr.key // One copy is enough.
-		}
 		n = &node{key: key, tree: tr, translator: t}
-		tr.nodes[key] = n
+		tr.nodes = tr.nodes.with(n)
 	} else {
 		t.withdraw(n)
 	}
-	n.Object, o.body.Tags = o, t.shared(o.body.Tags)
+	n.Object = o
+	t.compact(n)
 	n.noteMachines()
 	n.noteArrival()
 	n.noteRollback()
 	for _, topic := range n.topics() {
-		t.publishers.add(topic, n)
+		t.publishers[topic] = t.publishers[topic].with(n)
 	}
 	t.touch(n)
 }
@@ -192,14 +170,14 @@ func (t *Translator) store(o *Object) {
 func (t *Translator) Remove(id ID) {
 	key := id.Key()
 	trees := []*tree{t.trees[id.Root().Key()]}
-	if len(id.segments) == groupSegments {
+	if id.depth() == groupSegments {
 		trees = slices.Collect(maps.Values(t.trees))
 	}
 	for _, tr := range trees {
 		if tr == nil {
 			continue
 		}
-		for _, n := range tr.nodes {
+		for _, n := range slices.Clone(tr.nodes) {
 			if n.key == key || strings.HasPrefix(n.key, key+"/") {
 				t.drop(n)
 				t.changed[n.key] = n.ID
@@ -213,7 +191,7 @@ func (t *Translator) drop(n *node) {
 		return
 	}
 	t.withdraw(n)
-	delete(n.tree.nodes, n.key)
+	n.tree.nodes = n.tree.nodes.without(n)
 	if parent := n.parent(); parent != nil {
 		parent.lastRemoved = n.Object
 	}
@@ -222,7 +200,9 @@ func (t *Translator) drop(n *node) {
 func (t *Translator) withdraw(n *node) {
 	t.touch(n)
 	for _, topic := range n.topics() {
-		t.publishers.remove(topic, n)
+		if t.publishers[topic] = t.publishers[topic].without(n); len(t.publishers[topic]) == 0 {
+			delete(t.publishers, topic)
+		}
 	}
 }
 
@@ -231,7 +211,7 @@ func (t *Translator) withdraw(n *node) {
 func (t *Translator) touch(n *node) {
 	t.dirty[n.tree] = true
 	topics := n.topics()
-	if root := n.tree.nodes[n.tree.key]; root != nil && root != n {
+	if root := n.tree.root(); root != nil && root != n {
 		topics = append(topics, root.topics()...)
 	}
 	for _, topic := range topics {
@@ -243,7 +223,7 @@ func (t *Translator) touch(n *node) {
 
 func (t *Translator) node(id ID) *node {
 	if tr := t.trees[id.Root().Key()]; tr != nil {
-		return tr.nodes[id.Key()]
+		return tr.find(id.Key())
 	}
 	return nil
 }
@@ -257,8 +237,8 @@ func (t *Translator) FinishListing() {
 		return
 	}
 	for _, tr := range t.trees {
-		for key, n := range tr.nodes {
-			if !t.listed[key] {
+		for _, n := range slices.Clone(tr.nodes) {
+			if !t.listed[n.key] {
 				t.drop(n)
 			}
 		}
@@ -269,21 +249,22 @@ func (t *Translator) FinishListing() {
 // Flush returns the resources that have changed or gone since the last call.
 func (t *Translator) Flush() model.Observation {
 	o := model.Observation{Scope: t.scope}
+	var changed []*model.Resource
 	for tr := range t.dirty {
 		now := t.describe(tr)
 		sent := make([]sentResource, 0, len(now))
 		byID := func(s sentResource, id string) int { return cmp.Compare(s.id, id) }
-		for _, id := range slices.Sorted(maps.Keys(now)) {
-			r := now[id]
-			next := sentResource{id, fingerprint(t.seed, reflect.ValueOf(&r))}
-			if i, known := slices.BinarySearchFunc(tr.sent, id, byID); !known || tr.sent[i] != next {
+		for at := range now {
+			r := &now[at]
+			next := sentResource{r.ID, fingerprint(t.seed, reflect.ValueOf(r))}
+			if i, known := slices.BinarySearchFunc(tr.sent, r.ID, byID); !known || tr.sent[i] != next {
 				r.Labels, r.Tags = t.shared(r.Labels), t.shared(r.Tags)
-				o.Resources = append(o.Resources, r)
+				changed = append(changed, r)
 			}
 			sent = append(sent, next)
 		}
 		for _, before := range tr.sent {
-			if _, ok := now[before.id]; !ok {
+			if _, ok := slices.BinarySearchFunc(sent, before.id, byID); !ok {
 				o.Gone = append(o.Gone, before.id)
 			}
 		}
@@ -294,7 +275,11 @@ func (t *Translator) Flush() model.Observation {
 	}
 	o.Rejects, t.rejects = t.rejects, nil
 	t.dirty, t.changed = map[*tree]bool{}, map[string]ID{}
-	slices.SortFunc(o.Resources, func(a, b model.Resource) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(changed, func(a, b *model.Resource) int { return cmp.Compare(a.ID, b.ID) })
+	o.Resources = slices.Grow(o.Resources, len(changed))
+	for _, r := range changed {
+		o.Resources = append(o.Resources, *r)
+	}
 	slices.Sort(o.Gone)
 	return o
 }
