@@ -25,6 +25,7 @@ type Observation struct {
 	Synced bool
 	// Unlisted, with Synced, names each [Resource.Kind] that the source may not
 	// read. What was known of those kinds is neither gone nor mended.
+	// "*.GROUP" is every kind named "KIND.GROUP", and "*.*" those of every group.
 	Unlisted []string
 	// Optional holds those of Unlisted that a role need not cover. They go unjudged, and fail no gate.
 	Optional []string

@@ -16,6 +16,9 @@ import (
 // mostPerCommit bounds how many waiting observations share one transaction.
 const mostPerCommit = 256
 
+// pieceSize is how many resources of a large listing are taken, or stored, at a time. Whole, it would be in memory twice.
+const pieceSize = 1000
+
 var errStopped = errors.New("watcherd is stopping")
 
 // core is the one goroutine that owns the engine. It is the sources' [model.Sink].
@@ -60,6 +63,9 @@ func (c *core) Observe(ctx context.Context, o model.Observation) error {
 		return ctx.Err()
 	}
 }
+
+// PieceSize asks a source to send a large listing in pieces.
+func (*core) PieceSize() int { return pieceSize }
 
 // inspect is an [inspector].
 func (c *core) inspect(ctx context.Context, look func(*engine.Engine)) error {
@@ -131,6 +137,9 @@ func (c *core) step(ctx context.Context, requests []request) error {
 		// The engine has its own copy, and a large cluster's first listing is the peak of memory.
 		r.observation.Resources, observations[i].Resources = nil, nil
 	}
+	if err := c.storeNewcomers(ctx); err != nil {
+		return err
+	}
 	batch, err := c.engine.Drain()
 	if err != nil {
 		return err
@@ -143,6 +152,18 @@ func (c *core) step(ctx context.Context, requests []request) error {
 		close(r.stored)
 	}
 	return nil
+}
+
+func (c *core) storeNewcomers(ctx context.Context) error {
+	for {
+		piece, err := c.engine.DrainNewcomers(pieceSize)
+		if err != nil || piece.Empty() {
+			return err
+		}
+		if err := c.store(ctx, piece); err != nil {
+			return err
+		}
+	}
 }
 
 // store tries for a while. The engine has moved on, so if the batch cannot be

@@ -30,7 +30,7 @@ func (e *Engine) findRoot(t *track) (root *track, waiting bool) {
 // only because it is flapping, and is no cause of other unless they shared an incident last time.
 func (t *track) endedBefore(other *track) bool {
 	return !t.HealthySince.IsZero() && other.Began.Sub(t.HealthySince) > t.graces.Recovery &&
-		other.subject.Last.Incident != t.Finding.Incident
+		other.subject.last().Incident != t.Finding.Incident
 }
 
 // possibleCauses returns the faults that would explain t's, the nearest first.

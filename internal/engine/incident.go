@@ -30,7 +30,7 @@ func (e *Engine) assignIncident(t, root *track, next *model.Finding) (peer *trac
 	recurred := e.recurrence(t)
 	if root != nil {
 		t.becomeSymptom(root, next)
-		t.Recurred = root.Finding.Incident == t.subject.Last.Incident && e.resolvedRecently(t)
+		t.Recurred = root.Finding.Incident == t.subject.last().Incident && e.resolvedRecently(t)
 		return nil
 	}
 	target := cmp.Or(e.incidentOfSymptoms(t), e.incidentOfOutage(t))
@@ -45,7 +45,7 @@ func (e *Engine) assignIncident(t, root *track, next *model.Finding) (peer *trac
 		target.ID, target.OpenedAt = digest("incident", next.ID), e.now
 		e.incidents[target.ID] = target
 	}
-	next.Incident, t.Recurred = target.ID, target.ID == t.subject.Last.Incident && e.resolvedRecently(t) || target == recurred
+	next.Incident, t.Recurred = target.ID, target.ID == t.subject.last().Incident && e.resolvedRecently(t) || target == recurred
 	return peer
 }
 
@@ -94,14 +94,14 @@ func (e *Engine) incidentOfOutage(t *track) *incident {
 }
 
 func (e *Engine) resolvedRecently(t *track) bool {
-	return e.now.Sub(t.subject.Last.ResolvedAt) <= t.graces.Recurrence
+	return e.now.Sub(t.subject.last().ResolvedAt) <= t.graces.Recurrence
 }
 
 // recurrence returns the incident that the subject's last fault was in, if that
 // was recent, and nothing says that this fault is another.
 func (e *Engine) recurrence(t *track) *incident {
 	s := t.subject
-	last := e.incidents[s.Last.Incident]
+	last := e.incidents[s.last().Incident]
 	if last != nil && last.MergedInto != "" {
 		last = e.incidents[last.MergedInto]
 	}
@@ -112,12 +112,12 @@ func (e *Engine) recurrence(t *track) *incident {
 	switch {
 	case slices.ContainsFunc(e.tracksOf(s), func(own *track) bool { return own.firing() && own.Finding.Incident == last.ID }):
 		same = true
-	case s.Last.Shared != model.Evidence{}:
-		same = slices.Contains(e.evidenceOf(t), s.Last.Shared)
+	case s.last().Shared != model.Evidence{}:
+		same = slices.Contains(e.evidenceOf(t), s.last().Shared)
 	case len(last.members) > 0:
 		// The incident is still open, and nothing in it explains this fault. So this is a new one.
-	case s.Last.WasSymptom:
-		same = s.Last.Root == s.key || slices.Contains(e.upstream(s), e.subjects[s.Last.Root])
+	case s.last().WasSymptom:
+		same = s.last().Root == s.key || slices.Contains(e.upstream(s), e.subjects[s.last().Root])
 	default:
 		same = true
 	}

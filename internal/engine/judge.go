@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/model"
 )
@@ -14,7 +12,9 @@ func (e *Engine) judge(s *subject) {
 	switch {
 	case e.stopped(s.Scope):
 		e.treatAsHealthy(s)
-		s.Memory.Filled, s.Memory.Connected, s.Memory.Ran, s.Memory.Worked = false, false, false, nil
+		m := s.memory.get()
+		m.Filled, m.Connected, m.Ran, m.Worked = false, false, false, nil
+		s.memory.set(m)
 	case !e.visible(s):
 		for _, t := range s.Tracks {
 			e.applyVerdict(t, "", detectors.Verdict{Health: detectors.Unknown})
@@ -23,8 +23,8 @@ func (e *Engine) judge(s *subject) {
 		e.handleDeletion(s)
 	default:
 		in := e.input(s)
-		s.Memory = detectors.Remember(in)
-		in.Memory = s.Memory
+		in.Memory = detectors.Remember(in)
+		s.memory.set(in.Memory)
 		if why := e.whyLeftOut(s); why != "" {
 			for _, t := range e.tracksOf(s) {
 				e.closeUnwatched(t, "it is "+why)
@@ -68,7 +68,7 @@ func (e *Engine) visible(s *subject) bool {
 		return s.resource != nil || s.gone
 	}
 	sc := e.scope(s.Scope)
-	if !sc.readable() || slices.Contains(sc.unlisted, s.Kind) {
+	if !sc.readable() || Unlisted(sc.unlisted, s.Kind) {
 		return false
 	}
 	return s.gone || s.resource != nil && (s.resource.Unknown == "" || s.resource.Deliberate != "" || s.resource.Ignored)
@@ -77,7 +77,7 @@ func (e *Engine) visible(s *subject) bool {
 func (e *Engine) input(s *subject) detectors.Input {
 	in := detectors.Input{
 		Resource:      s.resource,
-		Memory:        s.Memory,
+		Memory:        s.memory.get(),
 		AfterGap:      s.afterGap,
 		EventLifetime: e.options.Graces.Event,
 		Now:           e.now,
@@ -96,7 +96,7 @@ func (e *Engine) input(s *subject) detectors.Input {
 	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {
 		in.Owner = e.subjects[owners[0].ID].resource
 	}
-	if id := s.Memory.Workload; id != "" {
+	if id := in.Memory.Workload; id != "" {
 		in.WorkloadGone = e.subjects[id] == nil || e.subjects[id].gone
 	}
 	for _, id := range clusterOf(s.resource) {
@@ -182,9 +182,9 @@ func (e *Engine) handleDeletion(s *subject) {
 			e.closeTrack(t, t.Finding)
 		}
 	}
-	s.Memory = detectors.Memory{}
+	s.memory = memory{}
 	e.forgetVersion(s)
-	if s.Last.Incident == "" && len(s.Tracks) == 0 {
+	if s.last().Incident == "" && len(s.Tracks) == 0 {
 		e.forget(s)
 	}
 }

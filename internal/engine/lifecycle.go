@@ -125,7 +125,7 @@ func (e *Engine) closeTrack(t *track, last model.Finding) {
 		e.index(t, false)
 		return
 	}
-	s.Last = lastFault{Incident: last.Incident, ResolvedAt: e.now, WasSymptom: last.CausedBy != "", Shared: last.Shared}
+	s.Last = &lastFault{Incident: last.Incident, ResolvedAt: e.now, WasSymptom: last.CausedBy != "", Shared: last.Shared}
 	if s.Last.WasSymptom {
 		s.Last.Root = t.RootKey
 	}

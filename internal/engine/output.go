@@ -88,6 +88,31 @@ func (e *Engine) Drain() (model.Batch, error) {
 	return batch, err
 }
 
+// DrainNewcomers returns a piece of what [Engine.Drain] would, which may be stored ahead of the rest.
+// The piece is empty once no more than size subjects have changed, or none of them is a newcomer.
+func (e *Engine) DrainNewcomers(size int) (model.Batch, error) {
+	for len(e.output.subjects) > size {
+		piece := set[string]{}
+		for key := range e.output.subjects {
+			if s := e.subjects[key]; s != nil && s.newcomer() {
+				delete(e.output.subjects, key)
+				if piece.add(key); len(piece) == size {
+					break
+				}
+			}
+		}
+		if memories, err := e.memories(output{subjects: piece}); err != nil || len(memories) > 0 || len(piece) == 0 {
+			return model.Batch{Memories: memories}, err
+		}
+	}
+	return model.Batch{}, nil
+}
+
+// newcomer reports whether the subject has never been stored, and nothing else that is stored goes with it.
+func (s *subject) newcomer() bool {
+	return s.stored == 0 && len(s.Tracks)+len(s.Outages) == 0 && s.Last == nil && s.Asked == nil && !s.isScope()
+}
+
 // memories encodes what has changed of the engine's own state, in order of key. A nil value forgets.
 func (e *Engine) memories(o output) (memories []model.Memory, err error) {
 	keep := func(key string, value json.RawMessage) {
@@ -100,10 +125,11 @@ func (e *Engine) memories(o output) (memories []model.Memory, err error) {
 	}
 	for key := range o.subjects {
 		s := e.subjects[key]
-		if s == nil {
+		// Part of a listing is judged, and stored, once the rest has come.
+		if s == nil || s.newcomer() && s.memory.firstSeen.IsZero() && !e.scope(s.Scope).readable() {
 			continue
 		}
-		value, err := json.Marshal(s)
+		value, err := json.Marshal(storedSubject{s, s.memory.get()})
 		if err != nil {
 			return nil, fmt.Errorf("encoding what is known of %s: %w", key, err)
 		}

@@ -29,7 +29,7 @@ func (e *Engine) prune() {
 				e.output.subjects.add(s.key)
 			}
 		}
-		if s.gone && len(s.Tracks) == 0 && tooOld(s.Last.ResolvedAt) {
+		if s.gone && len(s.Tracks) == 0 && tooOld(s.last().ResolvedAt) {
 			e.forget(s)
 		}
 	}

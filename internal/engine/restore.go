@@ -55,9 +55,11 @@ func (e *Engine) restoreMemory(memory model.Memory) error {
 
 func (e *Engine) restoreSubject(key string, value json.RawMessage) error {
 	s := &subject{key: key, stored: checksum(value)}
-	if err := json.Unmarshal(value, s); err != nil {
+	stored := storedSubject{subject: s}
+	if err := json.Unmarshal(value, &stored); err != nil {
 		return err
 	}
+	s.memory.set(stored.Memory)
 	e.subjects[key] = s
 	e.scope(s.Scope).members.add(key)
 	if s.rollout() != nil {

@@ -91,7 +91,7 @@ func (e *Engine) faultlessStanding(s *subject) (Standing, string) {
 		return Deliberate, "its cluster is stopped"
 	case !sc.readable():
 		return Unknown, cmp.Or(sc.unreadable, "its source has not been listed")
-	case slices.Contains(sc.unlisted, s.Kind):
+	case Unlisted(sc.unlisted, s.Kind):
 		return Unknown, "its kind cannot be listed"
 	case e.whyLeftOut(s) != "":
 		return Deliberate, e.whyLeftOut(s)

@@ -3,21 +3,20 @@ package engine
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/watcherd/watcherd/detectors"
 	"github.com/watcherd/watcherd/model"
 )
 
 // subject is something that can have findings: a resource, or a scope itself.
 // Its exported fields are stored as JSON, so they may be added but never renamed.
 type subject struct {
-	Scope  string           `json:"scope"`
-	Kind   string           `json:"kind,omitempty"`
-	Memory detectors.Memory `json:"memory,omitzero"`
+	Scope string `json:"scope"`
+	Kind  string `json:"kind,omitempty"`
 	// Tracks holds the faults, by detector family.
 	Tracks map[string]*track `json:"tracks,omitempty"`
-	Last   lastFault         `json:"last,omitzero"`
+	Last   *lastFault        `json:"last,omitzero"`
 	// Outages holds the recent ones, by detector family.
 	Outages map[string]outages `json:"outages,omitempty"`
 	// FirstListed is when a scope was first read whole. It tells a first start from a restart.
@@ -25,7 +24,8 @@ type subject struct {
 	// Asked is nil for a resource that has no versions.
 	Asked *asked `json:"asked,omitempty"`
 
-	key string
+	key    string
+	memory memory
 	// resource is nil from a restart until the source lists it, and once it is gone.
 	resource *model.Resource
 	gone     bool
@@ -49,6 +49,13 @@ type lastFault struct {
 	Shared model.Evidence `json:"shared,omitzero"`
 }
 
+func (s *subject) last() lastFault {
+	if s.Last == nil {
+		return lastFault{}
+	}
+	return *s.Last
+}
+
 // scope is what one source reads as a whole.
 type scope struct {
 	members    set[string]
@@ -58,6 +65,15 @@ type scope struct {
 }
 
 func (s *scope) readable() bool { return s.synced && s.unreadable == "" }
+
+// Unlisted reports whether a [model.Observation.Unlisted] covers a kind.
+func Unlisted(unlisted []string, kind string) bool {
+	_, group, inGroup := strings.Cut(kind, ".")
+	return slices.ContainsFunc(unlisted, func(name string) bool {
+		all, ok := strings.CutPrefix(name, "*.")
+		return name == kind || ok && inGroup && (all == group || all == "*")
+	})
+}
 
 // scopeKey keeps a scope apart from the resource of the same id, as a cluster is.
 func scopeKey(id string) string { return "scope " + id }
@@ -158,8 +174,8 @@ func (e *Engine) observeHealth(o model.Observation) {
 	}
 	for key := range sc.members {
 		s := e.subjects[key]
-		s.afterGap = s.afterGap || !wasReadable || slices.Contains(wasUnlisted, s.Kind)
-		if s.resource == nil && sc.readable() && !slices.Contains(sc.unlisted, s.Kind) {
+		s.afterGap = s.afterGap || !wasReadable || Unlisted(wasUnlisted, s.Kind)
+		if s.resource == nil && sc.readable() && !Unlisted(sc.unlisted, s.Kind) {
 			s.gone = true
 		}
 	}

@@ -128,7 +128,7 @@ func (rd *reader) absentFrom(listing model.Observation) []string {
 	}
 	var gone []string
 	for _, s := range rd.engine.Statuses() {
-		if s.Scope == listing.Scope && !listed[s.Resource.ID] && !slices.Contains(listing.Unlisted, s.Resource.Kind) {
+		if s.Scope == listing.Scope && !listed[s.Resource.ID] && !engine.Unlisted(listing.Unlisted, s.Resource.Kind) {
 			gone = append(gone, s.Resource.ID)
 		}
 	}

@@ -86,6 +86,9 @@ type customFeeds struct {
 	feeds  map[string]*customFeed
 	served served
 	wanted map[string]kind
+	// answered is set once discovery has. doubted holds the keys that stand for undiscovered kinds, by group.
+	answered bool
+	doubted  map[string]string
 }
 
 type customFeed struct {
@@ -163,6 +166,7 @@ func (c *customFeeds) reconcile(ctx context.Context, group *errgroup.Group, fail
 			c.state.notInstalled(k.Key())
 		}
 	}
+	c.doubtUndiscovered(failure)
 	c.state.discovered()
 }
 

@@ -148,7 +148,7 @@ func (s *Source) Run(ctx context.Context, sink model.Sink) error {
 func (s *Source) keepReading(ctx context.Context, state *state) error {
 	var feeds []*feed
 	kinds, catalog, skipped := s.options.kinds()
-	custom := &customFeeds{options: s.options, clients: s.clients, state: state, catalog: catalog, feeds: map[string]*customFeed{}}
+	custom := &customFeeds{options: s.options, clients: s.clients, state: state, catalog: catalog, feeds: map[string]*customFeed{}, doubted: map[string]string{}}
 	state.skip(skipped)
 	for _, kind := range kinds {
 		feeds = append(feeds, &feed{kind: kind, options: s.options, clients: s.clients, state: state})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -87,18 +88,39 @@ func (s *state) publish(ctx context.Context, sink model.Sink) error {
 			return err
 		}
 		for _, publisher := range []*publish.Publisher{s.publisher, s.kindsPublisher} {
-			// The feeds go on while the sink works, so it is called without the lock.
-			s.mu.Lock()
-			observation, news := publisher.Next()
-			s.mu.Unlock()
-			if !news {
-				continue
-			}
-			observation.Optional = optionalOf(observation.Unlisted)
-			if err := sink.Observe(ctx, observation); err != nil {
+			if err := s.send(ctx, publisher, sink); err != nil {
 				return err
 			}
 		}
+	}
+}
+
+// send gives the sink the publisher's news. To a sink that asks for it, a large listing goes in pieces, of which the last is Synced.
+func (s *state) send(ctx context.Context, publisher *publish.Publisher, sink model.Sink) error {
+	size := math.MaxInt
+	if asks, ok := sink.(interface{ PieceSize() int }); ok && publisher == s.publisher {
+		size = asks.PieceSize()
+	}
+	for before := math.MaxInt; ; {
+		// The feeds go on while the sink works, so it is called without the lock.
+		s.mu.Lock()
+		left := s.translator.Unflushed()
+		// Changes that come as fast as the pieces go must not put off the end.
+		if !publisher.Unannounced() || left <= size || left >= before {
+			observation, news := publisher.Next()
+			s.mu.Unlock()
+			if !news {
+				return nil
+			}
+			observation.Optional = optionalOf(observation.Unlisted)
+			return sink.Observe(ctx, observation)
+		}
+		piece := s.translator.FlushSome(size)
+		s.mu.Unlock()
+		if err := sink.Observe(ctx, piece); err != nil {
+			return err
+		}
+		before = left
 	}
 }
 

@@ -39,6 +39,8 @@ type Publisher struct {
 	withheld, unlisted []string
 	// unsent is set while the sink has not heard the present state.
 	unsent bool
+	// announced is set while the last that the sink heard is that the scope is readable.
+	announced bool
 	// recorded is set once the run has a line in the timeline.
 	recorded bool
 
@@ -54,6 +56,9 @@ func (p *Publisher) WasListed() bool { return p.listed }
 
 // Readable reports whether the scope has been listed, and has not failed since.
 func (p *Publisher) Readable() bool { return p.listed && p.failure == "" }
+
+// Unannounced reports whether the scope is readable, and the sink has yet to hear so.
+func (p *Publisher) Unannounced() bool { return p.Readable() && !p.announced }
 
 // Failure is why the scope cannot be read, or empty.
 func (p *Publisher) Failure() string { return p.failure }
@@ -125,7 +130,7 @@ func Reason(err error) string {
 // the scope is readable, since a Service whose pods are not listed yet looks broken.
 func (p *Publisher) Next() (o model.Observation, news bool) {
 	news, p.unsent = p.unsent, false
-	if !p.Readable() {
+	if p.announced = p.Readable(); !p.announced {
 		return model.Observation{Scope: p.options.Scope, Unreadable: p.failure}, news
 	}
 	if p.options.Translator != nil {

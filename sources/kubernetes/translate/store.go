@@ -223,6 +223,23 @@ func (s *store) markStale(r *reading) {
 	}
 }
 
+// takeDirty returns up to size of the resources that are to be judged again, in order.
+func (s *store) takeDirty(size int) []ref {
+	subjects := make([]ref, 0, min(size, len(s.dirty)))
+	for subject := range s.dirty {
+		if len(subjects) == size {
+			break
+		}
+		subjects = append(subjects, subject)
+		delete(s.dirty, subject)
+	}
+	if len(s.dirty) == 0 {
+		s.dirty = map[ref]bool{} // an emptied map would stay as large, and as slow to walk, as after the first listing
+	}
+	slices.SortFunc(subjects, compareRefs)
+	return subjects
+}
+
 func (s *store) mentioned(subject ref) bool { return s.size(topic{indexMentions, subject}) > 0 }
 
 // recordReads records the topics that a resource or memo read, in place of those it read before. It sorts them.

@@ -3,7 +3,7 @@ package translate
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -32,12 +32,14 @@ type Translator struct {
 	sent map[key]bool
 	// rejects are the errors of rules that the next Flush tells of.
 	rejects []model.Reject
+	// labelMaps is the view's, kept between the pieces of one flush.
+	labelMaps map[labelSet]map[string]string
 }
 
 // New returns a translator that knows no object yet.
 func New(options Options) *Translator {
 	t := &Translator{options: options, catalog: newCatalog(options.Rules, builtInRules()), store: newStore(), sent: map[key]bool{}}
-	t.store.dirty[clusterRef()] = true
+	t.store.dirty[clusterRef()], t.labelMaps = true, map[labelSet]map[string]string{}
 	return t
 }
 
@@ -210,17 +212,25 @@ func (t *Translator) Unlisted() []string {
 }
 
 // Flush returns the resources that the changes since the last call may have affected.
-func (t *Translator) Flush() model.Observation {
+func (t *Translator) Flush() model.Observation { return t.FlushSome(math.MaxInt) }
+
+// Unflushed is about how many resources Flush would return.
+func (t *Translator) Unflushed() int { return len(t.store.dirty) }
+
+// FlushSome is Flush for no more than size resources. The others wait for the next call.
+func (t *Translator) FlushSome(size int) model.Observation {
 	o := model.Observation{Scope: t.options.id(clusterRef()), Rejects: t.rejects}
 	t.rejects = nil
-	v := &view{Options: t.options, store: t.store, labelMaps: map[labelSet]map[string]string{}}
+	v := &view{Options: t.options, store: t.store, labelMaps: t.labelMaps}
 	v.refreshMemos()
 	defer t.store.dropUnreadMemos()
 	if len(t.store.dirty) == 0 {
 		return o
 	}
-	subjects := slices.SortedFunc(maps.Keys(t.store.dirty), compareRefs)
-	t.store.dirty = map[ref]bool{} // a cleared map would stay as large, and as slow to walk, as after the first listing
+	subjects := t.store.takeDirty(size)
+	if len(t.store.dirty) == 0 {
+		t.labelMaps = map[labelSet]map[string]string{}
+	}
 	o.Resources = slices.Grow(o.Resources, len(subjects))
 	for _, subject := range subjects {
 		resource := t.judge(v, subject)
