@@ -1,6 +1,7 @@
 package detectors
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -58,7 +59,12 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 		}
 		break
 	}
-	return withReport(in, withNoticedDiff(in, orNoticed(in, guess, onset, lookback)))
+	if known != nil && known.Object != "" {
+		// A later write to the workload, as to scale it, does not clear what it reads.
+		guess = known
+	}
+	guess = orConfig(in, verdict, orNoticed(in, guess, onset, lookback), onset)
+	return withReport(in, withOrigin(in, verdict, withNoticedDiff(in, guess), known))
 }
 
 func endedBefore(change model.Change, moment time.Time) bool {
@@ -110,6 +116,10 @@ func withReport(in Input, who *model.Attribution) *model.Attribution {
 	}
 	covered := *who
 	covered.TriggeredBy, covered.URL = named[0].Actor, named[0].URL
+	// A GitOps tool knows better than a pipeline which commit it applied.
+	if who.Commit == "" || sourceThatApplied(in, who) == nil {
+		covered.Commit = cmp.Or(named[0].Commit, who.Commit)
+	}
 	return &covered
 }
 

@@ -61,7 +61,7 @@ func failingInstances(in Input) (Verdict, bool) {
 	// Instances come and go all day, so nothing waits for this fault, and its short spells do not add up.
 	verdict := Verdict{
 		Health: Faulty, Severity: model.Warning, Fix: in.Resource.Inspect,
-		Lookback: releaseLookback, Relapse: true, Changing: true,
+		Lookback: releaseLookback, Relapse: true, Changing: true, ofVersion: true,
 	}
 	if keepsCrashing(in) {
 		verdict = verdict.because(d.Crashes)

@@ -50,6 +50,8 @@ type Input struct {
 	Cluster *model.Resource
 	// Owner is the nearest that owns or manages the resource, if that is watched.
 	Owner *model.Resource
+	// Applier is the GitOps object that keeps it as a source says. It is set only to name a change.
+	Applier *model.Resource
 	// WorkloadGone is set when the [Memory.Workload] has been deleted.
 	WorkloadGone bool
 	// Consulted are the resources that this one consults. Unread is set if some of them cannot be read.
@@ -114,6 +116,8 @@ type Verdict struct {
 	// Lookback is how long before the fault a write may have ended and still be blamed.
 	Lookback time.Duration
 
+	// ofVersion is set when the fault is that of the version last asked for.
+	ofVersion bool
 	// blamedChange is the change behind the fault, where the detector knows it.
 	blamedChange *model.Change
 }

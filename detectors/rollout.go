@@ -57,6 +57,8 @@ func rolloutFault(in Input) Verdict {
 		Severity: model.Warning,
 		Fix:      in.Resource.Inspect,
 		Lookback: always,
+
+		ofVersion: true,
 	}
 }
 

@@ -102,6 +102,7 @@ type Deployment struct {
 	FinishedAt time.Time `json:"finished_at"`
 	Actor      string    `json:"actor,omitempty"`
 	URL        string    `json:"url,omitempty"`
+	Commit     string    `json:"commit,omitempty"`
 	// Pipeline is a name whose next success mends a failure.
 	Pipeline string `json:"pipeline,omitempty"`
 	// Resources are the ids that the run touched.
@@ -129,6 +130,8 @@ type Attribution struct {
 	Time        time.Time `json:"time,omitzero"`
 	TriggeredBy string    `json:"triggered_by,omitempty"`
 	URL         string    `json:"url,omitempty"`
+	// Object is the id of what was written, where that is something that the resource reads, such as a ConfigMap.
+	Object string `json:"object,omitempty"`
 	// Commit is what was deployed, and Source its repository.
 	Commit string `json:"commit,omitempty"`
 	Source string `json:"source,omitempty"`

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,11 @@ func (c FieldChange) String() string {
 		return c.Field + " changed"
 	}
 	return c.Field + ": " + cmp.Or(c.From, "(none)") + " → " + cmp.Or(c.To, "(none)")
+}
+
+// Equal reports whether both list the same. Either may be nil.
+func (d *Diff) Equal(other *Diff) bool {
+	return d == other || d != nil && other != nil && slices.Equal(*d, *other)
 }
 
 // String has a line for each difference. It is empty for nil.

@@ -15,6 +15,8 @@ type Source struct {
 	Repository string
 	// Applied is the revision that was last applied in full, as the tool spells it.
 	Applied string
+	// Commit is the one that was last asked for. It is empty if the source is not Git.
+	Commit string
 	// Asked is when something new was last asked of it: another revision, another spec, or a sync by hand.
 	Asked time.Time
 }
@@ -27,6 +29,8 @@ type Template struct {
 	Images []string
 	// Reconciled is set if the last write came from a controller that keeps the workload as a source says.
 	Reconciled bool
+	// GitOps is set if that controller is Argo CD or Flux, which may run in a cluster that is not watched.
+	GitOps bool
 	// Restarted is set if it came from a tool that only restarts the instances.
 	Restarted bool
 }

@@ -90,6 +90,8 @@ type Resource struct {
 	// Source is set on what applies a repository, and Template on a workload.
 	Source   *Source
 	Template *Template
+	// Origin may be set beside a Rollout.
+	Origin *Origin
 
 	Rollout  *Rollout
 	Pool     *Pool

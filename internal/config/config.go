@@ -93,8 +93,9 @@ type Kubernetes struct {
 	Skip       []string `yaml:"skip"`
 	Groups     []string `yaml:"groups"`
 	// Helm is nil when left out, which means on.
-	Helm   *bool  `yaml:"helm"`
-	RunsOn string `yaml:"runs_on"`
+	Helm    *bool  `yaml:"helm"`
+	Secrets bool   `yaml:"secrets"`
+	RunsOn  string `yaml:"runs_on"`
 }
 
 // Azure is a set of subscriptions that one identity can read.
@@ -114,6 +115,7 @@ type Azure struct {
 	ActivityInterval  time.Duration     `yaml:"activity_interval"`
 	ResourceGraph     *bool             `yaml:"resource_graph"`
 	BackendHealth     bool              `yaml:"backend_health"`
+	Callers           map[string]string `yaml:"callers"`
 	EventHub          *EventHub         `yaml:"event_hub"`
 }
 
@@ -181,7 +183,11 @@ func Default() Config {
 
 // Engine returns the options of the engine that the configuration describes.
 func (c Config) Engine() engine.Options {
-	return engine.Options{
+	options := engine.Options{
 		Graces: c.Graces, Installation: c.Installation, Watch: c.Watch.covers(), Polling: c.polling(), Policies: c.Policies, Logs: c.Evidence.Logs,
 	}
+	if azure := c.Sources.Azure; azure != nil {
+		options.Callers = azure.Callers
+	}
+	return options
 }

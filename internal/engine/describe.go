@@ -41,13 +41,15 @@ func (e *Engine) describe(t *track) model.Finding {
 	if !t.ReportedOnset.Time.Equal(t.Onset.Time) {
 		t.ReportedOnset, known = t.Onset, nil
 	}
-	next.Change = detectors.Blame(e.blameInput(t.subject), verdict, t.ReportedOnset, known)
+	in := e.blameInput(t.subject)
+	next.Change = detectors.Blame(in, verdict, t.ReportedOnset, known)
+	next.Undo = model.Printable(detectors.Undo(in, verdict, next.Change))
 	return next
 }
 
-// withLocation returns the finding with its resource's labels, tags and link.
+// withLocation returns the finding with its resource's labels, tags, link and runbook.
 func withLocation(f model.Finding, r *model.Resource) model.Finding {
-	f.Labels, f.Tags, f.Link = r.Labels, r.Tags, r.Link
+	f.Labels, f.Tags, f.Link, f.Runbook = r.Labels, r.Tags, r.Link, runbookOf(r.Tags)
 	return f
 }
 
@@ -65,6 +67,7 @@ func (e *Engine) blameInput(s *subject) detectors.Input {
 	in := e.input(s)
 	if !s.isScope() {
 		in.Deployments = joined(e.reports.naming(s.resource), e.reports.byResource[""])
+		in.Applier = e.applierOf(s.resource)
 	}
 	return in
 }
@@ -90,7 +93,7 @@ func sameFinding(a, b model.Finding) bool {
 		return false
 	}
 	return sameSeverityAndIncident(a, b) && sameCauseAndOwner(a, b) && a.Summary == b.Summary && a.Cause == b.Cause && a.Fix == b.Fix &&
-		a.Link == b.Link
+		a.Link == b.Link && a.Undo == b.Undo
 }
 
 // sameSeverityAndIncident also compares the detector, the root and whether the fault is flapping.
@@ -109,8 +112,8 @@ func sameChange(a, b *model.Attribution) bool {
 		return a == b
 	}
 	x, y := *a, *b
-	x.Time, y.Time = time.Time{}, time.Time{}
-	return x == y && a.Time.Equal(b.Time)
+	x.Time, y.Time, x.Diff, y.Diff = time.Time{}, time.Time{}, nil, nil
+	return x == y && a.Time.Equal(b.Time) && a.Diff.Equal(b.Diff)
 }
 
 // findingID is derived and not random, so that a replay gives the same ids each time.

@@ -33,6 +33,8 @@ type Options struct {
 	Policies []Policy
 	// Logs has the engine ask for failing containers' last lines, in [model.Batch.LogRequests].
 	Logs bool
+	// Callers has names for the ids by which a provider knows who made a change.
+	Callers map[string]string
 	// Demo marks every finding as coming from a demonstration.
 	Demo bool
 }
@@ -42,6 +44,7 @@ type Engine struct {
 	options  Options
 	families []family
 	policies []Policy
+	callers  callerNames
 	now      time.Time
 	prunedAt time.Time
 
@@ -87,6 +90,7 @@ func New(options Options) *Engine {
 	options = options.applyMode()
 	e := &Engine{
 		options:   options,
+		callers:   newCallerNames(options.Callers),
 		subjects:  map[string]*subject{},
 		scopes:    map[string]*scope{},
 		graph:     newGraph(),

@@ -142,7 +142,12 @@ func (e *Engine) describeRollout(s *subject) {
 	if older := resource.Rollout.Older; len(older) > 0 && was.FinishedAt.IsZero() {
 		next.From, next.To = versionName(older[0]), versionName(resource.Rollout.Wanted)
 	}
-	next.Change = detectors.Blame(e.blameInput(s), detectors.Verdict{Lookback: math.MaxInt64}, r.Seen, was.Change)
+	if was.FinishedAt.IsZero() {
+		next.Change = detectors.BlameVersion(e.blameInput(s), r.Seen, was.Change)
+	} else {
+		// The resource may be annotated for the next version already. Only a late record or report can add anything.
+		next.Change = detectors.Blame(e.blameInput(s), detectors.Verdict{Lookback: math.MaxInt64}, r.Seen, was.Change)
+	}
 	next.Labels, next.Tags = resource.Labels, resource.Tags
 	next.Run = cmp.Or(e.reports.verdictsOn(resource, *next), was.Run)
 	if was.Run != next.Run || was.From != next.From || was.To != next.To || !sameChange(was.Change, next.Change) || !maps.Equal(was.Tags, next.Tags) {
@@ -195,8 +200,9 @@ func (e *Engine) raisedBy(s *subject) *model.Finding {
 		if !t.causes || !t.firing() || !t.faulty() || t.ReportedOnset.Time.Before(r.Seen.Time) || s.resource.Rollout.Pinned {
 			continue
 		}
-		// A version that has worked is not to blame when its node goes down.
-		if r.inProgress() || r.Record.Finding != "" || e.rootOf(t).subject == s {
+		// A version that has worked is not to blame when its node goes down, or its ConfigMap is edited.
+		edited := t.Finding.Change != nil && t.Finding.Change.Object != ""
+		if r.inProgress() || r.Record.Finding != "" || e.rootOf(t).subject == s && !edited {
 			return &t.Finding
 		}
 	}

@@ -103,6 +103,7 @@ func (e *Engine) subject(key, scopeID string) *subject {
 func (e *Engine) observe(o model.Observation) {
 	e.output.rejects = append(e.output.rejects, o.Rejects...)
 	for _, change := range o.Changes {
+		change.Actor = e.callers.of(change.Actor)
 		e.recordChange(change)
 	}
 	for _, deployment := range o.Deployments {
@@ -120,6 +121,7 @@ func (e *Engine) observe(o model.Observation) {
 		}
 	}
 	for _, r := range o.Resources {
+		r.LastWrite = e.callers.inWrite(r.LastWrite)
 		e.replace(e.subject(r.ID, o.Scope), &r)
 	}
 	if o.Synced || o.Unreadable != "" {

@@ -56,7 +56,8 @@ func OpenCluster(c config.Kubernetes, o Options) (*kubernetes.Source, error) {
 	return kubernetes.New(kubernetes.Options{
 		Name: c.Name, Kubeconfig: c.Kubeconfig, Context: c.Context, Namespaces: c.Namespaces, Skip: c.Skip, Groups: c.Groups,
 		Entra: c.Credential == "azure", EntraTokens: entraTokens(o.Config.Sources.Azure),
-		Helm: c.Helm == nil || *c.Helm, Logs: o.Config.Evidence.Logs, Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
+		Helm: c.Helm == nil || *c.Helm, Secrets: c.Secrets, Logs: o.Config.Evidence.Logs,
+		Rules: o.Config.Rules, Recorder: o.Recorder, Logger: o.Logger,
 	})
 }
 

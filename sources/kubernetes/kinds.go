@@ -1,6 +1,8 @@
 package kubernetes
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/watcherd/watcherd/sources/kubernetes/translate"
@@ -17,6 +19,15 @@ func watchedKinds(helm bool) []kind {
 		}
 	}
 	return kinds
+}
+
+// widened is the kind of Helm's Secrets, made to cover all others too.
+func (k kind) widened(withHelm bool) kind {
+	all := *k.Kind
+	if all.FieldSelector, all.LabelSelector = "", ""; !withHelm {
+		all.FieldSelector = strings.Replace(k.FieldSelector, "=", "!=", 1)
+	}
+	return kind{&all}
 }
 
 // optional kinds cost only themselves when they cannot be read, whatever the reason.

@@ -10,7 +10,10 @@ import (
 
 // kinds divides the catalog's kinds that are to be read, and returns the keys of those that are skipped.
 func (o Options) kinds() (builtIn, custom []kind, skipped []string) {
-	for _, k := range watchedKinds(o.Helm) {
+	for _, k := range watchedKinds(o.Helm || o.Secrets) {
+		if k.Helm && o.Secrets {
+			k = k.widened(o.Helm)
+		}
 		switch {
 		case o.skips(k):
 			skipped = append(skipped, k.Key())

@@ -55,6 +55,8 @@ type Options struct {
 	Namespaces []string
 	// Helm also reads the metadata of Helm's release Secrets.
 	Helm bool
+	// Secrets reads the metadata of every other Secret, to see when one that pods use was written.
+	Secrets bool
 	// Logs says that [Source.Logs] will be called, so that [Source.Probe] tries that too.
 	Logs bool
 	// Skip names kinds that are never requested: "nodes", "Certificate.cert-manager.io",

@@ -35,6 +35,7 @@ type Report struct {
 	FinishedAt time.Time    `json:"finished_at"`
 	Actor      string       `json:"actor,omitempty" doc:"Who or what started the run."`
 	URL        string       `json:"url,omitempty" doc:"The run's page, http or https."`
+	Commit     string       `json:"commit,omitempty" doc:"The commit that the run deployed."`
 	Output     string       `json:"output,omitempty" doc:"The tool's error text, up to 1 MiB. Only a redacted excerpt is kept."`
 	Pipeline   string       `json:"pipeline,omitempty" doc:"A name whose next success mends the failure."`
 	Resources  []string     `json:"resources,omitempty" doc:"The ids of the resources that the run touched."`
@@ -60,6 +61,7 @@ func (r Report) validate() error {
 	require(len(oneLine(r.Tool)) <= maxName, "tool is longer than %d bytes", maxName)
 	require(len(oneLine(r.Actor)) <= maxName, "actor is longer than %d bytes", maxName)
 	require(len(oneLine(r.Pipeline)) <= maxName, "pipeline is longer than %d bytes", maxName)
+	require(len(oneLine(r.Commit)) <= maxName, "commit is longer than %d bytes", maxName)
 	require(r.URL == "" || isWebURL(r.URL), "url must be an http or https address")
 	require(len(r.URL) <= maxID && len(redact.URL(r.URL)) <= maxID, "url is longer than %d bytes", maxID)
 	require(len(r.Output) <= maxOutput, "output is longer than %d bytes: send its end", maxOutput)

@@ -29,6 +29,7 @@ func Translate(report Report) (model.Observation, error) {
 		FinishedAt: report.FinishedAt.UTC(),
 		Actor:      oneLine(report.Actor),
 		URL:        report.URL,
+		Commit:     oneLine(report.Commit),
 		Pipeline:   oneLine(report.Pipeline),
 		Resources:  resourceIDs(report.Resources),
 	}

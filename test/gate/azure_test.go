@@ -36,6 +36,7 @@ func TestAzure(t *testing.T) {
 	}
 	together(t, map[string]func(*testing.T){
 		"a dead revision":           with(deadRevision),
+		"undo of a revision":        with(undoOfARevision),
 		"a slow revision":           with(slowRevision),
 		"an ignored pool":           with(ignoredPool),
 		"a 404 after a good create": with(falseFailure),

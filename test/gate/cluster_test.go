@@ -85,6 +85,11 @@ func TestCluster(t *testing.T) {
 		"an autoscaler":                  in("scaler", autoscaler),
 		"a hook that fails":              in("hook", failedHook),
 		"a killed helm":                  in("killed", killedHelm),
+		"undo with helm":                 in("undo-helm", undoWithHelm),
+		"undo with kubectl":              in("undo-deploy", undoWithKubectl("Deployment")),
+		"undo of a StatefulSet":          in("undo-stateful", undoWithKubectl("StatefulSet")),
+		"undo of a DaemonSet":            in("undo-daemon", undoWithKubectl("DaemonSet")),
+		"an edited ConfigMap and Secret": in("edited", editedConfig),
 		"doctor's grants work":           in("doctor", doctorGrants),
 	})
 }

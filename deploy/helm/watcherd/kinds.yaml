@@ -45,6 +45,7 @@ buckets.source.toolkit.fluxcd.io: {group: "source.toolkit.fluxcd.io", clusterWid
 helmrepositories.source.toolkit.fluxcd.io: {group: "source.toolkit.fluxcd.io", clusterWide: false, helm: false, custom: true, optional: true}
 helmcharts.source.toolkit.fluxcd.io: {group: "source.toolkit.fluxcd.io", clusterWide: false, helm: false, custom: true, optional: true}
 canaries.flagger.app: {group: "flagger.app", clusterWide: false, helm: false, custom: true, optional: true}
+configmaps: {group: "", clusterWide: false, helm: false, custom: false, optional: true}
 secrets: {group: "", clusterWide: false, helm: true, custom: false, optional: false}
 resourcegroups.resources.azure.com: {group: "resources.azure.com", clusterWide: false, helm: false, custom: true, optional: true}
 roleassignments.authorization.azure.com: {group: "authorization.azure.com", clusterWide: false, helm: false, custom: true, optional: true}

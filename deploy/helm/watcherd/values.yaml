@@ -49,6 +49,8 @@ kubernetes:
   # See Helm's automatic rollbacks. watcherd asks only for the metadata of release Secrets,
   # but the role that this takes can read every Secret.
   helm: false
+  # See when a Secret that pods use was written. This too asks only for metadata, and takes the same role.
+  secrets: false
   # Grant and read the custom kinds of only these API groups, such as cert-manager.io or *.fluxcd.io. If empty, all of
   # kinds.yaml are granted; with `namespaced`, only the two below.
   groups: []
@@ -79,6 +81,7 @@ kubernetes:
     apiservices: true # cluster-wide
     rollouts: true # of argoproj.io, where installed
     helmreleases: true # of helm.toolkit.fluxcd.io, where installed
+    configmaps: true
 
 evidence:
   # Put a failing container's last lines in its alert, and grant `get` on pods/log. Redaction cannot catch every secret in a log.

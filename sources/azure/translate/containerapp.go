@@ -163,9 +163,11 @@ func (a *containerApp) describe(n *node, r *model.Resource) {
 			r.Rollout.Wanted.ID = "after " + a.Latest + ": " + wanted
 		}
 		r.Rollout.Problem = a.noRevision(n, what)
+		r.Origin = a.origin(n, r, nil, revisions)
 		return
 	}
 	a.judge(n, r, revisions[latest], revisions)
+	r.Origin = a.origin(n, r, &revisions[latest], slices.Concat(revisions[:latest], revisions[latest+1:]))
 }
 
 func (a *containerApp) doubt(n *node, r *model.Resource) {

@@ -21,6 +21,8 @@ type node struct {
 	lastRemoved *Object
 	// lastMachines are the change owners of the machines that were last members of a pool.
 	lastMachines []string
+	// lastSettings are those that a Container App's revision had while it was active.
+	lastSettings settings
 	// arrival is set for a deploymentStatus.
 	arrival *arrival
 	// abandoned is a template deployment's last run that was rolled back, or that worked after one.

@@ -2,24 +2,18 @@ package translate
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/watcherd/watcherd/sources/internal/digest"
 )
 
 // listedTwice marks an entry that is repeated, which can be why Azure makes no revision.
 const listedTwice = " (listed twice)"
-
-// digestKey is new in each process and never leaves it, so a recording's digests
-// compare with each other and cannot confirm a guess at a value.
-var digestKey = rand.Text() //nolint:gochecknoglobals // It never changes, and UnmarshalJSON takes no arguments.
 
 var (
 	entryName = regexp.MustCompile(`\[[^\]]*\]`)
@@ -57,9 +51,7 @@ func (s settings) add(path string, value json.RawMessage) {
 		}
 	default:
 		if text := normalized(entryName.ReplaceAllString(path, ""), value); text != "" {
-			mac := hmac.New(sha256.New, []byte(digestKey))
-			mac.Write([]byte(path + "=" + text))
-			s[path] = base64.RawStdEncoding.EncodeToString(mac.Sum(nil)[:6])
+			s[path] = digest.Of(path, text)
 		}
 	}
 }

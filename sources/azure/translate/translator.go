@@ -160,6 +160,7 @@ func (t *Translator) store(o *Object) {
 	n.noteMachines()
 	n.noteArrival()
 	n.noteRollback()
+	n.noteSettings()
 	for _, topic := range n.topics() {
 		t.publishers[topic] = t.publishers[topic].with(n)
 	}

@@ -155,10 +155,13 @@ func Behind(object, status Value) bool {
 	return known && observed != 0 && observed < generation
 }
 
-// Describe adds the rule's details to a verdict that is not good. An expression that errs
-// is left out: a fault must not go untold for want of its message.
+// Describe adds the rule's details to a verdict, and to a good one only its version. An expression
+// that errs is left out: a fault must not go untold for want of its message.
 func (r *Rule) Describe(object Value, v Verdict) Verdict {
 	e, err := r.compiled()
+	if err == nil && v.Outcome == Current {
+		v.Serving = e.serving.text(object)
+	}
 	if err != nil || v.Outcome <= Current {
 		return v
 	}

@@ -26,10 +26,10 @@ func Inherit(own, above map[string]string) map[string]string {
 	return all
 }
 
-// meaning is the same for names that say the same, as the two that name a destination do.
+// meaning is the same for names that say the same, as the two that name a destination or a runbook do.
 func meaning(name string) string {
-	if name = strings.ToLower(name); name == "watcherd-destination" {
-		return "watcherd.io/destination"
+	if name = strings.ToLower(name); name == "watcherd-destination" || name == "watcherd-runbook" {
+		return strings.Replace(name, "-", ".io/", 1)
 	}
 	return name
 }

@@ -230,6 +230,7 @@ func judgeApplication(v *view, at ref) *model.Resource {
 	r.LastWrite = a.asked.attribution()
 	op := a.operation
 	wanted := cmp.Or(op.revision, a.synced)
+	r.Source.Commit = commitIn(wanted)
 	// Another sync of what has been synced, as to undo drift, brings no new version.
 	s := syncState{wanted: a.version(wanted), serving: sourceVersion(a.synced), applied: a.synced != "" && wanted == a.synced && !a.edited}
 	stopped := op.message == "Operation terminated"

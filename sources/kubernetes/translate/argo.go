@@ -61,7 +61,7 @@ func argoRolloutKind() *Kind {
 		Name: kindArgoRollout, APIVersion: "argoproj.io/v1alpha1", Resource: "rollouts", Custom: true,
 		fields: slices.Concat(workloadFields("spec.paused", "spec.selector.matchLabels.*"), conditionFields(),
 			under("status", "replicas", "readyReplicas", "abort", "phase", "message", "currentPodHash", "stableRS", "pauseConditions.reason")),
-		reader: readerOf[argoRolloutObject]{record: readArgoRollout},
+		reader: readerOf[argoRolloutObject]{record: readArgoRollout, clean: func(o *argoRolloutObject) { cleanWorkload(&o.ObjectMeta, &o.Spec.Template) }},
 		judge:  judgeArgoRollout,
 	}
 }
@@ -78,6 +78,7 @@ func readArgoRollout(o *argoRolloutObject) record {
 	}
 	observed := int64(o.Status.ObservedGeneration.IntValue())
 	r.behind = observed > 0 && observed < o.Generation
+	r.anyReady, r.worked = r.ready > 0, !r.behind && r.phase == "Healthy"
 	for _, pause := range o.Status.PauseConditions {
 		r.inconclusive = r.inconclusive || strings.HasPrefix(pause.Reason, "Inconclusive") && !o.Spec.Paused
 	}

@@ -60,6 +60,7 @@ func allKinds() []*Kind {
 		fluxSourceKind("HelmRepository", "helmrepositories"),
 		fluxSourceKind("HelmChart", "helmcharts"),
 		canaryKind(),
+		configMapKind(),
 		helmSecretKind(),
 	}
 }
@@ -95,6 +96,8 @@ type Kind struct {
 
 	// fields are the paths that the reader needs, beside the common metadata.
 	fields []string
+	// digested are paths that it reads too. A recording has only what clean makes of them.
+	digested []string
 	// machineMade objects are not asked who wrote them, or whether they opt out.
 	machineMade bool
 	reader      reader

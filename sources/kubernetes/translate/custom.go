@@ -28,6 +28,8 @@ type custom struct {
 	owner ref
 	// judged is false if its status says nothing.
 	judged bool
+	// version is the one that serves while it works, if its rule names versions.
+	version string
 	// verdict is nil if it works, as nearly all do.
 	verdict *verdict
 }
@@ -82,7 +84,9 @@ func newCustom(o *object, v verdict) *custom {
 		v.Code, v.Wanted, v.Serving = model.Clip(v.Code, nameLimit), model.Clip(v.Wanted, nameLimit), model.Clip(v.Serving, nameLimit)
 		v.DependsOn = slices.Clone(v.DependsOn[:min(len(v.DependsOn), dependencyLimit)])
 		c.verdict = new(v)
-	case v.Deliberate != "" || v.err != nil:
+	case v.Deliberate == "" && v.err == nil:
+		c.version = model.Clip(v.Serving, nameLimit)
+	default:
 		c.verdict = &verdict{err: v.err}
 		c.verdict.Outcome, c.verdict.Deliberate = v.Outcome, v.Deliberate
 		if v.Deliberate != "" {
@@ -162,6 +166,9 @@ func (c *custom) fill(v *view, at ref, r *model.Resource) {
 	found := c.verdict
 	if found != nil && found.err != nil {
 		r.Unknown = found.err.Error()
+	}
+	if c.version != "" {
+		r.Rollout = &model.Rollout{Wanted: model.Version{ID: c.version, Label: c.version}, Desired: 1, Ready: 1, Complete: true}
 	}
 	if c.outcome() <= rules.Current {
 		return

@@ -29,18 +29,23 @@ func daemonSetKind() *Kind {
 		fields: append(workloadFields("spec.updateStrategy.type", "metadata.annotations."+generationAnnotation),
 			under("status", "desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled",
 				"numberReady", "numberAvailable")...),
-		reader: readerOf[appsv1.DaemonSet]{record: func(d *appsv1.DaemonSet) record {
-			return &daemonSet{
-				workloadSpec: readWorkload(&d.ObjectMeta, &d.Spec.Template, &d.Status.DesiredNumberScheduled, d.Spec.MinReadySeconds),
-				onDelete:     d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
-				generation:   d.Annotations[generationAnnotation],
-				observed:     d.Status.ObservedGeneration >= d.Generation,
-				scheduled:    int(d.Status.CurrentNumberScheduled), updated: int(d.Status.UpdatedNumberScheduled),
-				ready: int(d.Status.NumberReady), available: int(d.Status.NumberAvailable),
-			}
-		}},
-		judge: judgeWorkload,
+		digested: settingFields(),
+		reader:   readerOf[appsv1.DaemonSet]{record: readDaemonSet, clean: func(d *appsv1.DaemonSet) { cleanWorkload(&d.ObjectMeta, &d.Spec.Template) }},
+		judge:    judgeWorkload,
 	}
+}
+
+func readDaemonSet(d *appsv1.DaemonSet) record {
+	r := &daemonSet{
+		workloadSpec: readWorkload(&d.ObjectMeta, &d.Spec.Template, &d.Status.DesiredNumberScheduled, d.Spec.MinReadySeconds),
+		onDelete:     d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType,
+		generation:   d.Annotations[generationAnnotation],
+		observed:     d.Status.ObservedGeneration >= d.Generation,
+		scheduled:    int(d.Status.CurrentNumberScheduled), updated: int(d.Status.UpdatedNumberScheduled),
+		ready: int(d.Status.NumberReady), available: int(d.Status.NumberAvailable),
+	}
+	r.noteStatus(r.observed, d.Status.CurrentNumberScheduled, d.Status.UpdatedNumberScheduled, d.Status.NumberReady)
+	return r
 }
 
 // updatedTest returns a test of whether a pod has the present template. After an undo such a

@@ -96,7 +96,14 @@ func (c *catalog) identify(obj runtime.Object) (*Kind, metav1.Object, error) {
 		}
 		return c.decode(data)
 	case *corev1.Secret:
-		obj = &metav1.PartialObjectMetadata{ObjectMeta: o.ObjectMeta}
+		return c.byKey[kindSecret], &metav1.PartialObjectMetadata{ObjectMeta: o.ObjectMeta}, nil
+	case *corev1.ConfigMap:
+		return c.byKey[kindConfigMap], &metav1.PartialObjectMetadata{ObjectMeta: o.ObjectMeta}, nil
+	case *metav1.PartialObjectMetadata:
+		if o.Kind == kindConfigMap {
+			return c.byKey[kindConfigMap], o, nil
+		}
+		return c.byKey[kindSecret], o, nil
 	}
 	for _, k := range c.kinds {
 		if reflect.TypeOf(obj) == k.reader.goType() {

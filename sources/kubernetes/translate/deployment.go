@@ -54,8 +54,9 @@ func deploymentKind() *Kind {
 		Essential: true,
 		fields: append(conditionFields(),
 			workloadFields("spec.paused", "status.replicas", "status.updatedReplicas", "status.readyReplicas")...),
-		reader: readerOf[appsv1.Deployment]{record: readDeployment},
-		judge:  judgeWorkload,
+		digested: settingFields(),
+		reader:   readerOf[appsv1.Deployment]{record: readDeployment, clean: func(d *appsv1.Deployment) { cleanWorkload(&d.ObjectMeta, &d.Spec.Template) }},
+		judge:    judgeWorkload,
 	}
 }
 
@@ -67,6 +68,7 @@ func readDeployment(d *appsv1.Deployment) record {
 		behind:       d.Status.ObservedGeneration > 0 && d.Status.ObservedGeneration < d.Generation,
 		pods:         int(d.Status.Replicas), updated: int(d.Status.UpdatedReplicas), ready: int(d.Status.ReadyReplicas),
 	}
+	r.noteStatus(r.observed, d.Status.Replicas, d.Status.UpdatedReplicas, d.Status.ReadyReplicas)
 	for _, c := range d.Status.Conditions {
 		switch {
 		case c.Type == appsv1.DeploymentProgressing:

@@ -1,6 +1,10 @@
 package translate
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/watcherd/watcherd/model"
+)
 
 // allowed is all that is read of the kind's objects. Nothing else is decoded or recorded.
 func (k *Kind) allowed() allowList {
@@ -10,7 +14,8 @@ func (k *Kind) allowed() allowList {
 		paths = append(paths, parentFields()...)
 		paths = append(paths, under("metadata",
 			"managedFields.manager", "managedFields.operation", "managedFields.time", "managedFields.subresource",
-			"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation, "annotations."+destinationAnnotation)...)
+			"managedFields.fieldsV1.f:spec", "annotations."+ignoreAnnotation, "annotations."+destinationAnnotation,
+			"annotations."+model.RunbookAnnotation)...)
 	}
 	allowed := allowList{}
 	for _, path := range append(paths, k.fields...) {
@@ -34,9 +39,8 @@ func conditionFields() []string {
 
 // splitPath splits at dots, but not within the name of an annotation.
 func splitPath(path string) []string {
-	const annotations = "metadata.annotations."
-	if name, ok := strings.CutPrefix(path, annotations); ok {
-		return []string{"metadata", "annotations", name}
+	if before, name, ok := strings.Cut(path, ".annotations."); ok {
+		return append(strings.Split(before, "."), "annotations", name)
 	}
 	return strings.Split(path, ".")
 }

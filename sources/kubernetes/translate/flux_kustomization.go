@@ -65,6 +65,7 @@ func judgeKustomization(v *view, at ref) *model.Resource {
 	r := k.resource(v, at)
 	// A commit changes no generation, so only the source tells of one that has not been attempted.
 	wanted := cmp.Or(k.follow(v, r, k.source, k.applied), k.attempted, k.applied)
+	r.Source.Commit = commitIn(wanted)
 	s := syncState{wanted: sourceVersion(wanted), serving: sourceVersion(k.applied), applied: !k.behind && wanted == k.applied}
 	s.wanted = model.Version{ID: fmt.Sprint(k.generation, " ", wanted), Label: cmp.Or(s.wanted.Label, "its latest spec")}
 	k.assess(v, r, &s, k.source)

@@ -47,6 +47,7 @@ func helmSecretKind() *Kind {
 		Name: kindSecret, APIVersion: "v1", Resource: "secrets", MetadataOnly: true, Helm: true,
 		FieldSelector: "type=helm.sh/release.v1", LabelSelector: "owner=helm",
 		label:  helmReleaseKind,
+		fields: configFields(),
 		reader: readerOf[metav1.PartialObjectMetadata]{record: readHelmSecret},
 	}
 }
@@ -54,7 +55,7 @@ func helmSecretKind() *Kind {
 func readHelmSecret(s *metav1.PartialObjectMetadata) record {
 	number, err := strconv.Atoi(s.Labels["version"])
 	if s.Labels["owner"] != "helm" || s.Labels["name"] == "" || err != nil {
-		return nil
+		return readConfig(s)
 	}
 	r := &helmRevision{
 		release: shared(s.Labels["name"]), uid: string(s.UID), number: number, status: shared(s.Labels["status"]),
@@ -80,7 +81,7 @@ func unixLabel(value string) instant {
 }
 
 func (r *helmRevision) carryOver(previous record) {
-	if before := previous.(*helmRevision); before.uid == r.uid && (before.created == r.created || r.created == 0) {
+	if before, ok := previous.(*helmRevision); ok && before.uid == r.uid && (before.created == r.created || r.created == 0) {
 		r.created = before.created
 		r.began = cmp.Or(r.began, before.began)
 		if before.failed && r.status != helmDeployed {
@@ -208,10 +209,12 @@ func judgeHelmRelease(v *view, at ref) *model.Resource {
 		v.explainPending(at, history, r)
 	case latest.status == helmDeployed || latest.status == helmSuperseded:
 		r.Rollout.Complete, r.Rollout.Ready = true, 1
+		v.traceRelease(at, history, r)
 		return r
 	default:
 		r.Deliberate = latest.status
 	}
+	v.traceRelease(at, history, r)
 	workloads := v.releasedBy(at)
 	r.Ignored = r.Ignored || workloads.allIgnored()
 	// The release may have Deployments that were never read.

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/watcherd/watcherd/model"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 const (
@@ -22,8 +23,9 @@ const (
 
 // meta is what is kept of the metadata of an object that becomes a resource.
 type meta struct {
-	labels            labelSet
-	destination       string
+	labels labelSet
+	// annotations are those that become tags.
+	annotations       labelSet
 	created           instant
 	write             write
 	parents           unique.Handle[parents]
@@ -33,7 +35,7 @@ type meta struct {
 func readMeta(m *metav1.ObjectMeta) meta {
 	return meta{
 		labels:      newLabelSet(m.Labels),
-		destination: destinationOf(m),
+		annotations: tagAnnotations(m),
 		created:     instantOf(m.CreationTimestamp),
 		write:       lastWrite(m, ownsSpec),
 		parents:     readParents(m),
@@ -46,8 +48,15 @@ func optedOut(m *metav1.ObjectMeta) bool {
 	return strings.EqualFold(m.Annotations[ignoreAnnotation], "true")
 }
 
-func destinationOf(m *metav1.ObjectMeta) string {
-	return shared(model.Clip(m.Annotations[destinationAnnotation], messageLimit))
+// tagAnnotations returns the destination and the runbook. A labelSet has a line for each, so line breaks become spaces.
+func tagAnnotations(m *metav1.ObjectMeta) labelSet {
+	var set labelSet
+	for _, name := range []string{destinationAnnotation, model.RunbookAnnotation} {
+		if value := m.Annotations[name]; value != "" {
+			set += labelSet(name + "=" + strings.ReplaceAll(model.Clip(redact.URL(value), messageLimit), "\n", " ") + "\n")
+		}
+	}
+	return labelSet(shared(string(set)))
 }
 
 // ownerOf returns the object's controller, or else its first owner.

@@ -24,7 +24,7 @@ func namespaceKind() *Kind {
 		fields:      []string{"status.phase"},
 		reader: readerOf[corev1.Namespace]{record: func(ns *corev1.Namespace) record {
 			return &namespace{
-				tags:     withDestination(passedOn(ns.Labels), destinationOf(&ns.ObjectMeta)),
+				tags:     withAnnotations(passedOn(ns.Labels), tagAnnotations(&ns.ObjectMeta)),
 				ignored:  optedOut(&ns.ObjectMeta),
 				deleting: ns.DeletionTimestamp != nil || ns.Status.Phase == corev1.NamespaceTerminating,
 			}
@@ -45,17 +45,16 @@ func passedOn(labels map[string]string) labelSet {
 	return newLabelSet(labels)
 }
 
-// withDestination adds the annotation as a label. A labelSet has a line for each, so line breaks become spaces.
-func withDestination(labels labelSet, destination string) labelSet {
-	if destination == "" {
-		return labels
+func withAnnotations(labels, annotations labelSet) labelSet {
+	for name, value := range annotations.all() {
+		labels = labels.with(label{name, value})
 	}
-	return labels.with(label{destinationAnnotation, strings.ReplaceAll(destination, "\n", " ")})
+	return labels
 }
 
-// tags returns an object's labels and destination, with those of its namespace that it lacks.
+// tags returns an object's labels, destination and runbook, with those of its namespace that it lacks.
 func (v *view) tags(m meta, inherited labelSet) map[string]string {
-	own := withDestination(m.labels, m.destination)
+	own := withAnnotations(m.labels, m.annotations)
 	if inherited == "" {
 		return v.sharedMap(own)
 	}

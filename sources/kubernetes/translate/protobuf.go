@@ -25,6 +25,9 @@ func NewTrimmer() *Trimmer {
 	for _, k := range allKinds() {
 		allowed := k.allowed()
 		allowed.add("metadata", "resourceVersion")
+		for _, path := range k.digested {
+			allowed.add(splitPath(path)...)
+		}
 		name, object := k.APIVersion+" "+k.Name, allowed.trimmerOf(k.reader.goType())
 		objects[name], lists[name+"List"] = object, keptFields{1: whole, 2: object}.trim
 	}

@@ -7,7 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/sources/internal/rules"
+	"github.com/watcherd/watcherd/util/redact"
 )
 
 // Redact is [Translator.Redact] for a translator with no rules, not even those built in.
@@ -77,7 +79,12 @@ func scrubURLs(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key := range v {
-			v[key] = scrubURLs(v[key])
+			if runbook, ok := v[key].(string); ok && key == model.RunbookAnnotation {
+				// A wiki's page is often named in the query.
+				v[key] = redact.URL(runbook)
+			} else {
+				v[key] = scrubURLs(v[key])
+			}
 		}
 	case []any:
 		for i := range v {

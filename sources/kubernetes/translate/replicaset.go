@@ -25,7 +25,9 @@ type replicaSet struct {
 	uid     string
 	created instant
 	// labels are the template's, less the hash that the controller adds.
-	labels, images         labelSet
+	labels, images labelSet
+	// settings are not kept of an idle set, since a Deployment has up to ten.
+	settings               settings
 	argoHash               string
 	number                 int
 	replicas               int
@@ -40,9 +42,18 @@ func replicaSetKind() *Kind {
 		Essential: true, machineMade: true,
 		fields: slices.Concat(templateFields(), conditionFields(),
 			under("metadata.annotations", revisionAnnotation, argoRevisionAnnotation),
-			[]string{"spec.replicas", "status.replicas", "status.readyReplicas", "status.availableReplicas"}),
-		reader: readerOf[appsv1.ReplicaSet]{record: readReplicaSet},
+			[]string{"spec.template.metadata.annotations." + settingsAnnotation, "spec.replicas", "status.replicas", "status.readyReplicas", "status.availableReplicas"}),
+		digested: settingFields(),
+		reader: readerOf[appsv1.ReplicaSet]{record: readReplicaSet, clean: func(rs *appsv1.ReplicaSet) {
+			if !isIdle(rs) {
+				recordSettings(&rs.Spec.Template)
+			}
+		}},
 	}
+}
+
+func isIdle(rs *appsv1.ReplicaSet) bool {
+	return ptr.Deref(rs.Spec.Replicas, 1) == 0 && rs.Status.Replicas == 0
 }
 
 func readReplicaSet(rs *appsv1.ReplicaSet) record {
@@ -54,6 +65,9 @@ func readReplicaSet(rs *appsv1.ReplicaSet) record {
 		argoHash: cmp.Or(rs.Labels[argoHashLabel], rs.Spec.Template.Labels[argoHashLabel]),
 		number:   number, replicas: int(ptr.Deref(rs.Spec.Replicas, 1)),
 		pods: int(rs.Status.Replicas), ready: int(rs.Status.ReadyReplicas), available: int(rs.Status.AvailableReplicas),
+	}
+	if !isIdle(rs) {
+		r.settings = readSettings(&rs.Spec.Template)
 	}
 	for _, c := range rs.Status.Conditions {
 		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason != "FailedDelete" {
@@ -76,7 +90,10 @@ func (v *view) replicaSetsOf(owner ref) []found[*replicaSet] {
 
 func revisionOf(set found[*replicaSet]) revision {
 	number := strconv.Itoa(set.is.number)
-	return revision{id: set.name + "#" + number, name: "revision " + number, images: set.is.images}
+	return revision{
+		id: set.name + "#" + number, name: "revision " + number, number: set.is.number,
+		images: set.is.images, settings: set.is.settings, created: set.is.created,
+	}
 }
 
 // readyIn counts a ReplicaSet's ready pods, or takes its word when no pod is known.

@@ -11,6 +11,7 @@ import (
 // Field managers, by the names that they give themselves.
 var (
 	reconcilerName = regexp.MustCompile(`(?i)controller|operator|reconcil|^manager$|^argocd$|^fleetagent|^configsync`)
+	gitOpsName     = regexp.MustCompile(`^(argocd|kustomize-controller|helm-controller)`)
 	handToolName   = regexp.MustCompile(`(?i)^(kubectl|oc$|helm$|k9s|mozilla|node-fetch|dashboard|terraform|hashicorp|pulumi|openapi-generator)`)
 	restarterName  = regexp.MustCompile(`(?i)^(kubectl-rollout|reloader)$`)
 )
@@ -21,7 +22,7 @@ func describeTemplate(m meta, id string, images labelSet) *model.Template {
 	writer := m.write.manager
 	owned := m.parents != (unique.Handle[parents]{}) && m.parents.Value().owner.name != ""
 	t := &model.Template{
-		ID: id, Restarted: restarterName.MatchString(writer),
+		ID: id, Restarted: restarterName.MatchString(writer), GitOps: gitOpsName.MatchString(writer),
 		Reconciled: !handToolName.MatchString(writer) && (owned || reconcilerName.MatchString(writer)),
 	}
 	for _, image := range images.all() {

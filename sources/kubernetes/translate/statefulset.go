@@ -18,6 +18,8 @@ type statefulSet struct {
 	firstOrdinal, partition int
 	current, update         string
 	pods, ready, available  int
+	// behind is set when the status describes an earlier spec.
+	behind bool
 }
 
 func statefulSetKind() *Kind {
@@ -27,8 +29,9 @@ func statefulSetKind() *Kind {
 			"spec.updateStrategy.type", "spec.updateStrategy.rollingUpdate.partition", "spec.podManagementPolicy",
 			"spec.ordinals.start", "status.currentRevision", "status.updateRevision",
 			"status.replicas", "status.readyReplicas", "status.availableReplicas"),
-		reader: readerOf[appsv1.StatefulSet]{record: readStatefulSet},
-		judge:  judgeWorkload,
+		digested: settingFields(),
+		reader:   readerOf[appsv1.StatefulSet]{record: readStatefulSet, clean: func(s *appsv1.StatefulSet) { cleanWorkload(&s.ObjectMeta, &s.Spec.Template) }},
+		judge:    judgeWorkload,
 	}
 }
 
@@ -39,6 +42,11 @@ func readStatefulSet(s *appsv1.StatefulSet) record {
 		ordered:      s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		current:      s.Status.CurrentRevision, update: s.Status.UpdateRevision,
 		pods: int(s.Status.Replicas), ready: int(s.Status.ReadyReplicas), available: int(s.Status.AvailableReplicas),
+	}
+	observed := s.Status.ObservedGeneration >= s.Generation
+	r.behind = !observed && s.Status.ObservedGeneration > 0
+	if r.noteStatus(observed && r.current == r.update, s.Status.Replicas, s.Status.Replicas, s.Status.ReadyReplicas); observed {
+		r.controllerRevision = r.update
 	}
 	if rolling := s.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.Partition != nil && !r.onDelete {
 		r.partition = int(*rolling.Partition)
@@ -113,6 +121,9 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 	a.instances = instances{owner: at, pods: all}
 	if !r.Complete {
 		a.diagnosis = v.diagnoseOwned(at, updated)
+		if unready := updated.where((*pod).unready); len(unready) > 0 && (s.ordered || s.onDelete) {
+			a.stuck = slices.MinFunc(unready, compareNewest).name
+		}
 	}
 	a.diagnosis = a.or(s.blocked(v, outdated))
 	if a.problem == nil {
@@ -123,6 +134,10 @@ func (s *statefulSet) assess(v *view, at ref) assessment {
 		a.diagnosis = a.instances.refused.or(a.diagnosis)
 	}
 
+	if s.behind && s.history != nil {
+		// The status still names the revision before, which would be taken for that of the new template.
+		a.unknown = "its controller has not yet seen the last write"
+	}
 	switch {
 	case s.replicas == 0:
 		a.idle = scaledToZero

@@ -215,7 +215,7 @@ func TestApplyRefusesOnlyWhatIsMalformed(t *testing.T) {
 	for object, wantErr := range map[string]bool{
 		`[]`: true, `{}`: true, `{"kind":"Pod"}`: true,
 		`{"kind":"Deployment","metadata":{"name":"a"},"spec":{"replicas":"two"}}`:     true,
-		`{"kind":"ConfigMap","metadata":7}`:                                           false,
+		`{"kind":"ResourceQuota","metadata":7}`:                                       false,
 		`{"apiVersion":"serving.knative.dev/v1","kind":"Service","spec":{"ports":7}}`: false,
 	} {
 		translator := newTranslator()

@@ -33,13 +33,21 @@ type workloadSpec struct {
 	meta
 	uid      string
 	template template
-	replicas int
+	settings settings
+	commit   commit
+	// history is nil until the template is seen to change.
+	history *history
+	// controllerRevision names the template's ControllerRevision, if the status does.
+	controllerRevision string
+	replicas           int
 	// release is the Helm release that installed it, if any.
 	release ref
 	// writes is when each field manager last wrote to the spec. It is kept only if there is a release.
 	writes []instant
 	// minReadySeconds is how long a ready pod holds up the rollout by design.
 	minReadySeconds int32
+	// worked is set once the status has shown the template in full service, and anyReady while a pod is ready.
+	worked, anyReady bool
 }
 
 // assessment is the state of a workload, for its own resource, its Services and its release.
@@ -55,16 +63,22 @@ type assessment struct {
 	// asked is when the wanted version was first asked for, if that is known.
 	asked     instant
 	instances instances
+	// wanted and older are the revisions behind the rollout's versions.
+	wanted revision
+	older  []revision
+	// stuck names a pod that the controller would not replace after a rollback.
+	stuck string
 }
 
 func workloadFields(more ...string) []string {
-	return slices.Concat(templateFields(), more,
+	return slices.Concat(templateFields(), originFields(), more,
 		[]string{"spec.replicas", "spec.minReadySeconds", "status.observedGeneration"})
 }
 
 func readWorkload(m *metav1.ObjectMeta, t *corev1.PodTemplateSpec, replicas *int32, minReadySeconds int32) workloadSpec {
 	w := workloadSpec{
 		meta: readMeta(m), uid: string(m.UID), template: readTemplate(t.Labels, &t.Spec),
+		settings: readSettings(t), commit: cmp.Or(commitOf(t.Annotations), commitOf(m.Annotations)),
 		replicas: int(ptr.Deref(replicas, 1)), minReadySeconds: minReadySeconds,
 	}
 	if w.labels == w.template.labels {
@@ -130,6 +144,7 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 			w.shortfall(v, at).doubtRollout(r)
 		}
 	}
+	r.Origin = v.origin(at, w.common(), &a, !works(r))
 	// If the restored version breaks later, the release is not the cause.
 	brokeLater := rollout.Finished && (!rollout.Complete || r.Degradation != nil && !r.Degradation.Unsure)
 	if release, failed := v.failedReleaseOf(w.common()); failed && !brokeLater {
@@ -151,10 +166,19 @@ type revision struct {
 	// name tells it from a revision with the same images: "revision 4".
 	name   string
 	images labelSet
+	// The rest are zero where they are not known.
+	settings settings
+	created  instant
+	// number is a ReplicaSet's, and controller the name or the hash of a ControllerRevision.
+	number     int
+	controller string
+	// skipped is set if others came between it and the wanted one.
+	skipped bool
 }
 
 // setVersions fills in the rollout's versions. The older ones come newest first.
 func (a *assessment) setVersions(wanted revision, older []revision) {
+	a.wanted, a.older = wanted, older
 	var previous labelSet
 	if len(older) > 0 {
 		previous = older[0].images
@@ -183,7 +207,9 @@ func servingRevisions(ps pods) []revision {
 	for _, p := range serving {
 		hash := cmp.Or(p.is.labels().value(revisionHashLabel), p.is.images().String())
 		if !slices.ContainsFunc(revisions, func(r revision) bool { return r.id == hash }) {
-			revisions = append(revisions, revision{id: hash, name: "revision " + hash, images: p.is.images()})
+			revisions = append(revisions, revision{
+				id: hash, name: "revision " + hash, images: p.is.images(), created: p.is.created, controller: p.is.labels().value(revisionHashLabel),
+			})
 		}
 	}
 	return revisions

@@ -59,6 +59,7 @@
   {{- $access := include "watcherd.access" . | fromYaml -}}
   {{- $cluster := dict "name" $v.kubernetes.clusterName "runs_on" $v.kubernetes.runsOn "namespaces" $access.namespaces "skip" $access.skip "groups" $access.groups -}}
   {{- include "watcherd.prune" $cluster -}}
+  {{- if $v.kubernetes.secrets }}{{ $_ := set $cluster "secrets" true }}{{ end -}}
   {{- $_ := set $config.sources "kubernetes" (list (set $cluster "helm" $v.kubernetes.helm)) -}}
 {{- end -}}
 {{- if $v.azure.subscriptions -}}

@@ -9,7 +9,7 @@ the kinds to skip and the groups to read. With --reuse-values, values that are n
 {{- $granted := list -}}
 {{- $catalog := .Files.Get "kinds.yaml" | fromYaml -}}
 {{- range $kind, $entry := $catalog -}}
-  {{- $on := $entry.helm | ternary $k.helm (dig $kind $entry.optional ($k.kinds | default dict)) -}}
+  {{- $on := $entry.helm | ternary (or $k.helm $k.secrets) (dig $kind $entry.optional ($k.kinds | default dict)) -}}
   {{- $wanted := true -}}
   {{- if and $entry.custom $k.groups -}}
     {{- $wanted = regexMatch (printf "^(%s)$" (join "|" $k.groups | replace "." `\.` | replace "*" ".*")) $entry.group -}}
