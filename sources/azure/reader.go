@@ -17,6 +17,8 @@ type reader struct {
 	client   *arm.Client
 	catalog  translate.Catalog
 	versions *versions
+	// decode reads an item of a listing.
+	decode func([]byte) (*translate.Object, error)
 }
 
 // readRequest asks for a top-level resource and all below it.
@@ -141,7 +143,7 @@ func (r reader) list(ctx context.Context, kind *translate.Kind, path, below stri
 	var rejects []model.Reject
 	err := r.client.List(ctx, path, r.query(kind), func(items []json.RawMessage) error {
 		for _, item := range items {
-			o, err := r.catalog.Decode(item)
+			o, err := r.decode(item)
 			if err != nil {
 				rejects = append(rejects, model.Reject{Where: fmt.Sprintf("%s, bad item %d", path, len(rejects)+1), Reason: err.Error()})
 			} else if o != nil && r.catalog.AnyKind(o.ID).Type == kind.Type && strings.HasPrefix(o.ID.Key(), below+"/") {

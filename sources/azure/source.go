@@ -94,7 +94,7 @@ func New(options Options) (*Source, error) {
 		if err != nil {
 			return nil, fmt.Errorf("azure: %w", err)
 		}
-		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, apiVersions}, inbox: newInbox()}
+		s.subscriptions[id] = subscription{id: id, reader: reader{client, s.catalog, apiVersions, s.catalog.Decode}, inbox: newInbox()}
 	}
 	if options.ResourceGraph {
 		// Its quota is 15 queries in 5 s, for all that the identity asks.

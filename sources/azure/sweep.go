@@ -103,7 +103,9 @@ func (w *watcher) sweep(ctx context.Context) {
 // go first, since the other types inherit from them, and that also keeps an outage cheap.
 func (w *watcher) listAll(ctx context.Context) ([]listed, error) {
 	results := make([]listed, len(w.listings))
-	groups := w.list(ctx, w.listings[0].kind, nil)
+	lister := w.reader
+	lister.decode = w.translator.Decoder()
+	groups := w.list(ctx, lister, w.listings[0].kind, nil)
 	if results[0] = groups; groups.err != nil && !arm.Forbidden(groups.err) {
 		return nil, groups.err
 	}
@@ -115,7 +117,7 @@ func (w *watcher) listAll(ctx context.Context) ([]listed, error) {
 	// The last two take longest, so they start first.
 	for i, l := range slices.Backward(w.listings[1:]) {
 		busy.Go(func() error {
-			results[i+1] = w.list(ctx, l.kind, groups.objects)
+			results[i+1] = w.list(ctx, lister, l.kind, groups.objects)
 			return nil
 		})
 	}
@@ -152,14 +154,14 @@ func (r reader) disabled(ctx context.Context, subscription string) error {
 	return nil
 }
 
-func (w *watcher) list(ctx context.Context, kind *translate.Kind, groups []*translate.Object) listed {
+func (w *watcher) list(ctx context.Context, lister reader, kind *translate.Kind, groups []*translate.Object) listed {
 	switch {
 	case kind.Generic():
 		return w.listCandidates(ctx)
 	case kind.Sampled():
 		return w.listRollbacks(ctx, groups)
 	}
-	objects, rejects, err := w.reader.list(ctx, kind, kind.ListPath(w.id), translate.Scope(w.id))
+	objects, rejects, err := lister.list(ctx, kind, kind.ListPath(w.id), translate.Scope(w.id))
 	if arm.Unregistered(err) {
 		return listed{}
 	}

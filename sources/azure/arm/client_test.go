@@ -81,6 +81,9 @@ func TestListingIsCompleteOrFails(t *testing.T) {
 		"a loop":                {replies: []reply{page(endpoint + "/2")}, err: "does not end"},
 		"a failed second page":  {replies: []reply{page(endpoint + "/2"), {status: 503}}, err: "503"},
 		"no value":              {replies: []reply{{status: 200, body: `{}`}}, err: "not a listing"},
+		"white space and nulls": {replies: []reply{{status: 200, body: `{"count": 2, "value": [ {} , {} ], "nextLink": null} `}}, items: 2},
+		"a page cut short":      {replies: []reply{{status: 200, body: `{"value":[{},{`}}, err: "not a listing"},
+		"text after a page":     {replies: []reply{{status: 200, body: `{"value":[]}{}`}}, err: "not a listing"},
 		"a huge body":           {replies: []reply{{status: 200, body: strings.Repeat(" ", 33<<20)}}, err: "larger than"},
 	} {
 		synctest.Test(t, func(t *testing.T) {

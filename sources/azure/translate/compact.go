@@ -5,7 +5,7 @@ import (
 	"reflect"
 )
 
-// mostShared bounds the strings, and the sets of tags and labels, that are remembered for sharing.
+// mostShared bounds the values of each sort that are remembered for sharing.
 const mostShared = 1000
 
 // fingerprint stands in for a value that would be costly to keep only to compare it. Functions do not count.
@@ -56,34 +56,28 @@ func fingerprintOfTags(seed maphash.Seed, m map[string]string) (sum uint64) {
 func (t *Translator) compact(n *node) {
 	b := &n.body
 	n.ID.key, b.Tags = n.key, t.shared(b.Tags)
-	for _, text := range []*string{&b.Kind, &b.SKU.Name, &b.SKU.Tier, &b.SystemData.LastModifiedBy} {
-		*text = t.sharedText(*text)
-	}
+	b.traits = share(t.traits, *b.traits, b.traits)
+	b.SystemData.LastModifiedBy = t.sharedText(b.SystemData.LastModifiedBy)
 }
 
-// sharedText returns one string for all that are equal.
-func (t *Translator) sharedText(text string) string {
-	if held, ok := t.texts[text]; ok {
-		return held
+// share returns the first value that came with a key.
+func share[K comparable, V any](held map[K]V, key K, value V) V {
+	if first, ok := held[key]; ok {
+		return first
 	}
-	if len(t.texts) == mostShared {
-		clear(t.texts)
+	if len(held) == mostShared {
+		clear(held)
 	}
-	t.texts[text] = text
-	return text
+	held[key] = value
+	return value
 }
+
+func (t *Translator) sharedText(text string) string { return share(t.texts, text, text) }
 
 // shared returns one map for all that are equal, since most resources have the same tags as others. Nothing may modify it.
 func (t *Translator) shared(m map[string]string) map[string]string {
 	if len(m) == 0 {
 		return m
 	}
-	sum := fingerprintOfTags(t.seed, m)
-	if t.maps[sum] == nil {
-		if len(t.maps) == mostShared {
-			clear(t.maps)
-		}
-		t.maps[sum] = m
-	}
-	return t.maps[sum]
+	return share(t.maps, fingerprintOfTags(t.catalog.seed, m), m)
 }

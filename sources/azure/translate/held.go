@@ -2,6 +2,7 @@ package translate
 
 import (
 	"encoding/json"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,23 @@ func (t *Translator) Held(id ID) *Object {
 func (t *Translator) Current(o *Object) bool {
 	held := t.Held(o.ID)
 	return held != nil && held.sum == o.sum && held.body.Unread != UnreadResource
+}
+
+// Decoder returns a [Catalog.Decode] that gives the held object for a top-level resource whose text has not
+// changed, as nearly all in a listing have not. It is safe for concurrent use while nothing is put.
+func (t *Translator) Decoder() func(data []byte) (*Object, error) {
+	held := make(map[uint64]*Object, len(t.trees))
+	for _, tr := range t.trees {
+		if root := tr.root(); root != nil {
+			held[root.source] = root.Object
+		}
+	}
+	return func(data []byte) (*Object, error) {
+		if o := held[maphash.Bytes(t.catalog.seed, data)]; o != nil {
+			return o, nil
+		}
+		return t.catalog.Decode(data)
+	}
 }
 
 // Below lists what is held below a top-level resource, less what its own body accounts for.
@@ -53,15 +71,18 @@ func (t *Translator) Alone(id ID) bool {
 
 // Marked returns a top-level object with a note of what could not be read.
 func (o *Object) Marked(unread Unread) *Object {
-	marked := *o
-	marked.body.Unread = unread
-	return &marked
+	notes := o.body.Notes
+	notes.Unread = unread
+	return o.Noted(notes)
 }
 
 // Noted returns a top-level object with other notes.
 func (o *Object) Noted(notes Notes) *Object {
-	noted := *o
-	noted.body.Notes = notes
+	if o.body.Notes == notes {
+		return o
+	}
+	noted, traits := *o, *o.body.traits
+	noted.body.traits, traits.Notes = &traits, notes
 	return &noted
 }
 

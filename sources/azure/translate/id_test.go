@@ -16,3 +16,12 @@ func TestSpelledAs(t *testing.T) {
 		}
 	}
 }
+
+func TestIDsAreCutAlikeWhereLowerCaseHasAnotherLength(t *testing.T) {
+	const root = "/subscriptions/0A/resourceGroups/İzmir/providers/Microsoft.Web/sites/Ⱥpp"
+	id, _ := ParseID(root + "/slots/Next")
+	want, _ := ParseID(root)
+	if id.Root() != want || id.parent() != want || want.child("slots", "a/b").parent() != want || id.group() != "İzmir" || id.displayName() != "Ⱥpp/Next" {
+		t.Errorf("got %+v below %+v", id, id.Root())
+	}
+}

@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"hash/maphash"
 	"strings"
 
 	"github.com/watcherd/watcherd/model"
@@ -225,11 +226,12 @@ type Catalog struct {
 	byType  map[string]*Kind
 	generic *Kind
 	rules   *rules.Set
+	seed    maphash.Seed
 }
 
 // NewCatalog indexes [Kinds] and their children. The user's rules judge the types that they name.
 func NewCatalog(userRules ...model.Rule) Catalog {
-	c := Catalog{byType: map[string]*Kind{}, generic: GenericKind(), rules: rules.NewSet(userRules)}
+	c := Catalog{byType: map[string]*Kind{}, generic: GenericKind(), rules: rules.NewSet(userRules), seed: maphash.MakeSeed()}
 	for _, kind := range Kinds() {
 		c.add(kind, kind.APIVersion)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,8 @@ type Object struct {
 	ruling *ruling
 	// sum is the hash of the body, without its notes.
 	sum [16]byte
+	// source is the hash of the text that it was decoded from.
+	source uint64
 }
 
 type body struct {
@@ -45,12 +48,7 @@ type envelope struct {
 	// Etag is kept because it may be the only sign that a child has changed.
 	Etag string            `json:"etag,omitempty"`
 	Tags map[string]string `json:"tags,omitempty"`
-	Kind string            `json:"kind,omitempty"`
-	SKU  struct {
-		Name     string `json:"name,omitempty"`
-		Tier     string `json:"tier,omitempty"`
-		Capacity *int   `json:"capacity,omitempty"`
-	} `json:"sku,omitzero"`
+	*traits
 	SystemData struct {
 		CreatedAt      string `json:"createdAt,omitempty"`
 		LastModifiedAt string `json:"lastModifiedAt,omitempty"`
@@ -60,6 +58,16 @@ type envelope struct {
 	Parts []model.Part `json:"watcherdParts,omitempty"`
 	// Ruled is watcherd's own field. It carries into a recording what a rule read of the body.
 	Ruled json.RawMessage `json:"watcherdRuled,omitempty"`
+}
+
+// traits are the fields that most objects lack, or have in common with others. Those that are held share them.
+type traits struct {
+	Kind string `json:"kind,omitempty"`
+	SKU  struct {
+		Name     string `json:"name,omitempty"`
+		Tier     string `json:"tier,omitempty"`
+		Capacity *int   `json:"capacity,omitempty"`
+	} `json:"sku,omitzero"`
 	Notes
 }
 
@@ -74,10 +82,10 @@ type Notes struct {
 
 // Decode reads the body of a GET. It returns nil for what is in no resource group.
 func (c Catalog) Decode(data []byte) (*Object, error) {
-	var outer outerBody
-	err := json.Unmarshal(data, &outer)
+	outer := newOuterBody()
+	err := json.Unmarshal(data, outer)
 	if id, ok := ParseID(withHealthName(outer.ID)); ok && strings.HasPrefix(outer.ID, "/") {
-		return c.complete(id, data, &outer, err)
+		return c.complete(id, data, outer, err)
 	}
 	_, _, err = c.identify(data)
 	return nil, err
@@ -85,8 +93,8 @@ func (c Catalog) Decode(data []byte) (*Object, error) {
 
 // DecodeAs is Decode for a body whose id is known, and which need not repeat it.
 func (c Catalog) DecodeAs(id ID, data []byte) (*Object, error) {
-	var outer outerBody
-	return c.complete(id, data, &outer, json.Unmarshal(data, &outer))
+	outer := newOuterBody()
+	return c.complete(id, data, outer, json.Unmarshal(data, outer))
 }
 
 // outerBody is what can be read of a body before its type is known.
@@ -94,6 +102,8 @@ type outerBody struct {
 	envelope
 	Properties span `json:"properties"`
 }
+
+func newOuterBody() *outerBody { return &outerBody{envelope: envelope{traits: &traits{}}} }
 
 // span is a part of the JSON that is being decoded, and not a copy of it.
 type span []byte
@@ -109,7 +119,7 @@ func (c Catalog) complete(id ID, data []byte, outer *outerBody, err error) (*Obj
 	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!otherShape || !kind.Generic()) {
 		return nil, fmt.Errorf("%s: %w", id, err)
 	}
-	o := &Object{ID: id, kind: kind, body: body{outer.envelope, kind.empty()}}
+	o := &Object{ID: id, kind: kind, body: body{outer.envelope, kind.empty()}, source: maphash.Bytes(c.seed, data)}
 	if outer.Properties == nil {
 		outer.Properties = data // The az command puts them beside the name.
 	}
@@ -184,7 +194,7 @@ func embed[P any, Pointer interface {
 			continue
 		}
 		id := parent.child(collection, items[i].Name)
-		objects = append(objects, &Object{ID: id, body: body{envelope{ID: id.String()}, Pointer(&items[i].Properties)}})
+		objects = append(objects, &Object{ID: id, body: body{envelope{ID: id.String(), traits: &traits{}}, Pointer(&items[i].Properties)}})
 	}
 	return objects
 }

@@ -35,11 +35,11 @@ func (s settings) add(path string, value json.RawMessage) {
 	var fields map[string]json.RawMessage
 	var entries []struct{ Name, Type, MountPath string }
 	switch {
-	case json.Unmarshal(value, &fields) == nil:
+	case value[0] == '{' && json.Unmarshal(value, &fields) == nil:
 		for name, field := range fields {
 			s.add(strings.TrimPrefix(path+"."+name, "."), field)
 		}
-	case json.Unmarshal(value, &entries) == nil:
+	case value[0] == '[' && json.Unmarshal(value, &entries) == nil:
 		var list []json.RawMessage
 		_ = json.Unmarshal(value, &list) // It has just been read as a list.
 		for i, e := range entries {

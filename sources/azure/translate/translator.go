@@ -3,7 +3,6 @@ package translate
 import (
 	"cmp"
 	"encoding/json"
-	"hash/maphash"
 	"maps"
 	"reflect"
 	"slices"
@@ -31,10 +30,10 @@ type Translator struct {
 	clusters map[string]string
 	catalog  Catalog
 
-	seed maphash.Seed
-	// maps and texts hold what many resources have in common.
-	maps  map[uint64]map[string]string
-	texts map[string]string
+	// maps, texts and traits hold what many resources have in common.
+	maps   map[uint64]map[string]string
+	texts  map[string]string
+	traits map[traits]*traits
 
 	trees map[string]*tree
 	// publishers and readers link trees by topic, so that a change in one
@@ -64,9 +63,9 @@ func (c Catalog) NewTranslator(subscription string, options Options) *Translator
 		portal:     cmp.Or(options.Portal, "https://portal.azure.com"),
 		clusters:   map[string]string{},
 		catalog:    c,
-		seed:       maphash.MakeSeed(),
 		maps:       map[uint64]map[string]string{},
 		texts:      map[string]string{},
+		traits:     map[traits]*traits{},
 		trees:      map[string]*tree{},
 		publishers: map[string]nodes{},
 		readers:    map[string]map[*tree]bool{},
@@ -257,7 +256,7 @@ func (t *Translator) Flush() model.Observation {
 		byID := func(s sentResource, id string) int { return cmp.Compare(s.id, id) }
 		for at := range now {
 			r := &now[at]
-			next := sentResource{r.ID, fingerprint(t.seed, reflect.ValueOf(r))}
+			next := sentResource{r.ID, fingerprint(t.catalog.seed, reflect.ValueOf(r))}
 			if i, known := slices.BinarySearchFunc(tr.sent, r.ID, byID); !known || tr.sent[i] != next {
 				r.Labels, r.Tags = t.shared(r.Labels), t.shared(r.Tags)
 				changed = append(changed, r)

@@ -200,3 +200,27 @@ func TestAskedMatchesThePartsOfAnHonouredWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnUnchangedTextIsSparedDecoding(t *testing.T) {
+	translator := translate.New(armstub.Subscription, translate.Options{})
+	well, failed := armstub.PrivateEndpoint{Meta: in("db")}, armstub.PrivateEndpoint{Meta: inState("db", "Failed")}
+	apply(t, translator, well)
+	decode := translator.Decoder()
+	if o, err := decode(well.JSON()); err != nil || o != translator.Held(o.ID) {
+		t.Errorf("the same text gave %+v, %v", o, err)
+	}
+	if o, err := decode(failed.JSON()); err != nil || !o.Failed() || translator.Current(o) {
+		t.Errorf("another text gave %+v, %v", o, err)
+	}
+}
+
+func TestANoteOnOneObjectReachesNoOther(t *testing.T) {
+	translator := translate.New(armstub.Subscription, translate.Options{})
+	a, b := armstub.PrivateEndpoint{Meta: in("a")}, armstub.PrivateEndpoint{Meta: in("b")}
+	apply(t, translator, a, b)
+	id, _ := translate.ParseID(a.ID())
+	translator.Put(translator.Held(id).Marked(translate.UnreadResource))
+	if got := translator.Flush().Resources; len(got) != 2 || got[0].Unknown == "" || got[1].Unknown != "" {
+		t.Errorf("got %+v", got)
+	}
+}
