@@ -116,7 +116,7 @@ func (s site) respond(v *request) error {
 func (s site) addSilence(v *request, matchers model.Matcher) error {
 	form := v.PostForm
 	asked := api.NewSilence{Matchers: matchers, Author: form.Get("author"), Reason: form.Get("reason"), Duration: form.Get("duration")}
-	if id := form.Get("id"); regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(id) {
+	if id := form.Get("nonce"); regexp.MustCompile(`^[a-z2-7]{12}$`).MatchString(id) {
 		asked.ID = id
 	}
 	_, err := asked.AddTo(v.Context(), s.Store, s.Now())

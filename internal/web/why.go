@@ -10,7 +10,7 @@ import (
 
 type whyPage struct {
 	frame
-	api.Question
+	Question api.Question
 	api.Answer
 	Rows []render.Row
 }
@@ -22,9 +22,9 @@ func (s site) why(v *request) (err error) {
 	query := v.URL.Query()
 	page := whyPage{frame: v.frame, Question: api.Question{Installation: query.Get("installation"), Resource: strings.TrimSpace(query.Get("resource"))}}
 	page.Title, page.Section = "Why", "why"
-	if len(page.Resource) > 2000 {
+	if len(page.Question.Resource) > 2000 {
 		return invalid("that is too long for a resource's id")
-	} else if page.Resource != "" {
+	} else if page.Question.Resource != "" {
 		if page.Answer, err = s.Ask(v.Context(), page.Question); err != nil {
 			return err
 		}
