@@ -64,6 +64,12 @@ func fill(b *testing.B, path string, db *sql.DB, count int) {
 		_, err := db.ExecContext(b.Context(), statement)
 		check(b, err)
 	}
+	// The text is indexed once, at the end, as by an upgrade.
+	unindex, index := `DROP TRIGGER findings_text_insert`, `INSERT INTO findings_text (findings_text) VALUES ('rebuild')`
+	if strings.HasPrefix(path, "postgres") {
+		unindex, index = `DROP INDEX findings_text`, `CREATE INDEX findings_text ON findings USING gin (words gin_trgm_ops)`
+	}
+	exec(unindex)
 	exec(`CREATE TEMPORARY TABLE newest AS SELECT * FROM findings ORDER BY since`)
 	for age := count/pageApps - 1; age > 0; age-- {
 		exec(fmt.Sprintf(`INSERT INTO findings (installation, id, since, incident, caused_by, detector, state, severity,
@@ -72,6 +78,9 @@ func fill(b *testing.B, path string, db *sql.DB, count int) {
 				fired_at - %[2]d, resolved_at - %[2]d, resource, actor, words, replace(body, id, '%[1]x' || id) FROM newest`,
 			random.Uint32(), (time.Duration(age) * pageApps * findingEvery).Microseconds()))
 	}
+	began := time.Now()
+	exec(index)
+	b.Logf("indexing the text took %s", time.Since(began).Round(time.Second))
 	exec(`CREATE TEMPORARY TABLE latest AS SELECT * FROM rollouts ORDER BY since`)
 	for age := count/pageApps - 1; age > 0; age-- {
 		exec(fmt.Sprintf(`INSERT INTO rollouts (installation, id, since, state, finished_at, incident, is_release, resource, actor, body)
@@ -153,7 +162,7 @@ func askForPages(b *testing.B, program, path string) {
 				check(b, json.Unmarshal([]byte(body), &page))
 				return page
 			}
-			for began := time.Now(); len(times) < sized(500, 2) && time.Since(began) < 5*time.Second; {
+			for began := time.Now(); len(times) < sized(500, 2) && time.Since(began) < 3*time.Second; {
 				query := filter.query()
 				if page := ask(query); page.NextCursor != "" {
 					ask(query + "&cursor=" + page.NextCursor)

@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -41,6 +40,7 @@ func expect[T any](t *testing.T, what string, got, want T) {
 // grants lists what the roles allow, as "NAMESPACE/RESOURCE". It fails on anything but reading named kinds.
 func grants(t *testing.T, m manifest) (granted []string) {
 	t.Helper()
+	isOperators := operatorKinds()
 	for _, role := range append(all[rbacv1.Role](t, m, "ClusterRole"), all[rbacv1.Role](t, m, "Role")...) {
 		for _, rule := range role.Rules {
 			verbs := []string{"list", "watch"}
@@ -150,14 +150,13 @@ func TestOnlyANewConfigurationChangesTheChecksum(t *testing.T) {
 	expect(t, "the same after another grace", checksum("--set=config.graces.stalled=20m") == first, false)
 }
 
-// isOperators reports whether a resource is one of the catalog's optional custom kinds.
-func isOperators(group, resource string) bool {
-	return slices.ContainsFunc(catalogKinds(), func(k *translate.Kind) bool {
-		return k.Group() == group && k.Resource == resource && k.Key() != k.Name
-	})
+// operatorKinds returns a test of whether a resource is one of the catalog's optional custom kinds.
+func operatorKinds() func(group, resource string) bool {
+	kinds := translate.Kinds()
+	return func(group, resource string) bool {
+		return slices.ContainsFunc(kinds, func(k *translate.Kind) bool { return k.Group() == group && k.Resource == resource && k.Key() != k.Name })
+	}
 }
-
-var catalogKinds = sync.OnceValue(translate.Kinds)
 
 func TestGroupsNarrowWhatIsGrantedAndExtraKindsWidenIt(t *testing.T) {
 	t.Parallel()
@@ -172,10 +171,10 @@ func TestGroupsNarrowWhatIsGrantedAndExtraKindsWidenIt(t *testing.T) {
 func TestTheFirstReleasesValuesGrantTheWholeCatalog(t *testing.T) {
 	t.Parallel()
 	absent := []string{"--set=kubernetes.groups=null", "--set=kubernetes.extraKinds=null"}
-	for _, k := range catalogKinds() {
+	for _, k := range translate.Kinds() {
 		if translate.Optional(k.Key()) && k.Key() == k.Name {
 			absent = append(absent, "--set=kubernetes.kinds."+k.Resource+"=null")
 		}
 	}
-	expect(t, "grants", len(grants(t, render(t, absent...))), len(catalogKinds())-1)
+	expect(t, "grants", len(grants(t, render(t, absent...))), len(translate.Kinds())-1)
 }

@@ -88,7 +88,7 @@ func read(body []byte) (string, error) {
 	}
 	card := message.Attachments[0].Content
 	if card.Type != "AdaptiveCard" || card.Version > "1.4" || len(card.Body) == 0 || len(card.Actions) > 6 {
-		return "", errors.New("Teams cannot show this card")
+		return "", errors.New("the card cannot be shown")
 	}
 	var lines []string
 	for _, block := range card.Body {

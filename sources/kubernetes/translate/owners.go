@@ -69,8 +69,8 @@ func (m *meta) metadata() *meta { return m }
 type rest uint8
 
 const (
-	// active owners pass nothing on.
-	active rest = iota
+	// An owner at no rest passes nothing on.
+	_ rest = iota
 	// unattended owners are only not reconciled. What they own should still run, unless it was taken away.
 	unattended
 	// asleep owners are hibernated, suspended or idle, and so is all that they own.
