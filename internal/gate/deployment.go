@@ -28,7 +28,7 @@ const (
 	sendTries   = 3
 )
 
-// Origin reads the run's actor, link and pipeline from the variables of GitHub Actions, GitLab or Azure Pipelines.
+// Origin reads the run's actor, link, commit and pipeline from the variables of GitHub Actions, GitLab or Azure Pipelines.
 // GitHub's do not tell the legs of a matrix apart, so there the pipeline's name also has the run's [Target].
 func Origin(env func(string) string, target ...string) pipeline.Report {
 	var r pipeline.Report
@@ -38,6 +38,7 @@ func Origin(env func(string) string, target ...string) pipeline.Report {
 		r.Actor = cmp.Or(env("GITHUB_TRIGGERING_ACTOR"), env("GITHUB_ACTOR"))
 		r.URL = cmp.Or(env("GITHUB_SERVER_URL"), "https://github.com") + "/" + env("GITHUB_REPOSITORY") + "/actions/runs/" + env("GITHUB_RUN_ID")
 		r.Commit = env("GITHUB_SHA")
+		r.Commit = env("GITHUB_SHA")
 		name = []string{env("GITHUB_REPOSITORY"), env("GITHUB_WORKFLOW"), env("GITHUB_JOB")}
 		if len(target) > 0 {
 			sum := sha256.Sum256([]byte(strings.Join(target, "\x00")))
@@ -46,11 +47,13 @@ func Origin(env func(string) string, target ...string) pipeline.Report {
 	case env("GITLAB_CI") == "true":
 		r.Actor, r.URL = cmp.Or(env("GITLAB_USER_LOGIN"), env("GITLAB_USER_EMAIL")), cmp.Or(env("CI_JOB_URL"), env("CI_PIPELINE_URL"))
 		r.Commit = env("CI_COMMIT_SHA")
+		r.Commit = env("CI_COMMIT_SHA")
 		name = []string{env("CI_PROJECT_PATH"), env("CI_JOB_NAME")}
 	case strings.EqualFold(env("TF_BUILD"), "true"):
 		r.Actor = cmp.Or(env("BUILD_REQUESTEDFOREMAIL"), env("BUILD_REQUESTEDFOR"))
 		r.URL = strings.TrimSuffix(cmp.Or(env("SYSTEM_COLLECTIONURI"), env("SYSTEM_TEAMFOUNDATIONCOLLECTIONURI")), "/") + "/" +
 			url.PathEscape(env("SYSTEM_TEAMPROJECT")) + "/_build/results?buildId=" + url.QueryEscape(env("BUILD_BUILDID"))
+		r.Commit = env("BUILD_SOURCEVERSION")
 		r.Commit = env("BUILD_SOURCEVERSION")
 		name = []string{env("SYSTEM_TEAMPROJECT"), env("BUILD_DEFINITIONNAME"), env("SYSTEM_STAGENAME"), env("SYSTEM_PHASENAME")}
 		// The job's name is its leg's, or else __default.

@@ -23,9 +23,9 @@ func TestOrigin(t *testing.T) {
 		"GitHub Actions, run again by another": {
 			map[string]string{
 				"GITHUB_ACTIONS": "true", "GITHUB_ACTOR": "author", "GITHUB_TRIGGERING_ACTOR": "operator", "GITHUB_SERVER_URL": "https://git.example.com",
-				"GITHUB_REPOSITORY": "shop/api", "GITHUB_RUN_ID": "7", "GITHUB_WORKFLOW": "release", "GITHUB_JOB": "deploy",
+				"GITHUB_REPOSITORY": "shop/api", "GITHUB_RUN_ID": "7", "GITHUB_SHA": "0123abc", "GITHUB_WORKFLOW": "release", "GITHUB_JOB": "deploy",
 			},
-			pipeline.Report{Actor: "operator", URL: "https://git.example.com/shop/api/actions/runs/7", Pipeline: "shop/api/release/deploy"},
+			pipeline.Report{Actor: "operator", URL: "https://git.example.com/shop/api/actions/runs/7", Pipeline: "shop/api/release/deploy", Commit: "0123abc"},
 		},
 		"GitLab": {
 			map[string]string{"GITLAB_CI": "true", "GITLAB_USER_LOGIN": "author", "CI_JOB_URL": "https://git.example.com/jobs/7", "CI_PROJECT_PATH": "shop/api", "CI_JOB_NAME": "deploy"},
@@ -34,9 +34,9 @@ func TestOrigin(t *testing.T) {
 		"Azure Pipelines": {
 			map[string]string{
 				"TF_BUILD": "True", "BUILD_REQUESTEDFOREMAIL": "author@example.com", "SYSTEM_COLLECTIONURI": "https://ci.example.com/org/",
-				"SYSTEM_TEAMPROJECT": "Web Shop", "BUILD_BUILDID": "7", "BUILD_DEFINITIONNAME": "release",
+				"SYSTEM_TEAMPROJECT": "Web Shop", "BUILD_BUILDID": "7", "BUILD_SOURCEVERSION": "0123abc", "BUILD_DEFINITIONNAME": "release",
 			},
-			pipeline.Report{Actor: "author@example.com", URL: "https://ci.example.com/org/Web%20Shop/_build/results?buildId=7", Pipeline: "Web Shop/release"},
+			pipeline.Report{Actor: "author@example.com", URL: "https://ci.example.com/org/Web%20Shop/_build/results?buildId=7", Pipeline: "Web Shop/release", Commit: "0123abc"},
 		},
 		"a link that is none": {map[string]string{"GITLAB_CI": "true", "CI_JOB_URL": "jobs/7"}, pipeline.Report{}},
 		"a laptop":            {},

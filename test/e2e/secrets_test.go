@@ -269,6 +269,7 @@ notify:
 	r.Wait("the record to have the gate's verdict", func() bool {
 		return strings.Contains(r.watcherd([]string{"WATCHERD_TOKEN=full"}, "rollouts", "--server", r.URL), "ann (kubectl succeeded, gate failed)")
 	})
+	r.expectIn("the record", r.watcherd([]string{"WATCHERD_TOKEN=full"}, "rollouts", "--server", r.URL, "-o", "json"), `"commit":"0123abcd"`, `"diff":`)
 	r.Stop()
 
 	// The lines were kept over the restart and not read again, and a replay has the same.
