@@ -3,7 +3,9 @@ package detectors
 import (
 	"cmp"
 	"math"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/watcherd/watcherd/model"
@@ -38,6 +40,9 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 	if verdict.blamedChange != nil {
 		return withReport(in, withNoticedDiff(in, attribute(*verdict.blamedChange)))
 	}
+	if change := changeThrough(in, verdict.through, onset); change != nil {
+		return withReport(in, attribute(*change))
+	}
 	lookback := verdict.Lookback
 	if onset.AfterGap {
 		lookback = max(lookback, in.EventLifetime)
@@ -66,6 +71,22 @@ func Blame(in Input, verdict Verdict, onset Sighting, known *model.Attribution) 
 	guess = orConfig(in, verdict, orNoticed(in, guess, onset, lookback), onset)
 	return withReport(in, withOrigin(in, verdict, withNoticedDiff(in, guess), known))
 }
+
+// changeThrough returns the last change at or below an id that came just before a fault.
+func changeThrough(in Input, id string, onset Sighting) (last *model.Change) {
+	// A change is filed under its resource, or under one above that.
+	for above := id; len(above) > 1; above = path.Dir(above) {
+		for _, change := range in.ChangesIn(above) {
+			if within(change.Resource, id) && tookEffect(change) && couldExplain(in, change, onset.Time, in.childReadLag()) &&
+				(last == nil || change.Began.After(last.Began)) {
+				last = &change
+			}
+		}
+	}
+	return last
+}
+
+func within(id, whole string) bool { return strings.HasPrefix(id+"/", whole+"/") }
 
 func endedBefore(change model.Change, moment time.Time) bool {
 	if change.Reported.Final() {

@@ -64,12 +64,12 @@ func failingInstances(in Input) (Verdict, bool) {
 		Lookback: releaseLookback, Relapse: true, Changing: true, ofVersion: true,
 	}
 	if keepsCrashing(in) {
-		verdict = verdict.because(d.Crashes)
+		verdict = verdict.because(in, d.Crashes)
 		verdict.Class, verdict.Expires, verdict.Progress.Goal = model.Definite, d.CrashesUntil, "no crashes"
 		return verdict, true
 	}
 	verdict.Progress = d.Progress
-	return verdict.because(d.Problem), d.Problem != nil
+	return verdict.because(in, d.Problem), d.Problem != nil
 }
 
 func keepsCrashing(in Input) bool {

@@ -57,6 +57,10 @@ type Input struct {
 	// Consulted are the resources that this one consults. Unread is set if some of them cannot be read.
 	Consulted []*model.Resource
 	Unread    bool
+	// ChangesIn gives the operations on another resource and on all in it.
+	ChangesIn func(id string) []model.Change
+	// Unlisted are the kinds that cannot be read in the resource's scope.
+	Unlisted []string
 	// Unreadable is the error, when the resource stands for a source that is down.
 	Unreadable string
 	// Troubled is set when a detector of higher precedence has found a fault.
@@ -120,23 +124,30 @@ type Verdict struct {
 	ofVersion bool
 	// blamedChange is the change behind the fault, where the detector knows it.
 	blamedChange *model.Change
+	through      string
 }
 
 // because takes the class, cause and fix from the provider's reason, where it has one.
-func (v Verdict) because(problem *model.Problem) Verdict {
+// A failure with no reason gets that of the write, and an old one is only a note.
+func (v Verdict) because(in Input, problem *model.Problem) Verdict {
 	if problem == nil {
 		return v
 	}
 	v.Class, v.Since, v.Failing, v.Container = problem.Class, problem.Since, problem.Failing, problem.Container
 	v.Cause.Code = cmp.Or(problem.Code, v.Cause.Code)
 	v.Cause.Message = cmp.Or(problem.Message, v.Cause.Message)
-	v.Fix = cmp.Or(problem.Fix, v.Fix)
+	v.Fix, v.through = cmp.Or(problem.Fix, v.Fix), problem.Through
+	if problem.Unexplained {
+		if write := failedWrite(in); write != nil {
+			v.Cause.Code = cmp.Or(write.Error.Code, v.Cause.Code)
+			v.Cause.Message += ": " + cmp.Or(write.Error.Message, write.Error.Code)
+			v.blamedChange = write
+		}
+	}
+	if v.olderThan(in, problem.OldAfter) {
+		v.Severity = model.Info
+	}
 	return v
-}
-
-// olderThan reports whether the fault had lasted longer than age when its resource was first seen. Zero is never.
-func (v Verdict) olderThan(in Input, age time.Duration) bool {
-	return age > 0 && !v.Since.IsZero() && in.Memory.FirstSeen.Sub(v.Since) > age
 }
 
 func definite(problem *model.Problem) bool {

@@ -41,10 +41,11 @@ func judgeDNS(in Input) Verdict {
 			check.problem.Class = model.Definite
 		} else {
 			// A later call may yet add it, and the zone is read apart from the endpoint.
+			check.problem.Through = ""
 			verdict.Severity, verdict.Lost, verdict.Lookback = model.Warning, false, always
 			verdict.Summary = title(in.Resource) + " is connected, but " + check.host + " does not resolve to it"
 		}
-		return verdict.because(check.problem)
+		return verdict.because(in, check.problem)
 	}
 	return unknownIf(in.Unread && len(checks) < 2*len(dns.Names))
 }
@@ -129,6 +130,8 @@ func checkNames(in Input) (checks []nameCheck) {
 			continue
 		default:
 			link.problem = notLinked(name, own, network)
+			// What could not be listed may be what answers there.
+			link.optional = link.optional || overlap(in.Resource.Endpoint.DNS.Resolvers, in.Unlisted)
 		}
 		checks = append(checks, link)
 	}
@@ -170,6 +173,7 @@ func checkRecord(in Input, name model.PrivateName, zone *model.Resource) (check 
 		Message: fmt.Sprintf("%s gives %s for %s, but the endpoint has %s", title(zone), list(have), name.Host, list(name.Addresses)),
 		Fix:     zone.Resolver.Fixes.Point(name.Host, have, name.Addresses),
 		Failing: model.Evidence{Kind: zone.Kind, Name: zone.Name},
+		Through: zone.Resolver.RecordsAt + "/" + strings.TrimSuffix(name.Host, "."+zone.Resolver.Domain),
 	}
 	if len(have) == 0 {
 		check.optional = name.Zone == ""
@@ -194,7 +198,7 @@ func notLinked(name model.PrivateName, zone *model.Resource, network string) *mo
 	}
 	if zone != nil {
 		problem.Message = title(zone) + " is not linked to " + path.Base(network) + ", so clients there get the public address"
-		problem.Fix = zone.Resolver.Fixes.Link(network)
+		problem.Fix, problem.Through = zone.Resolver.Fixes.Link(network), zone.Resolver.LinksAt
 	}
 	return problem
 }

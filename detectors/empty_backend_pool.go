@@ -69,7 +69,7 @@ func judgeEmptyBackendPool(in Input) Verdict {
 	if lost := vanishedLast(in.Memory); len(lost) > 0 && pool.Members == 0 {
 		verdict.Fix = cmp.Or(restore(in.Resource, lost), verdict.Fix)
 	}
-	verdict = verdict.because(pool.Problem)
+	verdict = verdict.because(in, pool.Problem)
 	if wasUsable && !pool.Starting {
 		verdict.Class, verdict.Urgent = model.Definite, pool.Blocked
 	}

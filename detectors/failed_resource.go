@@ -41,7 +41,7 @@ func judgeFailedResource(in Input) Verdict {
 		Lookback: always,
 		Fleeting: condition.Fleeting,
 		Changing: condition.State == model.ConditionInProgress,
-	}.because(condition.Problem)
+	}.because(in, condition.Problem)
 	switch {
 	case condition.State == model.ConditionInProgress:
 		verdict.Summary = title(in.Resource) + " has not settled"
@@ -53,17 +53,8 @@ func judgeFailedResource(in Input) Verdict {
 	if condition.State == model.ConditionInProgress {
 		verdict.Progress.Step += outsideProgress(in)
 	}
-	write := failedWrite(in)
-	if write != nil && condition.Unexplained {
-		verdict.Cause.Code = cmp.Or(write.Error.Code, verdict.Cause.Code)
-		verdict.Cause.Message += ": " + cmp.Or(write.Error.Message, write.Error.Code)
-		verdict.blamedChange = write
-	}
-	if verdict.olderThan(in, condition.OldAfter) && in.Memory.Broke.Time.IsZero() && (write == nil || !lasted(*write)) {
-		if condition.OldSeverity == "" {
-			return Verdict{}
-		}
-		verdict.Severity = condition.OldSeverity
+	if verdict.olderThan(in, condition.OldAfter) {
+		return Verdict{}
 	}
 	return verdict
 }
@@ -81,24 +72,3 @@ func outsideProgress(in Input) (step int64) {
 	}
 	return step
 }
-
-// failedWrite returns the provider's record of the operation that left the resource failed, or nil.
-func failedWrite(in Input) *model.Change {
-	var found *model.Change
-	broke := in.Memory.Broke
-	for _, change := range in.Changes {
-		switch {
-		case change.Run != nil || change.Resource != in.Resource.ID:
-		case change.Reported == model.Succeeded && change.Verb == model.Write:
-			found = nil
-		case change.Reported != model.Failed || change.Error == nil:
-		case !broke.AfterGap && broke.Time.Sub(change.Time) > in.childReadLag():
-		case found == nil || lasted(change):
-			found = &change
-		}
-	}
-	return found
-}
-
-// lasted tells an operation that ran from one that was refused at once, and so changed nothing.
-func lasted(change model.Change) bool { return change.Time.Sub(change.Began) > clockSkew }

@@ -45,7 +45,7 @@ func judgeFalseFailure(in Input) Verdict {
 		blamedChange: failure,
 	}
 	if failure.Error != nil {
-		verdict = verdict.because(&model.Problem{Code: failure.Error.Code, Message: failure.Error.Message})
+		verdict = verdict.because(in, &model.Problem{Code: failure.Error.Code, Message: failure.Error.Message})
 	}
 	if run := failure.Run; run != nil {
 		verdict.Summary = fmt.Sprintf("%s exists and is healthy, though %s failed on it", title(r), cmp.Or(run.Tool, "a deployment"))

@@ -57,7 +57,7 @@ func judgeCluster(in Input) Verdict {
 	if nodes.Registered > 0 {
 		verdict.Cause = model.Cause{Code: "NodesNotReady", Message: english.Count(nodes.Registered, "node") + " registered, and none is Ready"}
 	}
-	return verdict.because(nodes.Problem)
+	return verdict.because(in, nodes.Problem)
 }
 
 func judgeNodePool(in Input) Verdict {
@@ -67,7 +67,7 @@ func judgeNodePool(in Input) Verdict {
 		switch {
 		case nodes.Problem != nil:
 			verdict.Summary = title(in.Resource) + " is not in working order"
-			return verdict.because(nodes.Problem)
+			return verdict.because(in, nodes.Problem)
 		case in.Cluster != nil:
 			return Verdict{Health: Unknown}
 		}
@@ -90,5 +90,5 @@ func judgeNodePool(in Input) Verdict {
 	if in.Cluster.Nodes.Ready == 0 && in.Cluster.Nodes.Wanted > 0 {
 		verdict.Severity = model.Critical
 	}
-	return verdict.because(nodes.Problem)
+	return verdict.because(in, nodes.Problem)
 }

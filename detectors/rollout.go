@@ -27,11 +27,7 @@ func unfinished(in Input) (Verdict, bool) {
 	}
 	verdict.NoneReady = rollout.Ready == 0
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
-	verdict = verdict.because(rollout.Problem)
-	if verdict.olderThan(in, rollout.OldAfter) {
-		verdict.Severity = model.Info
-	}
-	return verdict, true
+	return verdict.because(in, rollout.Problem), true
 }
 
 // lastInstances times the instances of a finished rollout that has none ready.

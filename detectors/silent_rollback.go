@@ -68,7 +68,7 @@ func rolledBack(in Input) Verdict {
 	verdict.Summary = fmt.Sprintf("%s was rolled back to %s; %s is not live",
 		title(in.Resource), cmp.Or(olderLabels(rollout), "an earlier version"), wantedLabel(rollout))
 	verdict.Cause = model.Cause{Code: "RolledBack", Message: "the release failed and was rolled back automatically"}
-	verdict = verdict.because(rollout.Problem)
+	verdict = verdict.because(in, rollout.Problem)
 	verdict.Class = model.Definite
 	return verdict
 }
@@ -80,7 +80,7 @@ func pinned(in Input) Verdict {
 	verdict.Summary = fmt.Sprintf("%s sends its traffic to %s; %s works but gets none",
 		title(in.Resource), olderLabels(rollout), wantedLabel(rollout))
 	verdict.Cause = model.Cause{Code: "TrafficPinned", Message: "traffic is tied by name to an older revision"}
-	return verdict.because(rollout.Problem)
+	return verdict.because(in, rollout.Problem)
 }
 
 func olderLabels(rollout *model.Rollout) string {

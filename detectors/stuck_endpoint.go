@@ -66,7 +66,7 @@ func judgeStuckEndpoint(in Input) Verdict {
 	if endpoint.State != "" {
 		verdict.Summary += ": its state is " + endpoint.State
 	}
-	verdict = verdict.because(endpoint.Problem)
+	verdict = verdict.because(in, endpoint.Problem)
 	verdict.Lost = verdict.Lost && verdict.Class != model.Slow
 	if lostPart != "" {
 		verdict.Class, verdict.Summary = model.Definite, title(in.Resource)+" has lost "+lostPart

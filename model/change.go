@@ -37,7 +37,7 @@ type Change struct {
 	// Owner is the id or alias of the watched resource that this concerns: the
 	// same as Resource, or the resource that it is a part of.
 	Owner string `json:"owner"`
-	// Whole is the resource that lists the Owner as its Part, if one does.
+	// Whole is the resource that the Owner is in, if any. It may list the Owner as its Part.
 	Whole string `json:"whole,omitempty"`
 	Part  Part   `json:"part,omitzero"`
 	// Operation is the provider's name for it, in lower case.

@@ -10,7 +10,7 @@ const (
 	CheckFailed  CheckResult = "failed"
 )
 
-// Check is the result of testing one thing that watcherd needs. The test changes and posts nothing.
+// Check is the result of testing one thing that watcherd needs. The test changes nothing, and sends no alert.
 type Check struct {
 	// Subject is the source, destination or file, and What is the part of it that was tried.
 	Subject string      `json:"subject"`

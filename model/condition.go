@@ -21,14 +21,11 @@ type Condition struct {
 	Progress Progress
 	// Problem is the provider's reason, unless it is working. Its class says how long to wait.
 	Problem *Problem
-	// Unexplained is set if the status has no reason, which the failed write's record may then give.
-	Unexplained bool
 	// Severity is Warning if it is empty.
 	Severity Severity
 	// A failure whose [Problem.Since] is more than OldAfter before the resource was first
-	// seen is not news. It then has OldSeverity, or with none is no fault. Zero is never.
-	OldAfter    time.Duration
-	OldSeverity Severity
+	// seen is not news. It is then no fault. Zero is never.
+	OldAfter time.Duration
 	// Unproven is set while the last attempt is not known to have worked. A definite failure before it then still stands.
 	Unproven bool
 	// Fleeting is set on a final failure of something that is about to be deleted, so that no grace would pass.

@@ -21,7 +21,9 @@ type Resolver struct {
 	// Networks are the sorted ids of those that the zone is linked to. It may lack some unless AllNetworks is set.
 	Networks    []string
 	AllNetworks bool
-	Fixes       ZoneFixes
+	// RecordsAt and LinksAt are how the ids of its records and links begin.
+	RecordsAt, LinksAt string
+	Fixes              ZoneFixes
 }
 
 // ZoneFixes builds the commands that mend a zone.

@@ -2,8 +2,6 @@ package model
 
 import "net/netip"
 
-import "time"
-
 // Version is one revision of something that is rolled out.
 type Version struct {
 	// ID changes whenever another revision is asked for.
@@ -36,8 +34,6 @@ type Rollout struct {
 	// Exposed is set when the resource takes traffic itself, with no pool in
 	// front of it whose finding would say that traffic has nowhere to go.
 	Exposed bool
-	// A failure whose [Problem.Since] is more than OldAfter before the resource was first seen is only a note. Zero is never.
-	OldAfter time.Duration
 	// Step rises as the wanted version's instances get further.
 	Step int64
 	// Problem says why the wanted version does not run, if the provider knows.
@@ -115,7 +111,9 @@ type EndpointParts struct{ Working, Refused []string }
 
 // DNS is where an endpoint's private names are published.
 type DNS struct {
-	Zones []string
+	// Resolvers are the kinds that could answer for the network in place of a zone.
+	Resolvers []string
+	Zones     []string
 	// Restore is how to publish them again.
 	Restore string
 	// Names must resolve to the endpoint in the Network with this id.

@@ -146,6 +146,12 @@ type Problem struct {
 	Container string
 	// Since is when the state began, if the provider says. It tells which of the faults found at a start began together.
 	Since time.Time
+	// Through, if set, is the id in a consulted resource at or below which a change has caused it.
+	Through string
+	// OldAfter, if set, makes it only a note when Since is longer than that before the resource was first seen.
+	OldAfter time.Duration
+	// Unexplained is set if the status has no reason, which the failed write's record may then give.
+	Unexplained bool
 }
 
 // Progress measures the way to a goal. A stall ends only when the goal changes

@@ -30,6 +30,7 @@ func (e *Engine) recordChange(record model.Change) {
 	if merged.Whole != "" {
 		e.stale.add(merged.Whole)
 	}
+	e.rejudgeConsulters(cmp.Or(merged.Whole, merged.Owner), nil)
 }
 
 // rejudgeOwner marks as stale each resource with this id, alias or parent.
@@ -119,6 +120,11 @@ func (j *journal) changesOf(r *model.Resource) []model.Change {
 		}
 	}
 	return changes
+}
+
+func (j *journal) changesIn(id string) []model.Change {
+	logged, _ := splitNoticed(slices.Concat(j.changes[id], j.changes[partsKey(id)]))
+	return logged
 }
 
 // splitNoticed takes out the changes that only name a caller.

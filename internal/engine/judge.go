@@ -93,6 +93,7 @@ func (e *Engine) input(s *subject) detectors.Input {
 	in.Deployments = e.reports.concerning(s.resource, in.Changes)
 	in.PartChanges = e.journal.changes[partsKey(s.key)]
 	in.Consulted, in.Unread = e.consult(s)
+	in.ChangesIn, in.Unlisted = e.journal.changesIn, e.scope(s.Scope).unlisted
 	if owners := s.resource.Owners; len(owners) > 0 && e.subjects[owners[0].ID] != nil {
 		in.Owner = e.subjects[owners[0].ID].resource
 	}

@@ -1,6 +1,7 @@
 package azure_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,4 +132,23 @@ func TestBackendHealthIsAskedAfterAWriteAndWhileItFails(t *testing.T) {
 	h.await("its health to be unknown", func(w *world) bool { return !w.resources[strings.ToLower(gateway.PoolID("web"))].Pool.Probed })
 	h.check("a refusal is no blind spot", func(w *world) bool { return len(w.unreadable) == 0 })
 	h.expectTheSameReplay()
+}
+
+func TestProbeTriesBackendHealth(t *testing.T) {
+	h := newHarness(t)
+	gateway := armstub.ApplicationGateway{Meta: in("gw"), Pools: balancer("lb", "10.0.0.1").Pools}
+	h.stub.Put(gateway)
+	h.stub.SetGatewayHealth(gateway, "Healthy")
+	h.startSynced(func(o *azure.Options) { o.BackendHealth = true })
+	probe := func() model.Check {
+		checks := h.source.Probe(t.Context())
+		return checks[slices.IndexFunc(checks, func(c model.Check) bool { return c.What == "backend health" })]
+	}
+	if c := probe(); c.Result != model.CheckOK || !strings.Contains(c.Detail, "applicationGateways") {
+		t.Errorf("allowed: %+v", c)
+	}
+	h.stub.Fail(armstub.Fault{Path: "/backendhealth", Status: 403})
+	if c := probe(); c.Result != model.CheckWarning || !strings.Contains(c.Fix, "backend_health") {
+		t.Errorf("refused: %+v", c)
+	}
 }

@@ -62,6 +62,9 @@ func (s *Source) Probe(ctx context.Context) []model.Check {
 		if s.options.PollActivity {
 			checks = append(checks, s.probeActivity(ctx, id, grant("Reader")))
 		}
+		if s.options.BackendHealth {
+			checks = append(checks, s.probeHealth(ctx, id))
+		}
 		checks = append(checks, s.probeExport(ctx, id)...)
 	}
 	if s.graph != nil {
@@ -163,4 +166,36 @@ func (s *Source) probeActivity(ctx context.Context, id, grant string) model.Chec
 		return check.Failed(s.options.explain(err), adviceFor(err, grant))
 	}
 	return check.Passed("may be polled")
+}
+
+// probeHealth asks one gateway and one balancer for their probes' results.
+func (s *Source) probeHealth(ctx context.Context, id string) model.Check {
+	// An answer may take minutes. A refusal, of the request or of its first poll, comes sooner.
+	const patience = 15 * time.Second
+	check := model.Check{Subject: translate.Scope(id), What: "backend health"}
+	r, held := s.subscriptions[id].reader, translate.New(id, translate.Options{})
+	var asked []string
+	for _, kind := range slices.DeleteFunc(translate.Kinds(), func(k *translate.Kind) bool { return !k.Probed() }) {
+		objects, _, _ := r.list(ctx, kind, kind.ListPath(id), translate.Scope(id)) // probeResources tells of a failure.
+		for _, o := range objects {
+			held.Put(o)
+			paths, _, _ := held.HealthRequests(o.ID)
+			if len(paths) == 0 {
+				continue
+			}
+			brief, cancel := context.WithTimeout(ctx, patience)
+			_, err := r.health(brief, kind, paths[:1])
+			cancel()
+			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+				return check.Warned("probes go unjudged: "+s.options.explain(err),
+					"Grant the actions that docs/azure-network.md lists, and lift any read-only lock; or turn off sources.azure.backend_health.")
+			}
+			asked = append(asked, kind.Type)
+			break
+		}
+	}
+	if len(asked) == 0 {
+		return check.Passed("not tried, since no gateway or balancer has members to ask about")
+	}
+	return check.Passed("not refused for " + strings.Join(asked, ", "))
 }

@@ -32,6 +32,10 @@ func (r reference) opens(text string) bool {
 // added to a balancer is not a failure of the balancer.
 func typedAzureSubject(text, kind string, touched []string) []subject {
 	found := references(text, kind)
+	// The provider itself gives this id as the one to import, whatever it calls the type.
+	if len(found) > 0 && found[0].id != "" && strings.HasPrefix(text[found[0].end:], `" already exists - to be managed via`) {
+		return []subject{{id: found[0].id, text: text}}
+	}
 	if len(found) > 0 && found[0].opens(text) {
 		found, touched = found[:1], nil
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,6 +91,10 @@ func describedID(noun, name, list, toolType string) string {
 			k, known = kindOf(full)
 		}
 	}
+	// Or it is ARM's own word, such as "Service", which many providers share.
+	if ofTool, ok := kindOf(toolType); !known && ok && strings.HasPrefix(path.Base(ofTool.armType), noun) {
+		k, known = ofTool, true
+	}
 	if label(pairs[0]) == "" { // a bare Name
 		name = pairs[0][2]
 	}
@@ -97,26 +102,26 @@ func describedID(noun, name, list, toolType string) string {
 	if !known || group == "" || name == "" {
 		return ""
 	}
-	path := k.armType + "/" + name
+	inGroup := k.armType + "/" + name
 	if k.parent != "" {
 		i := strings.LastIndex(k.armType, "/")
-		path = k.armType[:i] + "/" + value(k.parent) + k.armType[i:] + "/" + name
+		inGroup = k.armType[:i] + "/" + value(k.parent) + k.armType[i:] + "/" + name
 	}
 	if subscription == "" {
-		return group + "/" + path
+		return group + "/" + inGroup
 	}
-	return armid.Join(subscription, group, path)
+	return armid.Join(subscription, group, inGroup)
 }
 
 // armType returns the type in a lower-case id or alias, or "" if it is not well formed.
 func armType(id string) string {
-	path := ""
+	rest := ""
 	if i := strings.LastIndex(id, "/providers/"); i >= 0 {
-		path = id[i+len("/providers/"):]
+		rest = id[i+len("/providers/"):]
 	} else {
-		_, path, _ = strings.Cut(id, "/")
+		_, rest, _ = strings.Cut(id, "/")
 	}
-	segments := strings.Split(path, "/")
+	segments := strings.Split(rest, "/")
 	if len(segments) < 3 || len(segments)%2 == 0 || !strings.Contains(segments[0], ".") || slices.Contains(segments, "") {
 		return ""
 	}

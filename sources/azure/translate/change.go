@@ -45,7 +45,10 @@ func (c Catalog) Activity(record activitylog.Record) (Activity, bool) {
 	if is(id.Root().resourceType(), scaleSetType) {
 		a.Change.Owner = machineOwner(id)
 	}
-	a.markSwap()
+	if kind.noun != "" && !id.isRoot() {
+		a.Change.Whole = id.Root().Key()
+	}
+	a.markSiteChange()
 	request := readEntry(record.RequestBody)
 	holder, listed := a.notePart(c, kind, request)
 	_ = json.Unmarshal(request.at("watcherdParts"), &listed) // Only a recording has it.

@@ -222,12 +222,10 @@ func (a *containerApp) routesTo(name string) bool {
 func (a *containerApp) noRevision(n *node, what string) *model.Problem {
 	switch {
 	case a.failed():
-		return &model.Problem{
-			Class: model.Definite, Code: revisionCode(a.DeploymentErrors, "ProvisioningFailed"),
-			Message: because("Azure failed to make a revision of "+what, a.DeploymentErrors),
-			Fix:     n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system"),
-			Failing: a.Template.failing(a.DeploymentErrors),
-		}
+		cause := model.Cause{Code: revisionCode(a.DeploymentErrors, ""), Message: a.DeploymentErrors}
+		problem := n.leftFailed("Azure failed to make a revision of "+what, cause, n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system"))
+		problem.Failing = a.Template.failing(a.DeploymentErrors)
+		return problem
 	case a.busy():
 		return &model.Problem{Code: "InProgress", Message: "the write is still in progress, and no revision has been made from it"}
 	}

@@ -35,8 +35,25 @@ func Suspect(state string) bool { return failedState(state) || inProgress(state)
 
 // failedSince is a definite failure. It is only a note if it was old when first seen.
 func failedSince(at time.Time, problem *model.Problem) *model.Condition {
-	problem.Class, problem.Since = model.Definite, at
-	return &model.Condition{State: model.ConditionFailing, Problem: problem, OldAfter: oldFailure, OldSeverity: model.Info}
+	problem.Class, problem.Since, problem.OldAfter = model.Definite, at, oldFailure
+	return &model.Condition{State: model.ConditionFailing, Problem: problem}
+}
+
+// leftFailed is the problem of a resource whose last write failed. cause is what its body says, if anything.
+func (n *node) leftFailed(message string, cause model.Cause, fix string) *model.Problem {
+	return &model.Problem{
+		Class: model.Definite, Code: cmp.Or(quote(cause.Code), "ProvisioningFailed"), Message: because(message, cause.Message), Fix: fix,
+		Since: n.modified(), OldAfter: oldFailure, Unexplained: cause.Message == "",
+	}
+}
+
+// modified is when n was last written, or zero. A child with no date of its own has that of a parent that failed with it.
+func (n *node) modified() time.Time {
+	at := slices.MaxFunc([]time.Time{parseTime(n.body.SystemData.LastModifiedAt), parseTime(n.body.Changed)}, time.Time.Compare)
+	if parent := n.parent(); at.IsZero() && parent != nil && parent.Failed() {
+		return parent.modified()
+	}
+	return at
 }
 
 // applyConvention judges by the provisioning state, unless the type's own facets tell of trouble.
@@ -52,7 +69,12 @@ func (n *node) applyConvention(r *model.Resource) {
 	case n.kind.inline && parent != nil && Suspect(parent.body.Properties.provisioning()):
 		// It only repeats its parent's state.
 	case failedState(state):
-		r.Condition = n.failure(state)
+		var cause model.Cause
+		if p, ok := n.body.Properties.(reasoner); ok {
+			cause = p.reason()
+		}
+		problem := n.leftFailed("its provisioning state is "+quote(state), cause, n.showActivity("--status", "Failed"))
+		r.Condition = &model.Condition{State: model.ConditionFailing, Problem: problem}
 		r.DependsOn = append(r.DependsOn, n.childrenIn(failedState)...)
 	case inProgress(state):
 		problem := &model.Problem{Class: model.Slow, Code: "InProgress", Message: "its provisioning state is still " + quote(state), Fix: n.showActivity()}
@@ -63,22 +85,6 @@ func (n *node) applyConvention(r *model.Resource) {
 		r.Condition = &model.Condition{State: model.ConditionInProgress, Problem: problem, Progress: model.Progress{Goal: strings.Join(busy, " ")}}
 		r.DependsOn = append(r.DependsOn, busy...)
 	}
-}
-
-func (n *node) failure(state string) *model.Condition {
-	var cause model.Cause
-	if p, ok := n.body.Properties.(reasoner); ok {
-		cause = p.reason()
-	}
-	problem := &model.Problem{
-		Code:    cmp.Or(quote(cause.Code), "ProvisioningFailed"),
-		Message: because("its provisioning state is "+quote(state), cause.Message),
-		Fix:     n.showActivity("--status", "Failed"),
-	}
-	times := []time.Time{parseTime(n.body.SystemData.LastModifiedAt), parseTime(n.body.Changed)}
-	condition := failedSince(slices.MaxFunc(times, time.Time.Compare), problem)
-	condition.Unexplained = cause.Message == ""
-	return condition
 }
 
 // childrenIn lists the resources below n that have such a state of their own.

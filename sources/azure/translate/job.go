@@ -68,7 +68,7 @@ func (j *job) describe(n *node, r *model.Resource) {
 		if failed = append(failed, e.properties); len(failed) == failuresInARow {
 			ran := appTemplate{Containers: failed[0].Template.Containers}
 			r.Condition = failedSince(failed[0].began(), &model.Problem{
-				Code: "ExecutionsFailed", Message: because("three or more executions in a row have failed, the last with this image", ran.label()),
+				Code: "ExecutionsFailed", Message: because("three or more executions in a row have failed", ran.label()),
 			})
 			return
 		}

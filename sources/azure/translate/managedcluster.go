@@ -141,13 +141,8 @@ func (p *agentPool) describe(n *node, r *model.Resource) {
 		if c := parentAs[*managedCluster](n); c != nil {
 			cause = cmp.Or(cause, c.Status.Error)
 		}
-		r.Nodes.Problem = &model.Problem{
-			Class:   model.Definite,
-			Code:    cmp.Or(quote(cause.Code), "ProvisioningFailed"),
-			Message: because("the pool's provisioning state is Failed", cause.Message),
-			Fix:     n.az("aks nodepool update", where...),
-			Failing: failing.Capacity(cause.Code+": "+cause.Message, "of "+cluster.name()),
-		}
+		r.Nodes.Problem = n.leftFailed("the pool's provisioning state is Failed", cause, n.az("aks nodepool update", where...))
+		r.Nodes.Problem.Failing = failing.Capacity(cause.Code+": "+cause.Message, "of "+cluster.name())
 	case p.Count != nil && *p.Count == 0:
 		r.Deliberate = "scaled to zero"
 	}

@@ -140,8 +140,12 @@ func (n *node) judged() bool {
 	if n.ruling != nil && !n.kind.Inherited() {
 		return true
 	}
+	if n.kind.noun == "" {
+		// A subnet or a route counts only once it has failed, and only if its parent does not speak for it.
+		return n.Failed() && !n.kind.partOfParent && !n.kind.Inherited()
+	}
 	h, hides := n.body.Properties.(hider)
-	return n.kind.noun != "" && (!hides || !h.hidden(n))
+	return !hides || !h.hidden(n)
 }
 
 func (n *node) describe() model.Resource {
@@ -227,7 +231,8 @@ func (n *node) inherit(r *model.Resource) {
 		line = append(line, above)
 	}
 	for _, from := range append(line, n.inheritsFrom()...) {
-		if reason := from.deliberate(); reason != "" && r.Deliberate == "" {
+		// What has failed to start reads as stopped, which nobody meant.
+		if reason := from.deliberate(); reason != "" && r.Deliberate == "" && (from != n || !n.Failed()) {
 			r.Deliberate = reason
 			if from != n {
 				r.Deliberate = from.ID.name() + " is " + reason

@@ -7,7 +7,11 @@ import (
 	"github.com/watcherd/watcherd/model"
 )
 
-const addressRecordType = "Microsoft.Network/privateDnsZones/A"
+const (
+	addressRecordType = "Microsoft.Network/privateDnsZones/A"
+	rulesetNoun       = "DNS forwarding ruleset"
+	rulesetLinkType   = "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks"
+)
 
 // mostRecords keeps a zone's listing to 20 pages, of the 100 a minute that Azure allows.
 const mostRecords = 2000
@@ -23,10 +27,10 @@ func forwardingRulesetKind() *Kind {
 	return &Kind{
 		Type:       "Microsoft.Network/dnsForwardingRulesets",
 		APIVersion: "2022-07-01",
-		noun:       "DNS forwarding ruleset",
+		noun:       rulesetNoun,
 		empty:      func() properties { return &forwardingRuleset{} },
 		children: []*Kind{{
-			Type:         "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks",
+			Type:         rulesetLinkType,
 			empty:        func() properties { return &rulesetLink{} },
 			partOfParent: true,
 		}},
@@ -63,7 +67,7 @@ func publicName(private string) string {
 
 func (z *privateDNSZone) describe(n *node, r *model.Resource) {
 	zone := &model.Resolver{Domain: publicName(n.ID.name()), Fixes: zoneFixes(n.ID.String())}
-	r.Resolver = zone
+	r.Resolver, zone.RecordsAt, zone.LinksAt = zone, n.key+"/a", n.key+"/virtualnetworklinks"
 	links := below[*networkLink](n)
 	for _, link := range links {
 		zone.Networks = append(zone.Networks, strings.ToLower(link.properties.Network.ID))

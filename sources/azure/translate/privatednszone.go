@@ -52,9 +52,7 @@ func (l *networkLink) describe(n *node, r *model.Resource) {
 	switch {
 	case is(l.State, "Failed", "Canceled"):
 		r.Endpoint.State = l.State
-		r.Endpoint.Problem = &model.Problem{
-			Class: model.Definite, Code: "Provisioning" + l.State, Message: link + " has the provisioning state " + l.State, Fix: retry,
-		}
+		r.Endpoint.Problem = n.leftFailed(link+" has the provisioning state "+l.State, model.Cause{Code: "Provisioning" + l.State}, retry)
 	case is(l.LinkState, "Completed", "Done"): // The specification says both.
 		r.Endpoint.Usable = true
 	case is(l.LinkState, "InProgress") || l.busy():

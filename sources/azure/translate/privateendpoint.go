@@ -78,9 +78,7 @@ func (e *privateEndpoint) describe(n *node, r *model.Resource) {
 		}
 	case is(e.State, "Failed", "Canceled"):
 		r.Endpoint.State = e.State
-		r.Endpoint.Problem = &model.Problem{
-			Class: model.Definite, Code: "Provisioning" + e.State, Message: "the endpoint's provisioning state is " + e.State, Fix: n.reapply(),
-		}
+		r.Endpoint.Problem = n.leftFailed("the endpoint's provisioning state is "+e.State, model.Cause{Code: "Provisioning" + e.State}, n.reapply())
 	case is(status, "Pending") && (len(e.Manual) > 0 || !e.busy()):
 		r.Endpoint.Problem = &model.Problem{
 			Class: model.Approval, Code: "PendingApproval", Message: "nobody has approved the connection to " + target,

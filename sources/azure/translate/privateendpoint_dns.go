@@ -39,7 +39,7 @@ func (g *zoneGroup) parts() (parts []model.Part) {
 // describeNames says what must resolve to the endpoint. The zones and the network
 // are often in other subscriptions, so the detector is the one to compare them.
 func (e *privateEndpoint) describeNames(n *node, r *model.Resource) {
-	dns := &model.DNS{Network: strings.ToLower(e.Subnet.network())}
+	dns := &model.DNS{Network: strings.ToLower(e.Subnet.network()), Resolvers: []string{rulesetNoun, rulesetLinkType}}
 	r.Endpoint.DNS, r.Parts = dns, &model.Parts{}
 	note := func(zone string, hosts []hostAddresses) {
 		for _, host := range hosts {
@@ -130,10 +130,7 @@ func zoneProblem(n *node) *model.Problem {
 	}
 	for _, g := range below[*zoneGroup](n) {
 		if g.properties.failed() {
-			return &model.Problem{
-				Class: model.Definite, Code: "DNSZoneGroupFailed", Fix: g.reapply(),
-				Message: "Azure failed to provision the DNS zone group " + g.ID.name(),
-			}
+			return g.leftFailed("Azure failed to provision the DNS zone group "+g.ID.name(), model.Cause{Code: "DNSZoneGroupFailed"}, g.reapply())
 		}
 		if zones := g.properties.Zones; len(zones) > 0 && len(g.properties.parts()) == 0 && !g.properties.busy() {
 			return &model.Problem{

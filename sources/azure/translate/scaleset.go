@@ -101,7 +101,7 @@ func (u *rollingUpgrade) rollout(label string) *model.Rollout {
 	rollout := &model.Rollout{
 		Wanted:  model.Version{ID: u.Status.Start, Label: label},
 		Desired: count.Successful + count.Failed + count.InProgress + count.Pending,
-		Ready:   count.Successful, Step: int64(count.Successful), OldAfter: oldFailure,
+		Ready:   count.Successful, Step: int64(count.Successful),
 	}
 	switch {
 	case is(u.Status.Code, "Completed"):
@@ -111,7 +111,7 @@ func (u *rollingUpgrade) rollout(label string) *model.Rollout {
 		rollout.Problem = &model.Problem{Class: model.Slow, Code: "RollingForward", Message: "the rolling upgrade has stopped making progress"}
 	case is(u.Status.Code, "Faulted"):
 		rollout.Problem = &model.Problem{
-			Class: model.Definite, Code: cmp.Or(quote(u.Error.Code), "Faulted"), Since: parseTime(u.Status.Start),
+			Class: model.Definite, Code: cmp.Or(quote(u.Error.Code), "Faulted"), Since: parseTime(u.Status.Start), OldAfter: oldFailure,
 			Message: because("the rolling upgrade is Faulted", u.Error.Message),
 		}
 	default:

@@ -104,13 +104,13 @@ func (s *site) rollout(n *node) *model.Rollout {
 		Wanted:  model.Version{ID: name, Label: "deployment " + quote(name[:min(len(name), 8)])},
 		Older:   []model.Version{{ID: "earlier", Label: "its earlier code"}},
 		Desired: max(d.Successful+d.InProgress+d.Failed, 1), Ready: d.Successful,
-		Exposed: n.ID.isRoot(), OldAfter: oldFailure,
+		Exposed: n.ID.isRoot(),
 	}
 	var reason string
 	if len(d.Errors) > 0 {
 		reason = d.Errors[0].Message
 	}
-	problem := &model.Problem{Class: model.Definite, Code: quote(d.Phase), Since: began}
+	problem := &model.Problem{Class: model.Definite, Code: quote(d.Phase), Since: began, OldAfter: oldFailure}
 	buildLog := siteCommand(n, "log deployment show", "--deployment-id", name)
 	phases := []string{
 		"BuildRequestReceived", "BuildPending", "BuildInProgress", "BuildSuccessful",

@@ -91,11 +91,12 @@ func (p *peering) describe(n *node, r *model.Resource) {
 	r.Inspect = n.az("network vnet peering show", where...)
 	r.Keys = []string{peeringKey(network.Key(), p.Remote.ID)}
 	r.DependsOn = []string{peeringKey(p.Remote.ID, network.Key())}
+	r.Consults = []string{network.Key(), strings.ToLower(p.Remote.ID)}
 	r.Endpoint = &model.Endpoint{State: p.PeeringState, Usable: is(p.PeeringState, "Connected")}
 	switch {
 	case is(p.PeeringState, "Disconnected"):
 		r.Endpoint.Problem = &model.Problem{
-			Class: model.Definite, Code: "Disconnected", Failing: model.Evidence{Kind: "network", Name: remote},
+			Class: model.Definite, Code: "Disconnected", Failing: model.Evidence{Kind: "network", Name: remote}, Through: strings.ToLower(p.Remote.ID),
 			Message: "the other half of the peering with " + remote + " was deleted, so no traffic passes",
 			Fix:     "Delete this half too. If " + remote + " is still needed, then create both halves again.",
 		}
@@ -110,9 +111,9 @@ func (p *peering) describe(n *node, r *model.Resource) {
 	case !r.Endpoint.Usable:
 		r.Unknown = "it is in the state " + cmp.Or(quote(p.PeeringState), "(none)")
 	case is(p.Sync, "LocalNotInSync", "LocalAndRemoteNotInSync"):
-		r.Condition = outOfSync(p.Sync, remote, n.az("network vnet peering sync", where...))
+		r.Condition = outOfSync(p.Sync, p.Remote.ID, n.az("network vnet peering sync", where...))
 	case is(p.Sync, "RemoteNotInSync"):
-		r.Condition = outOfSync(p.Sync, network.name(), "Sync the peering of "+remote+" with "+network.name()+".")
+		r.Condition = outOfSync(p.Sync, network.String(), "Sync the peering of "+remote+" with "+network.name()+".")
 	}
 }
 
@@ -120,9 +121,10 @@ func (p *peering) describe(n *node, r *model.Resource) {
 func peeringKey(from, to string) string { return strings.ToLower("peering of " + from + " with " + to) }
 
 // outOfSync is no outage: the addresses that the peering knew of still pass.
-func outOfSync(level, changed, fix string) *model.Condition {
+func outOfSync(level, network, fix string) *model.Condition {
+	changed := lastSegment(network)
 	return &model.Condition{State: model.ConditionFailing, Problem: &model.Problem{
-		Code: level, Fix: fix, Failing: model.Evidence{Kind: "address space", Name: "of " + changed},
+		Code: level, Fix: fix, Failing: model.Evidence{Kind: "address space", Name: "of " + changed}, Through: strings.ToLower(network),
 		Message: "the peering is not in sync with the address space of " + changed + ", so its new addresses cannot be reached",
 	}}
 }
