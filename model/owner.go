@@ -17,6 +17,10 @@ type Source struct {
 	Applied string
 	// Commit is the one that was last asked for. It is empty if the source is not Git.
 	Commit string
+	// Attempted is the revision that it last began to apply.
+	Attempted string
+	// History lists those that it has applied, the latest last, if it keeps a list.
+	History []string
 	// Asked is when something new was last asked of it: another revision, another spec, or a sync by hand.
 	Asked time.Time
 }

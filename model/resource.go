@@ -92,6 +92,10 @@ type Resource struct {
 	Template *Template
 	// Origin may be set beside a Rollout.
 	Origin *Origin
+	// Images are those that a workload or an app is asked to run, in full.
+	Images []string
+	// Instances is nil where the provider does not count restarts.
+	Instances *Instances
 
 	Rollout  *Rollout
 	Pool     *Pool

@@ -24,6 +24,7 @@ type verifyFlags struct {
 	*liveFlags
 	settle         time.Duration
 	ignoreExisting bool
+	demands        gate.Demands
 	server, junit  string
 }
 
@@ -40,7 +41,8 @@ current namespace stands in, unless kubectl or helm said what they applied.
 Exit status: 0 it works; 1 it does not; 2 bad usage; 3 could not tell; or the command's own, if it fails.`,
 		Example: `  watcherd verify -- helm upgrade --install api ./chart -n shop
   watcherd verify --subscription "$ARM_SUBSCRIPTION_ID" -g shop -- terraform apply -auto-approve
-  watcherd verify -n shop -l app=api`,
+  watcherd verify -n shop -l app=api
+  watcherd verify -n argocd --resource application/shop --revision "$(git rev-parse HEAD)" -- git push`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
 				return errors.New("put -- before the command, as in `watcherd verify -- kubectl apply -f app.yaml`")
@@ -52,7 +54,13 @@ Exit status: 0 it works; 1 it does not; 2 bad usage; 3 could not tell; or the co
 	f.liveFlags = addLiveFlags(cmd)
 	flags := cmd.Flags()
 	flags.Lookup("timeout").Usage = "how long to wait once the command has ended"
-	flags.DurationVar(&f.settle, "settle", time.Minute, "how long a pool may stay empty, or a source unreadable, before that is final")
+	flags.DurationVar(&f.settle, "settle", time.Minute, "how long a pool may stay empty, a Secret missing, a URL down or a source unreadable before that is final")
+	flags.StringVar(&f.request.Cluster, "cluster", "", "the cluster's `name` in ids, as the daemon knows it (default: from the context)")
+	flags.DurationVar(&f.demands.Soak, "soak", 0, "all must go on working this long, with no restart; it is added to the timeout")
+	flags.IntVar(&f.demands.Restarts, "allow-restarts", 0, "let each container restart `N` times on its way up, as one that waits for its database does")
+	flags.StringArrayVar(&f.demands.Images, "expect-image", nil, "wait until this `image` serves, wherever its repository is used in the selection")
+	flags.StringVar(&f.demands.Revision, "revision", "", "wait until the Argo CD or Flux object named by --resource has applied this `commit`, then judge what it manages")
+	flags.StringArrayVar(&f.demands.URLs, "url", nil, "this `URL` must answer with 2xx at the end")
 	flags.BoolVar(&f.ignoreExisting, "ignore-existing", false, "pass over what did not work before the command, unless the command changed it")
 	flags.BoolVar(&f.request.OnlyNamed, "only-named", false, "pass over what changed outside what the flags name, as in a cluster that others deploy to")
 	flags.StringVar(&f.server, "server", "", "also send a deployment report to the daemon at this `URL`, with $WATCHERD_TOKEN")
@@ -92,11 +100,19 @@ func (f *verifyFlags) check(args []string) (server *client.Client, err error) {
 }
 
 func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error {
+	for _, name := range []string{"revision", "cluster"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; is a variable not set?", name)
+		}
+	}
+	if err := f.demands.Check(); err != nil {
+		return err
+	}
 	server, err := f.check(args)
 	if err != nil {
 		return err
 	}
-	f.request.Command = args
+	f.request.Command, f.request.GitOps = args, f.demands.Revision != ""
 	options, notes, err := f.open(cmd, c)
 	if err != nil {
 		return err
@@ -105,8 +121,9 @@ func (f *verifyFlags) verify(cmd *cobra.Command, c *common, args []string) error
 	if os.Getenv("TERM") == "dumb" || os.Getenv("CI") != "" || cmd.Flags().Changed("log-level") {
 		size = nil
 	}
-	progress := report.NewProgress(cmd.ErrOrStderr(), size, f.timeout)
+	progress := report.NewProgress(cmd.ErrOrStderr(), size, f.timeout+f.demands.Soak)
 	options.Settle, options.IgnoreExisting, options.Progress = f.settle, f.ignoreExisting, progress.Show
+	options.Demands = f.demands
 	if len(args) > 0 {
 		stdout := forPeople(cmd, c)
 		dir, _ := os.Getwd()

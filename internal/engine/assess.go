@@ -27,6 +27,12 @@ type Expectation struct {
 	Complete bool
 	// Excused is set if its faults are to be described, but not counted.
 	Excused bool
+	// Outgoing is set while it runs a version that is about to be replaced, so its faults stay pending.
+	Outgoing bool
+	// Restarts is how many each container may have before its crashes are definite.
+	Restarts int
+	// Soaking is set once no instance may stop being ready, and Restarted if one has since been restarted.
+	Soaking, Restarted bool
 }
 
 // Assessment is how one selected resource stands under the engine's mode.
@@ -63,7 +69,9 @@ func (e *Engine) Assess(request Request) []Assessment {
 		}
 		for j := range a.Faults {
 			fault := &a.Faults[j]
-			if fault.class == model.Definite && (e.lasted(fault, "definite") >= mode.hold || final) {
+			if a.Outgoing {
+				fault.Finding.State = model.Pending
+			} else if e.due(&a, fault, final) {
 				fault.Finding.State = model.Firing
 			}
 		}

@@ -24,6 +24,8 @@ func (e *Engine) applyDeployRules(a *Assessment) {
 		a.Standing = InProgress
 	case a.Standing == Healthy && Unfinished(r) && (a.Complete || r.Rollout.Ready == 0):
 		a.Standing, a.Faults = Faulty, []Fault{e.missingInstances(r)}
+	case a.Restarted && len(a.Faults) == 0:
+		a.Standing, a.Faults = Faulty, []Fault{e.restartFault(r)}
 	}
 	for i := range a.Faults {
 		switch fault := &a.Faults[i]; {
@@ -53,12 +55,17 @@ func Readiness(rollout *model.Rollout) string {
 // The daemon takes that for churn. After a deploy it is a pod that was ready only for a moment.
 func (e *Engine) missingInstances(r *model.Resource) Fault {
 	problem := cmp.Or(r.Rollout.Problem, &model.Problem{Code: "NotReady", Message: "not every instance is ready"})
+	return e.rolloutFault(r, problem, ": "+Readiness(r.Rollout))
+}
+
+// rolloutFault makes a fault that no detector sees. Its summary is the resource's title, and then what.
+func (e *Engine) rolloutFault(r *model.Resource, problem *model.Problem, what string) Fault {
 	// The track is not kept on its subject, so it is no cause of other faults.
 	t := &track{
 		Finding: model.Finding{State: model.Pending, Resource: r.ID, Since: e.since(condition{r.ID, failedRollout, "short"})},
 		subject: e.subjects[r.ID], graces: &e.options.Graces, detector: failedRollout,
 		verdict: detectors.Verdict{
-			Class: problem.Class, Severity: model.Warning, Summary: r.Kind + " " + r.Name + ": " + Readiness(r.Rollout),
+			Class: problem.Class, Severity: model.Warning, Summary: r.Kind + " " + r.Name + what,
 			Cause: model.Cause{Code: problem.Code, Message: problem.Message}, Fix: cmp.Or(problem.Fix, r.Inspect),
 			Container: problem.Container, Lookback: math.MaxInt64,
 		},

@@ -47,9 +47,10 @@ func Tool(args []string) string {
 // on them: a deploy tool that is killed may leave its state locked.
 func (c Command) Run() (Run, error) {
 	var stdout, stderr tail
+	events := newEvents(&stdout)
 	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(&stdout, c.Stdout), io.MultiWriter(&stderr, c.Stderr), orphanWait
-	if c.Interactive {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.Stdin, io.MultiWriter(events, c.Stdout), io.MultiWriter(&stderr, c.Stderr), orphanWait
+	if c.Interactive && !printsEvents(c.Args) {
 		cmd.Stdout = c.Stdout
 	}
 	var input bytes.Buffer
@@ -76,6 +77,10 @@ func (c Command) Run() (Run, error) {
 			if cmd.ProcessState == nil {
 				return run, errors.Join(errors.New("lost track of the command"), err)
 			}
+			if err := events.readLog(c.Args, run.StartedAt); err != nil {
+				run.Note = "the event log was not read, so all that was written meanwhile counts: " + err.Error()
+			}
+			run.IDs = events.finish()
 			run.FinishedAt, run.Output = c.Now(), stdout.String()+"\n"+stderr.String()
 			// After an error the copying may not have ended.
 			if err == nil && input.Len() < maxKeptInput {

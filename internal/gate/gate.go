@@ -44,6 +44,7 @@ type Options struct {
 	Command func() (Run, error)
 	// Tracker is nil unless the command is a tool that says what it applied.
 	Tracker Tracker
+	Demands Demands
 	// IgnoreExisting excuses what was at fault before the command and is unchanged by it.
 	IgnoreExisting bool
 	// Timeout bounds the first read, and again the wait after the command.
@@ -70,6 +71,10 @@ type Run struct {
 	pipeline.Report
 	// Status is the exit status: 128 and the signal's number if a signal ended it.
 	Status int
+	// IDs are those of what Terraform's or Pulumi's events say was deployed.
+	IDs []string
+	// Note says why those could not be read.
+	Note string
 	// Input is all of its standard input, if that was kept.
 	Input []byte
 }
@@ -129,6 +134,7 @@ func Check(ctx context.Context, options Options) Result {
 // await reads afresh until the verdict is known.
 func (v *verifier) await(ctx context.Context) Result {
 	v.began = v.Now()
+	v.Timeout += v.Demands.Soak
 	var result Result
 	var polledAt time.Time
 	known := v.read(ctx, func() bool {
@@ -141,7 +147,7 @@ func (v *verifier) await(ctx context.Context) Result {
 			polledAt = now
 			v.Sources.Poll(v.idsToPoll(result))
 		}
-		return v.decided(result)
+		return v.decided(result) && v.lastDemandsDecided(ctx, result)
 	})
 	switch {
 	case known:

@@ -28,6 +28,8 @@ type impact struct {
 	ids, applied map[string]bool
 	// workloads are those in applied. Each must be found.
 	workloads []string
+	// groups are the resource groups of [Run.IDs].
+	groups map[string]bool
 	// changed and affected only grow. All that changed is affected.
 	changed, affected map[string]bool
 }
@@ -36,13 +38,13 @@ var armID = regexp.MustCompile(`(?i)/subscriptions/[0-9a-f-]{36}/resourcegroups/
 
 func newImpact(before []engine.Status, run Run, failedOn []string) impact {
 	im := impact{
-		before: map[string]engine.Status{}, started: run.StartedAt,
+		before: map[string]engine.Status{}, started: run.StartedAt, groups: groupsOf(run.IDs),
 		ids: map[string]bool{}, applied: map[string]bool{}, changed: map[string]bool{}, affected: map[string]bool{},
 	}
 	for _, s := range before {
 		im.before[s.Resource.ID] = s
 	}
-	for _, id := range slices.Concat(armID.FindAllString(run.Output, -1), failedOn) {
+	for _, id := range slices.Concat(armID.FindAllString(run.Output, -1), failedOn, run.IDs) {
 		im.ids[strings.ToLower(strings.TrimRight(id, "."))] = true
 	}
 	catalog, workloadKinds := translate.Kinds(), WorkloadKinds()
@@ -109,7 +111,8 @@ func (im impact) update(statuses []engine.Status, selection Selection, open bool
 	releases := releases{}
 	for _, s := range statuses {
 		r, named := s.Resource, selection.names(s)
-		if (open || named) && im.written(r) {
+		anothers := im.anothers(r.ID) && (!named || selection.Inferred)
+		if (open || named) && !anothers && im.written(r) {
 			im.changed[r.ID] = true
 		}
 		if im.changed[r.ID] {
@@ -125,7 +128,7 @@ func (im impact) update(statuses []engine.Status, selection Selection, open bool
 		// kubectl does not print the namespace. If nothing selected has the name, it may be any that has.
 		applied := im.applied[kindAndName(r)] && (selection.names(s) || !located[kindAndName(r)])
 		newlyFaulty := s.Standing == engine.Faulty && im.before[r.ID].Standing != engine.Faulty &&
-			(open && touched[placeOf(s)] || slices.ContainsFunc(r.DependsOn, func(id string) bool { return im.changed[id] }))
+			(open && touched[placeOf(s)] && !im.anothers(r.ID) || slices.ContainsFunc(r.DependsOn, func(id string) bool { return im.changed[id] }))
 		if im.changed[r.ID] || im.changed[r.Parent] || im.mentions(r) || applied || releases.include(s) || newlyFaulty {
 			im.affected[r.ID] = true
 		}

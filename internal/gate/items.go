@@ -18,10 +18,10 @@ func (v *verifier) expect(s engine.Status) engine.Expectation {
 	own := v.impact.affected[r.ID] || v.Selection.namesByID(r)
 	was, existed := v.impact.before[r.ID]
 	didNotWork := was.Standing == engine.Faulty || was.Standing == engine.Unknown || existed && engine.Unfinished(was.Resource)
-	return engine.Expectation{
+	return v.withDemands(s, engine.Expectation{
 		InUse: own && !v.mayBeIdle(s), Complete: own || v.run == nil,
 		Excused: v.IgnoreExisting && didNotWork && !v.impact.changed[r.ID] && !falselyFailed(s),
-	}
+	})
 }
 
 // mayBeIdle reports whether an empty Service that the daemon would only note is likely a spare, such as

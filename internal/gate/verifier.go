@@ -16,6 +16,7 @@ import (
 // verifier turns the engine's assessments into a result, and decides when enough is known.
 type verifier struct {
 	*reader
+	demanded
 	// final is set once the wait has ended, so that definite evidence need not last.
 	final bool
 	// assessments are the engine's latest, of what is selected.
@@ -42,12 +43,18 @@ type verifier struct {
 
 func newVerifier(options Options, mode engine.Mode) *verifier {
 	judging := engine.Options{Mode: mode, Graces: engine.DefaultGraces(), Watch: options.Watch, Policies: options.Policies}
-	return &verifier{reader: newReader(options, engine.New(judging)), lastSeen: map[string]Item{}, served: map[string]*model.Rollout{}}
+	return &verifier{
+		reader: newReader(options, engine.New(judging)), demanded: newDemanded(), impact: impact{affected: map[string]bool{}},
+		lastSeen: map[string]Item{}, served: map[string]*model.Rollout{},
+	}
 }
 
 // recordRun takes in a command that has ended, and the state from before it.
 func (v *verifier) recordRun(before []engine.Status, run Run) {
 	v.run = &run
+	if run.Note != "" {
+		v.notes = append(v.notes, run.Note)
+	}
 	// If the report does not translate, the verdict rests on the resources' state alone.
 	if o, err := pipeline.Translate(run.Report); err == nil {
 		for _, change := range o.Changes {
@@ -68,9 +75,12 @@ func (v *verifier) assess() Result {
 	}
 	statuses := v.engine.Statuses()
 	v.impact.update(statuses, v.Selection, v.readAt.IsZero() || now.Sub(v.readAt) < lateWriteWindow)
+	v.narrowToEvents(statuses)
+	v.followSyncs(statuses)
+	v.countRestarts(statuses)
 
 	selected := slices.DeleteFunc(slices.Clone(statuses), func(s engine.Status) bool {
-		affected := v.impact.affected[s.Resource.ID] && !v.Selection.OnlyNamed
+		affected := v.impact.affected[s.Resource.ID] && !v.Selection.OnlyNamed || v.managed[s.Resource.ID]
 		return !v.scopes[s.Scope].readable() || !affected && !v.Selection.names(s)
 	})
 	v.assessments = v.engine.Assess(engine.Request{Now: now, Selected: selected, Expect: v.expect, Final: v.final})
@@ -108,11 +118,13 @@ func (v *verifier) assess() Result {
 		}
 	}
 
+	v.demandVersions(&result)
 	if !readable || result.Count(Waiting)+result.Count(Broken) > 0 {
 		v.steadySince = time.Time{}
 	} else if v.steadySince.IsZero() {
 		v.steadySince = now
 	}
+	v.demandLast(&result)
 	return result
 }
 
@@ -135,7 +147,7 @@ func (v *verifier) decided(result Result) bool {
 	switch {
 	case result.CommandFailed():
 		return v.diagnosisDone(result)
-	case result.Count(Broken) > 0:
+	case result.Count(Broken) > 0, v.overtaken():
 		return true
 	case len(v.unread()) > 0:
 		return v.answered(maxWait) && result.Count(Waiting) == 0
@@ -200,6 +212,8 @@ func (v *verifier) conclude(result Result, cutShort string) Result {
 		return result
 	case len(result.Unread) > 0:
 		doubt = "not everything could be read"
+	case v.unmet != "":
+		doubt = v.unmet
 	case waiting > 0:
 		doubt = count(waiting, "does not work yet", "do not work yet")
 	case result.Count(Unknown) > 0:

@@ -43,6 +43,9 @@ func TestAzure(t *testing.T) {
 		"a listing that lags":       with(laggingListing),
 		"what cannot be read":       with(unreadableSubscription),
 		"signals and statuses":      with(signals),
+		"an expected image":         with(expectedImageInAzure),
+		"Terraform's events":        with(terraformEvents),
+		"Pulumi's event log":        with(pulumiEventLog),
 		"the deployment report":     with(deploymentReport),
 	})
 }

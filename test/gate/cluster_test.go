@@ -90,6 +90,13 @@ func TestCluster(t *testing.T) {
 		"undo of a StatefulSet":          in("undo-stateful", undoWithKubectl("StatefulSet")),
 		"undo of a DaemonSet":            in("undo-daemon", undoWithKubectl("DaemonSet")),
 		"an edited ConfigMap and Secret": in("edited", editedConfig),
+		"a crash in the soak":            in("soak", crashInTheSoak),
+		"a throttled pull":               in("throttled", throttledPull),
+		"a wait for the database":        in("database", waitForTheDatabase),
+		"a missing Secret":               in("secretless", missingSecret),
+		"an image, a URL and a name":     in("expected", imageURLAndName),
+		"a push to Argo CD":              in("argo", argoPush),
+		"a push to Flux":                 in("flux", fluxPush),
 		"doctor's grants work":           in("doctor", doctorGrants),
 	})
 }

@@ -31,7 +31,7 @@ func Open(ctx context.Context, request Request, logger *slog.Logger) (options ga
 	clouds := *sources
 	clouds.Kubernetes = nil
 	onlyContext := !providers.Any(clouds) && !p.hints.namesPlace()
-	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed, Inferred: p.byDefault(), Guessed: p.byDefault() && onlyContext}
+	options.Selection = gate.Selection{OnlyNamed: p.OnlyNamed || p.GitOps && !p.hints.cluster, Inferred: p.byDefault(), Guessed: p.byDefault() && onlyContext}
 	for i := range sources.Kubernetes {
 		note, err := p.openCluster(ctx, &options, i, logger)
 		if err != nil {
@@ -69,7 +69,7 @@ func (p *plan) openCluster(ctx context.Context, options *gate.Options, i int, lo
 		return "", err
 	}
 	// With no command nothing changes, so only what is named needs reading.
-	onlyNamed := p.OnlyNamed || len(p.Command) == 0 && (!p.Everything || !p.byDefault())
+	onlyNamed := !p.GitOps && (p.OnlyNamed || len(p.Command) == 0 && (!p.Everything || !p.byDefault()))
 	if len(cluster.Namespaces) > 0 && len(needed) > 0 {
 		cluster.Namespaces = slices.Concat(cluster.Namespaces, needed)
 	} else if onlyNamed || len(needed) == 0 {

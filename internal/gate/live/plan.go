@@ -31,6 +31,10 @@ type Request struct {
 	Subscriptions       []string
 	ResourceGroups      []string
 	Resources           []string
+	// Cluster is the cluster's name in ids.
+	Cluster string
+	// GitOps is set if Resources name what applies a revision. What that manages may be in any namespace.
+	GitOps bool
 	// OnlyNamed is [gate.Selection.OnlyNamed].
 	OnlyNamed bool
 	// NoHelm leaves Helm's release Secrets unread.
@@ -83,6 +87,9 @@ func newPlan(r Request) (*plan, error) {
 		return nil, err
 	}
 	p.chooseClusters()
+	if err := cmp.Or(p.nameCluster(), p.findGitOps()); err != nil {
+		return nil, err
+	}
 	if p.hints.server != "" && p.target() < 0 {
 		return nil, errors.New("the command is sent to another API server than the one that watcherd would read; " +
 			"add a context for that server to the kubeconfig, and name no other cluster with --context or --config")
@@ -219,7 +226,7 @@ func (p *plan) selectInCluster(selection *gate.Selection, cluster config.Kuberne
 	if slices.Contains(p.clusterIDs, scope) {
 		return nil, nil
 	}
-	if len(needed) == 0 || p.Selector != "" {
+	if len(needed) == 0 || p.Selector != "" || p.GitOps {
 		needed = append(needed, meant...)
 	}
 	if p.hints.namespace != "" && !p.OnlyNamed {

@@ -119,7 +119,7 @@ func (a *containerApp) asked(id ID, parts askedParts) { parts.add(id, a.Template
 // Running, and names a revision as ready, even while that revision crashes.
 func (a *containerApp) describe(n *node, r *model.Resource) {
 	r.Inspect = n.az("containerapp revision list --all", "-n", n.ID.name(), "-o", "table")
-	r.Parts = a.parts(n)
+	r.Parts, r.Images = a.parts(n), a.Template.images()
 	a.judgeDomains(n, r)
 	revisions := below[*revision](n)
 	if len(revisions) == 0 && a.Latest != "" {
@@ -245,6 +245,7 @@ func (a *containerApp) judge(n *node, r *model.Resource, latest typed[*revision]
 	events := n.az("containerapp logs show", "-n", n.ID.name(), "--type", "system")
 	// In single mode Azure itself sets aside a revision that never took over.
 	passedOver := a.single() && len(rollout.Older) > 0 && !is(a.LatestReady, name, "")
+	r.Instances = instancesOf(latest)
 	short := degradation(latest)
 	if short != nil {
 		short.Problem.Fix = n.az("containerapp replica list", "-n", n.ID.name(), "--revision", name)

@@ -251,7 +251,14 @@ func (c Catalog) add(kind *Kind, apiVersion string) {
 }
 
 // Kind returns nil for a type that is not declared.
-func (c Catalog) Kind(id ID) *Kind { return c.byType[id.resourceType()] }
+func (c Catalog) Kind(id ID) *Kind {
+	k := c.byType[id.resourceType()]
+	if k != nil && k.single && !k.beside && !is(lastSegment(k.at), id.name()) {
+		// Others of the type, such as a site's config/appsettings, are something else.
+		return nil
+	}
+	return k
+}
 
 // AnyKind is Kind, with [GenericKind] for a type that is not declared.
 func (c Catalog) AnyKind(id ID) *Kind { return cmp.Or(c.Kind(id), c.generic) }

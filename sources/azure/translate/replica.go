@@ -55,6 +55,21 @@ func (p *replica) problem() *model.Problem {
 	return problem
 }
 
+// instancesOf is nil unless the revision's replicas have been read.
+func instancesOf(v typed[*revision]) *model.Instances {
+	replicas := below[*replica](v.node)
+	if len(replicas) == 0 {
+		return nil
+	}
+	instances := &model.Instances{}
+	for _, p := range replicas {
+		for _, c := range p.properties.Containers {
+			instances.Restarts, instances.MostRestarts = instances.Restarts+c.Restarts, max(instances.MostRestarts, c.Restarts)
+		}
+	}
+	return instances
+}
+
 // mayHideCrashes reports whether the replicas can say more. With one, the revision's own state is that replica's.
 func (v *revision) mayHideCrashes() bool {
 	return v.active() && (v.Replicas != nil && *v.Replicas > 1 || is(v.Running, "Degraded"))

@@ -58,15 +58,16 @@ func siteChildren(parent string) []*Kind {
 			keep:   maxReferences,
 		})
 	}
-	return kinds
+	return append(kinds, siteConfigKind(parent))
 }
 
 // site is a web app, a function app, or a slot of either.
 type site struct {
 	provisioned
-	Running string `json:"state,omitempty"`
-	Enabled *bool  `json:"enabled,omitempty"`
-	Linux   bool   `json:"reserved,omitempty"`
+	Running string     `json:"state,omitempty"`
+	Enabled *bool      `json:"enabled,omitempty"`
+	Linux   bool       `json:"reserved,omitempty"`
+	Stacks  siteStacks `json:"siteConfig,omitzero"`
 	// Modified is kept because it may be the only sign that a child has changed.
 	Modified string `json:"lastModifiedTimeUtc,omitempty"`
 	Swap     struct {
@@ -84,7 +85,7 @@ func (s *site) stopped() string {
 // describe judges by the children: the site's own state is Running whatever becomes of a deployment.
 func (s *site) describe(n *node, r *model.Resource) {
 	r.Inspect = siteCommand(n, "log deployment list")
-	r.Rollout = s.rollout(n)
+	r.Rollout, r.Images = s.rollout(n), s.images(n)
 	r.Condition = unresolvedReferences(n)
 	if r.Condition == nil && (r.Rollout == nil || r.Rollout.Complete) {
 		// With no fault of its own, an app can have only a failed swap, which a slot's fault would explain.

@@ -107,6 +107,7 @@ type application struct {
 	status, health            string
 	// compared is the revision that status is about, and synced the last that was synced in full.
 	compared, synced string
+	history          []string
 	// edited is set if its spec has changed since the last sync that worked.
 	edited bool
 	// due is set if it is out of sync in a way that an automatic sync would mend.
@@ -194,6 +195,7 @@ func readApplication(o *applicationObject) record {
 	for _, entry := range status.History {
 		a.edited = a.write.at > instantOf(entry.DeployedAt)
 		if entry.joined() != a.synced {
+			a.history = append(a.history, shared(entry.joined()))
 			a.synced, a.asked = entry.joined(), later(a.write, write{"argocd", "sync", instantOf(entry.DeployedAt)})
 		}
 	}
@@ -226,7 +228,7 @@ func judgeApplication(v *view, at ref) *model.Resource {
 		return nil
 	}
 	r := v.resource(at, a.meta)
-	r.Source = &model.Source{Repository: a.repository, Applied: a.synced, Asked: a.asked.at.time()}
+	r.Source = &model.Source{Repository: a.repository, Applied: a.synced, Attempted: a.operation.revision, History: a.history, Asked: a.asked.at.time()}
 	r.LastWrite = a.asked.attribution()
 	op := a.operation
 	wanted := cmp.Or(op.revision, a.synced)

@@ -168,7 +168,7 @@ func (v *view) explainSetup(p found[*pod], problem *model.Problem) {
 			return slices.Contains(setupFailures(), e.reason) && !e.mountTimeout
 		}),
 		v.latestEvent(p.ref, p.is.more().uid, hasReason(setupFailures()...)))
-	if e == nil || p.is.stage > stageScheduled {
+	if e == nil || p.is.stage > stageScheduled || e.missingConfig && p.is.mounted {
 		return
 	}
 	problem.Code, problem.Message = e.reason, withDetail(problem.Message, sandboxID.ReplaceAllString(e.message, ""))

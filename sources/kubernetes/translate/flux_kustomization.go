@@ -68,6 +68,7 @@ func judgeKustomization(v *view, at ref) *model.Resource {
 	r.Source.Commit = commitIn(wanted)
 	s := syncState{wanted: sourceVersion(wanted), serving: sourceVersion(k.applied), applied: !k.behind && wanted == k.applied}
 	s.wanted = model.Version{ID: fmt.Sprint(k.generation, " ", wanted), Label: cmp.Or(s.wanted.Label, "its latest spec")}
+	r.Source.Attempted = k.attempted
 	k.assess(v, r, &s, k.source)
 	if s.problem == nil && !s.applied {
 		change := "its latest spec"

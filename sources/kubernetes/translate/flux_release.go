@@ -171,6 +171,7 @@ func (f *fluxRelease) judge(v *view, at ref) *model.Resource {
 		}
 	}
 
+	r.Source.Attempted = f.attempted.ChartVersion
 	f.assess(v, r, &s, f.chart)
 	switch {
 	case f.failed():

@@ -24,7 +24,7 @@ func (v *view) overruled(at ref, r *model.Resource) *model.Resource {
 	ruled := c.resource(v, at)
 	if r != nil {
 		ruled.Release, ruled.Aliases, ruled.Explains = r.Release, r.Aliases, r.Explains
-		ruled.Source, ruled.Template = r.Source, r.Template
+		ruled.Source, ruled.Template, ruled.Images = r.Source, r.Template, r.Images
 		ruled.DependsOn = append(ruled.DependsOn, r.DependsOn...)
 	}
 	return ruled

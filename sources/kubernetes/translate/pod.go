@@ -59,8 +59,9 @@ type pod struct {
 type podDetails struct {
 	uid string
 	// claims are kept only while the pod has no node.
-	claims  []string
-	crashes []crashLog
+	claims   []string
+	crashes  []crashLog
+	restarts restarts
 }
 
 func podKind() *Kind {
@@ -104,8 +105,8 @@ func readPod(p *corev1.Pod) record {
 	if !r.active() {
 		return r
 	}
-	if crashes := readCrashes(p); len(crashes) > 0 || !r.ready {
-		r.details = &podDetails{uid: string(p.UID), crashes: crashes}
+	if crashes, restarts := readCrashes(p), readRestarts(p); len(crashes) > 0 || restarts.total > 0 || !r.ready {
+		r.details = &podDetails{uid: string(p.UID), crashes: crashes, restarts: restarts}
 	}
 	if r.stage == stageCreated && !r.ready {
 		r.details.claims = claimsOf(p)
@@ -235,6 +236,9 @@ func (p *pod) topics(at ref) []topic {
 		}
 		if !p.spare() && slices.ContainsFunc(p.more().crashes, crashLog.mayRepeat) {
 			topics = append(topics, topic{indexCrashing, owner})
+		}
+		if p.more().restarts.total > 0 {
+			topics = append(topics, topic{indexRestarted, owner})
 		}
 		if p.trouble != nil && isRejection(p.trouble.code) {
 			topics = append(topics, rejectionsOf(owner))

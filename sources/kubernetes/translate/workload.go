@@ -136,6 +136,10 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 	rollout := a.rollout
 	r.Rollout = &rollout
 	r.Template = describeTemplate(w.common().meta, templateID(w, rollout.Wanted), w.common().template.images)
+	for _, image := range w.common().template.images.all() {
+		r.Images = append(r.Images, image)
+	}
+	r.Instances = v.describeInstances(a.instances)
 	var causes []ref
 	r.Degradation, causes = v.degradation(a.instances, w.common().replicas)
 	if !rollout.Complete {
