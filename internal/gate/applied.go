@@ -99,7 +99,7 @@ func (v *verifier) account(items []Item, statuses []engine.Status) []Item {
 		case v.unlisted(o.Scope, o.Resource):
 			item.State, item.Detail = NotJudged, cannotBeListed
 		case item.Deleted:
-		case wasSeen && last.State != Waiting && last.Resource.Condition != nil:
+		case wasSeen && last.Resource.Condition != nil && (last.State == Broken || last.Resource.Condition.State == model.ConditionWorking):
 			// A Job may be deleted as soon as it has ended.
 			item = last
 		case wasSeen:

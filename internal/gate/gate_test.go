@@ -105,6 +105,22 @@ func with(r model.Resource, edit func(*model.Resource)) model.Resource {
 	return r
 }
 
+// fakeTracker says that the command applied these.
+type fakeTracker []model.Resource
+
+func (t fakeTracker) Applied(context.Context, Run) (objects []Object, _ error) {
+	for _, r := range t {
+		objects = append(objects, Object{Scope: cluster, Item: Item{Resource: &r, State: Inert, Detail: "it is there"}})
+	}
+	return objects, nil
+}
+
+func (fakeTracker) Stale(context.Context) (map[string]string, error) { return nil, nil }
+
+func applies(resources ...model.Resource) func(*Options) {
+	return func(o *Options) { o.Tracker, o.Selection.Inferred = fakeTracker(resources), true }
+}
+
 type timeline map[int]change
 
 func TestVerify(t *testing.T) {
@@ -200,6 +216,20 @@ func TestVerify(t *testing.T) {
 		},
 		"a Service that a change elsewhere empties counts": {
 			before: put(serving(elsewhere, "1"), service(elsewhere, full)), command: put(serving(elsewhere, "2"), service(elsewhere, empty)), want: Failed, at: 6,
+		},
+
+		"a neighbour that crashes by itself is not a known deploy's": {
+			command: put(stumbling(api, "1", 0, model.Definite)), options: applies(resource("ConfigMap", api)), want: Passed, at: 6,
+		},
+		"one that reads its ConfigMap is": {
+			command: put(with(stumbling(api, "1", 0, model.Definite), func(r *model.Resource) {
+				r.Origin = &model.Origin{Configs: []model.ConfigWrite{{Suspect: true, Write: model.Attribution{Object: resource("ConfigMap", api).ID}}}}
+			})),
+			options: applies(resource("ConfigMap", api)), want: Failed, at: 6,
+		},
+		"and so is what it owns": {
+			command: put(with(starting(elsewhere, "1", model.Definite), func(r *model.Resource) { r.Owners = []model.Owner{{ID: resource("Widget", api).ID}} })),
+			options: applies(resource("Widget", api)), want: Failed, at: 6,
 		},
 
 		"a source that goes down": {command: func(s *fakeSource) { s.unreadable = "refused" }, want: Unsure, at: 61, reason: "could be read"},

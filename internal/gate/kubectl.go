@@ -2,6 +2,7 @@ package gate
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/watcherd/watcherd/sources/kubernetes/translate"
@@ -39,6 +40,17 @@ func WorkloadKinds() (kinds []string) {
 		}
 	}
 	return kinds
+}
+
+// unjudgedNote is for what a script's kubectl applied, and no resource stands for.
+func unjudgedNote(keys []string) string {
+	note := "applied, and not judged: " + some(keys, mostKindsNamed)
+	if slices.ContainsFunc(keys, func(key string) bool {
+		return strings.HasPrefix(key, "configmap/") || strings.HasPrefix(key, "secret/")
+	}) {
+		note += "; running pods may not have read a changed ConfigMap or Secret until they restart"
+	}
+	return note
 }
 
 // key is the line's object as the end of its id: "deployment/api", "certificate.cert-manager.io/api".

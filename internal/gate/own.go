@@ -45,10 +45,15 @@ func (im impact) updateOwn(statuses []engine.Status, open bool) {
 		// What lost its pods or its backend has nothing left to point at. A workload may well crash by itself.
 		bereft := places[placeOf(s)] && r.Rollout == nil && (open || r.Pool != nil || r.Endpoint != nil) &&
 			!slices.ContainsFunc(r.DependsOn, func(id string) bool { return present(statuses, id) })
-		if routedTo || existed && blamed && nearlySelects(r) || newly && (bereft || im.affectsAny(r.DependsOn)) {
+		if routedTo || im.misconfigured(r) && !atFault(was) || existed && blamed && nearlySelects(r) || newly && (bereft || im.affectsAny(r.DependsOn)) {
 			im.affected[r.ID] = true
 		}
 	}
+}
+
+// misconfigured reports whether a workload fails in a way that one of the deploy's ConfigMaps or Secrets could explain.
+func (im impact) misconfigured(r *model.Resource) bool {
+	return r.Origin != nil && slices.ContainsFunc(r.Origin.Configs, func(c model.ConfigWrite) bool { return c.Suspect && im.affected[c.Write.Object] })
 }
 
 func (im impact) affectsAny(ids []string) bool {

@@ -103,7 +103,7 @@ func (v *verifier) assess() Result {
 		}
 		workloads, others := v.impact.unmatched(statuses)
 		if len(others) > 0 {
-			result.Notes = append(result.Notes, "applied, and not judged: "+some(others, mostKindsNamed)+"; running pods may not have read a ConfigMap or Secret among them")
+			result.Notes = append(result.Notes, unjudgedNote(others))
 		}
 		if !v.Selection.OnlyNamed {
 			for _, workload := range workloads {

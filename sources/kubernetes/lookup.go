@@ -70,6 +70,8 @@ type Found struct {
 	// Absent and Forbidden are the server's answers, and Err is any other failure.
 	Absent, Forbidden bool
 	Err               error
+	// Scheduled is set if a CronJob owns it.
+	Scheduled bool
 	// Written is the time of the last write, other than to its status.
 	Created, Written time.Time
 
@@ -129,6 +131,7 @@ func (s *Source) get(ctx context.Context, resource schema.GroupVersionResource, 
 		return
 	}
 	f.Created, f.Written, f.version = object.CreationTimestamp.Time, object.CreationTimestamp.Time, object.ResourceVersion
+	f.Scheduled = slices.ContainsFunc(object.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "CronJob" })
 	for _, write := range object.ManagedFields {
 		if write.Subresource == "" && write.Time != nil && write.Time.After(f.Written) {
 			f.Written = write.Time.Time

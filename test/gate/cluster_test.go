@@ -65,6 +65,7 @@ func TestCluster(t *testing.T) {
 		"own: what it breaks":            in("breaks", breaksANeighbour),
 		"own: a broken Ingress":          in("ingress", brokenIngress),
 		"own: other verbs":               in("verbs", otherVerbs),
+		"own: a helpful verdict":         in("helpful", helpfulVerdict),
 		"own: an idle preview":           in("preview", idlePreview),
 		"own: only a Job":                in("lone", onlyAJob),
 		"own: only configuration":        in("config", onlyConfiguration),

@@ -95,8 +95,9 @@ func (c cluster) pipe(line, manifest string) *process {
 }
 
 func failedMigration(c cluster) {
-	c.start(quick+"-- "+c.release("shop", documents(workload("web", "1", ""), withMetadata(job("check", "done"), "annotations: {helm.sh/hook: post-install}")))).
-		exits(0, "verified  Job migration/check (new)")
+	c.start(quick+"-- "+c.release("shop", documents(workload("web", "1", ""), withMetadata(job("check", "done"), "annotations: {helm.sh/hook: post-install}"),
+		withMetadata(job("tidy", "done"), "annotations: {helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}")))).
+		exits(0, "verified  Job migration/check (new)", "Job migration/tidy: not judged: a hook")
 	c.start(quick+"-- "+c.release("shop", documents(workload("web", "2", ""), job("migrate", "fail")))).
 		exits(1, "failed    Job migration/migrate (new)", "although helm exited with status 0")
 }
@@ -191,7 +192,19 @@ func onlyConfiguration(c cluster) {
 	changed := documents(configMap("settings", "debug"), secret("second-value"))
 	c.start(quick+"-- "+c.apply(changed)).exits(0, "ConfigMap config/settings (changed): running pods have not read it",
 		"Secret config/login (changed): running pods have not read it", "kubectl --context lab -n config rollout restart deployment/web").lacks("second-value")
+	c.start(brief+"-n config -- sh -c", c.apply(configMap("settings", "trace"))).
+		exits(0, "not judged: configmap/settings; running pods may not have read")
 	c.start(quick + "-- " + c.apply(documents(configMap("settings", "warn"), workload("web", "2", reads)))).exits(0).lacks("have not read")
+}
+
+func helpfulVerdict(c cluster) {
+	c.lab.SetLog("web:2-crash", "panic: no database\n")
+	c.must(c.release("shop", workload("web", "1", "")) + " --wait")
+	config := c.write("watcherd.yaml", "evidence: {logs: true}\n")
+	p := c.with("GITHUB_STEP_SUMMARY=summary.md").start(quick + "--junit junit.xml -c " + config + " -- " + c.release("shop", workload("web", "2-crash", ""))).exits(1)
+	for _, report := range []string{p.output(), c.read("junit.xml"), c.read("summary.md")} {
+		contains(c.t, report, "web:1 → web:2-crash", "panic: no database", "rollback shop 1")
+	}
 }
 
 func forbiddenKind(c cluster) {

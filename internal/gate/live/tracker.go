@@ -124,11 +124,15 @@ func (t *tracker) describe(a applied, f kubernetes.Found) (gate.State, string) {
 		return gate.NotJudged, "its kind is not read"
 	case slices.Contains([]string{"Pod", "ReplicaSet", "ReplicationController"}, f.Kind):
 		return gate.NotJudged, "pods are judged only as part of a workload or a Job"
+	case f.Scheduled:
+		return gate.NotJudged, "a CronJob's run is judged only as part of its CronJob"
 	case unread && translate.Optional(f.Kind):
 		return gate.NotJudged, "its namespace is not read; add it with --namespace"
 	case unread:
 		return gate.Unknown, "its namespace is not read; add it with --namespace, or pass over it with --only-named"
-	case f.Absent && f.Kind == "Job":
+	case f.Kind == "Job" && a.hook:
+		return gate.Inert, "Helm ran it as a hook, and has removed it"
+	case f.Kind == "Job":
 		return gate.Unknown, "it was deleted before its end could be seen; give it a longer ttlSecondsAfterFinished"
 	case f.Absent:
 		return gate.Unknown, "it was applied, and is not there"
