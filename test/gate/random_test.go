@@ -95,7 +95,11 @@ func newDeploy(random *rand.Rand, n int) deploy {
 }
 
 func (d deploy) run(c cluster) {
-	const verify = "verify --timeout 2m -- "
+	verify := "verify --timeout 2m -- "
+	if d.sort == "missing" {
+		// The default outlasts a pull's back-off, which no simulated kubelet has.
+		verify = "verify --settle 5s --timeout 2m -- "
+	}
 	var p *process
 	switch d.tool {
 	case "kubectl":
