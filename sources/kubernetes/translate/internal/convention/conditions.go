@@ -121,7 +121,7 @@ func (all conditions) judgeParts() (v Verdict) {
 	return v
 }
 
-// judgeNested reads conditions that are kept for each parent, controller or member.
+// judgeNested reads the conditions and health that are kept for each parent, controller or member.
 func judgeNested(object, status rules.Value) (v Verdict) {
 	for _, key := range status.Keys() {
 		if split(key).says(" history last previous ") {
@@ -130,7 +130,8 @@ func judgeNested(object, status rules.Value) (v Verdict) {
 		for _, part := range append(status.Get(key).Items(), status.Get(key)) {
 			// Entries of earlier generations linger.
 			if nested := conditionsIn(part); !nested.behind(object) {
-				v = worse(v, worse(nested.judge(), nested.judgeParts()))
+				health := phasesUnder(part, func(key phrase) bool { return key.is(" health ") })
+				v = worse(worse(v, health.judge()), worse(nested.judge(), nested.judgeParts()))
 			}
 		}
 	}

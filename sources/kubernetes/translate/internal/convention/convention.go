@@ -61,16 +61,16 @@ func Judge(object rules.Value) Verdict {
 			v = nested
 		}
 	}
+	v = asRun(object, phases, v)
 	if rules.Behind(object, status) || !status.Get("observedGeneration").Exists() && conditions.behind(object) {
 		v = behind(v)
 	}
 	if v.Outcome > rules.Current {
 		ready, _ := readyCount(status)
 		v.Step = conditions.met() + ready
-	}
-	if v.Outcome == rules.Failed || phases.are(errs) {
-		if ended := endOf(object); !ended.IsZero() {
-			v.Finished, v.Since = true, ended
+		// A claim only passes on the state of what it is bound to.
+		if bound := object.Get("spec", "resourceRef"); bound.Get("kind").Text() != "" {
+			v.DependsOn = []rules.Reference{{APIVersion: bound.Get("apiVersion").Text(), Kind: bound.Get("kind").Text(), Name: bound.Get("name").Text()}}
 		}
 	}
 	return v

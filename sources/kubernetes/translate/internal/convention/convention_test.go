@@ -51,7 +51,8 @@ func TestOutcomes(t *testing.T) {
 		},
 		rules.Waiting: {"{phase: PendingApproval}"},
 		rules.InProgress: {
-			"{phase: Pending}", "{state: NOT_READY}", "{ready: false}", "{conditions: [{type: Available, status: Unknown}]}",
+			"{phase: Pending}", "{phase: PartiallyReady}", "{phase: InProgress}",
+			"{state: NOT_READY}", "{ready: false}", "{conditions: [{type: Available, status: Unknown}]}",
 			"{conditions: [{type: NotReady, status: 'True'}]}", "{conditions: [{type: DatabaseReady, status: 'False'}]}",
 			"{phase: Running, observedGeneration: '1'}", "{conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}",
 		},
@@ -62,9 +63,11 @@ func TestOutcomes(t *testing.T) {
 			"{conditions: [" + ready + "], listeners: [{conditions: [{type: Conflicted, status: 'True'}]}]}",
 			"{conditions: [{type: SyncError, message: no status field}]}",
 			"{conditions: [{type: Stalled, status: 'True'}], observedGeneration: 1}",
+			"{phase: Ready, storage: {health: HEALTH_ERR}}", "{phase: Error}",
 			"{health: {status: Degraded}}", "{jobState: {state: FAILING}}", "{error: {message: disk is full}}",
 		},
 		rules.Failed: {
+			"{phase: PartiallyFailed}", "{phase: Error, finishedAt: '2026-01-01T00:00:00Z'}",
 			"{phase: Failed}", "Failed", "{conditions: [{type: Stalled, status: 'True'}]}", "{conditions: [{type: Succeeded, status: 'False'}]}",
 			"{conditions: [{type: Ready, status: 'False', severity: Error}]}", "{conditions: [{type: API.Terminal, status: 'True'}]}",
 		},
@@ -74,6 +77,12 @@ func TestOutcomes(t *testing.T) {
 				t.Errorf("%s: got %+v, want %v", status, got.Verdict, want)
 			}
 		}
+	}
+}
+
+func TestARunMayTakeLong(t *testing.T) {
+	if got := judge(t, "kind: Backup, status: {phase: InProgress}"); got.Outcome != rules.Slow {
+		t.Errorf("got %+v", got.Verdict)
 	}
 }
 

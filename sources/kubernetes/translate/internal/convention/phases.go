@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/watcherd/watcherd/sources/internal/rules"
 )
@@ -153,19 +152,4 @@ func readyCount(status rules.Value) (n int64, counted bool) {
 		}
 	}
 	return n, counted
-}
-
-// endOf returns when a run ended, or else began. It is the zero time for what is no run.
-func endOf(object rules.Value) time.Time {
-	status := object.Get("status")
-	for _, key := range []string{"completionTime", "completionTimestamp", "completedAt", "finishedAt", "stoppedAt", "endTime"} {
-		if ended, err := time.Parse(time.RFC3339, status.Get(key).Text()); err == nil {
-			return ended
-		}
-	}
-	var created time.Time
-	if split(object.Get("kind").Text()).endsIn(" run job backup restore request ") {
-		created, _ = time.Parse(time.RFC3339, object.Get("metadata", "creationTimestamp").Text())
-	}
-	return created
 }

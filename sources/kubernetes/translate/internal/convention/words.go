@@ -26,7 +26,7 @@ const (
 		" invalid denied rejected refused forbidden unauthorized conflicted unavailable unreachable unrecoverable unschedulable" +
 		" unable cannot broken stalled stuck aborted terminal missing lost crash crashed backoff exceeded timeout timedout expired" +
 		" unsupported incompatible misconfigured misconfiguration corrupted disconnected offline unready exception red critical" +
-		" inaccessible insufficient unresolved unsatisfiable problem mismatch incorrect conflict orphan orphaned fallback exhausted "
+		" inaccessible insufficient unresolved unsatisfiable problem mismatch incorrect conflict orphan orphaned fallback exhausted recoverable "
 	// final words, as a phase, say that the controller has given up.
 	final vocabulary = " failed failure fatal aborted rejected denied invalid terminal unrecoverable "
 	// paused and meant words say that a thing has been told not to work.
@@ -41,7 +41,7 @@ const (
 		" unknown setting connecting recovering stopping resuming "
 	// person words say that someone must act.
 	person    vocabulary = " approval approve unapproved manual confirmation inconclusive "
-	negations vocabulary = " no not non without never partially "
+	negations vocabulary = " no not non without never "
 )
 
 // phrase is a type, reason or phase as words in lower case.
@@ -84,9 +84,9 @@ func (p phrase) says(v vocabulary) bool {
 	return i >= 0 && !slices.ContainsFunc(p[:i], negations.has)
 }
 
-// denies reports whether the phrase has one of the words after a negation.
+// denies reports whether the phrase has one of the words after a negation, or as in "PartiallyReady".
 func (p phrase) denies(v vocabulary) bool {
-	i := slices.IndexFunc(p, negations.has)
+	i := slices.IndexFunc(p, (negations + " partially ").has)
 	return i >= 0 && slices.ContainsFunc(p[i:], v.has)
 }
 
