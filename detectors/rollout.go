@@ -25,7 +25,7 @@ func unfinished(in Input) (Verdict, bool) {
 		}
 		verdict.Lookback, verdict.Relapse = in.effectLag(), true
 	}
-	verdict.NoneReady = rollout.Ready == 0
+	verdict.NoneReady = rollout.Ready == 0 && !rollout.Stepwise
 	verdict.Cause = model.Cause{Code: "NoProgress", Message: "the rollout has stopped making progress, and no error is reported"}
 	return verdict.because(in, rollout.Problem), true
 }

@@ -36,6 +36,8 @@ type Rollout struct {
 	Exposed bool
 	// Step rises as the wanted version's instances get further.
 	Step int64
+	// Stepwise is set while a tool works through steps, as of a canary or a sync. It may go on for long with Ready at zero.
+	Stepwise bool
 	// Problem says why the wanted version does not run, if the provider knows.
 	Problem *Problem
 }

@@ -302,7 +302,7 @@ func (a *application) assessRunning(s *syncState) {
 	default:
 		s.await(model.Stalled, "SyncRunning", withDetail("the sync has not finished", op.message))
 	}
-	s.step = int64(op.tasks)
+	s.step, s.stepwise = int64(op.tasks), !op.retried
 }
 
 type appProjectObject struct {

@@ -119,6 +119,7 @@ func judgeCanary(v *view, at ref) *model.Resource {
 		}
 		fallthrough
 	default:
+		s.stepwise = true
 		s.await(model.Stalled, "CanaryStalled", withDetail("the canary does not advance", c.warning(v, at)))
 		if c.patient {
 			s.problem.Class = model.Slow
@@ -134,7 +135,7 @@ func judgeCanary(v *view, at ref) *model.Resource {
 
 // warning is Flagger's last word on what holds the canary back. Its status has none.
 func (c *canary) warning(v *view, at ref) string {
-	if e := v.latestEvent(ref{kindName(at.kind), at.namespace, at.name}, c.uid, func(*event) bool { return true }); e != nil {
+	if e := v.latestEvent(ref{kindName(at.kind), at.namespace, at.name}, c.uid, anyEvent); e != nil {
 		return e.message
 	}
 	return ""

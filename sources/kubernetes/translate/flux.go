@@ -128,7 +128,7 @@ func (f *fluxState) assess(v *view, r *model.Resource, s *syncState, source ref)
 		r.DependsOn, r.OwnFault = append(r.DependsOn, v.ids(f.dependencies)...), true
 		for _, at := range f.dependencies {
 			if d, ok := get[fluxRecord](v, at); !ok || d.flux().ready.Status != corev1.ConditionTrue {
-				s.step--
+				s.step, s.stepwise = s.step-1, s.stepwise || ok && !d.flux().suspended
 			}
 		}
 		return

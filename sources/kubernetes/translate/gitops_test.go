@@ -8,6 +8,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -93,6 +94,10 @@ func fluxReleaseStories() []story {
 		},
 		{name: "an upgrade that may take long does", steps: []objects{installed, {with(fluxRelease(`'upgrade':{'timeout':'2h'},`,
 			`'lastAttemptedGeneration':2,'lastAttemptedRevision':'2.0','conditions':[`+isReady("Unknown", "Progressing", "")+`]`), generation(2))}}},
+		{name: "a release waits for one that may take long", steps: []objects{installed, {
+			with(deployedRelease(2, `'timeout':'2h',`, isReady("Unknown", "Progressing", "")), func(u object) { u.SetName("db") }),
+			deployedRelease(2, `'dependsOn':[{'name':'db'}],`, isReady("False", "DependencyNotReady", "")),
+		}}},
 		{name: "an OCI Helm repository has no status", steps: []objects{{with(custom(fluxSource, "HelmRepository", "charts", `{'spec':{'type':'oci'}}`), generation(1))}}},
 	}
 }
@@ -238,6 +243,13 @@ func applicationStories() []story {
 		{name: "a sync is left to a person", steps: then("", "OutOfSync", 2, "")},
 		{name: "a sync is stopped by hand", steps: then("", "OutOfSync", 2, operation("Failed", 2, "Operation terminated", ""))},
 		{name: "a sync waits for its hook", steps: then(automated, "OutOfSync", 2, operation("Running", 2, "waiting for completion of hook batch/Job/migrate", ""))},
+		{
+			name: "a sync waits for a long Job", excused: true,
+			steps: append([]objects{synced, {
+				application(automated, "OutOfSync", 2, operation("Running", 2, "waiting for healthy state of batch/Job/migrate", "")),
+				job("migrate", 60, func(j *batchv1.Job) { j.Labels = map[string]string{"argocd.argoproj.io/instance": "store"} }),
+			}}, after(45, objects{job("migrate", 60, completed(2760)), application(automated, "Synced", 2, "")})...),
+		},
 		{name: "only pruning is left, and that is off", steps: then(automated, "OutOfSync", 2, `'resources':[{'status':'OutOfSync','requiresPruning':true}],`)},
 		{
 			name:  "a sync waits for its window",
@@ -314,8 +326,8 @@ func canaryStories() []story {
 		{name: "a failed canary was taken back", steps: []objects{append(idle, canary("Failed", 0), deployment("api", 1, 0, writtenBy("helm", 50)))}},
 		{
 			name: "a canary advances for long",
-			steps: slices.Concat([]objects{idle, trial}, after(7, objects{canary("Progressing", 20)}), after(7, objects{canary("Promoting", 0)}),
-				after(7, objects{primary(2), canary("Succeeded", 0)})),
+			steps: slices.Concat([]objects{idle, trial}, after(7, objects{canary("Progressing", 20)}), after(7, objects{canary("Progressing", 30)}),
+				after(7, objects{canary("Progressing", 40)}), after(7, objects{canary("Promoting", 0)}), after(7, objects{primary(2), canary("Succeeded", 0)})),
 		},
 		{name: "Flagger never starts a canary", steps: []objects{idle, {deployment("api", 2, 0)}}, want: []string{id + "NeverAttempted late"}},
 	}

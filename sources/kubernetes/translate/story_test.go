@@ -28,7 +28,7 @@ type story struct {
 	says []string
 	// apart is set when the findings are of two faults.
 	apart bool
-	// excused is set when only an owner shows that all is well. If that cannot be read, there is an alert.
+	// excused is set when only an owner or a cause shows that all is well. If that cannot be read, there is an alert.
 	excused bool
 }
 

@@ -15,6 +15,8 @@ type syncState struct {
 	// applied is set once wanted has been applied in full.
 	applied bool
 	step    int64
+	// stepwise is for [model.Rollout.Stepwise].
+	stepwise bool
 	// problem is nil if all is well. failing is set if it is an error, and not work under way.
 	problem *model.Problem
 	failing bool
@@ -38,7 +40,7 @@ func (s *syncState) neverAttempted(controller, change string) {
 
 // describe gives the resource its facets. A problem that keeps no revision from going live is a condition.
 func (s *syncState) describe(r *model.Resource) {
-	r.Rollout = &model.Rollout{Wanted: s.wanted, Desired: 1, Step: s.step}
+	r.Rollout = &model.Rollout{Wanted: s.wanted, Desired: 1, Step: s.step, Stepwise: s.stepwise}
 	if !s.applied {
 		r.Rollout.Problem = s.problem
 		if s.serving.ID != "" {
