@@ -41,7 +41,7 @@ func judgeDegradedWorkload(in Input) Verdict {
 			return Verdict{}
 		}
 	}
-	if d := r.Degradation; verdict.Expires.IsZero() {
+	if d := r.Degradation; verdict.Expires.IsZero() || d.Desired-d.Serving > 1 {
 		verdict.Summary = fmt.Sprintf("%s has only %d of %d ready", title(r), d.Serving, max(d.Desired, d.Serving+1))
 	} else {
 		verdict.Summary = title(r) + " has an instance that keeps failing"
@@ -68,7 +68,7 @@ func failingInstances(in Input) (Verdict, bool) {
 		verdict.Class, verdict.Expires, verdict.Progress.Goal = model.Definite, d.CrashesUntil, "no crashes"
 		return verdict, true
 	}
-	verdict.Progress = d.Progress
+	verdict.Progress, verdict.StalledSince = d.Progress, d.StalledSince
 	return verdict.because(in, d.Problem), d.Problem != nil
 }
 

@@ -99,6 +99,8 @@ type Verdict struct {
 	Began time.Time
 	// Since is the provider's word for when it began, which counts only if watcherd did not see that.
 	Since time.Time
+	// StalledSince is when the way to a new goal last got further, if that was before it became the goal.
+	StalledSince time.Time
 	// Relapse is set when a finished rollout is at fault again. Its symptoms do not wait for it.
 	Relapse bool
 	// Contained is set when the fault breaks nothing that depends on the resource, and so is the cause of no other.

@@ -12,9 +12,7 @@ import (
 // mostNamed keeps a summary readable when a hundred members are missing.
 const mostNamed = 6
 
-func title(r *model.Resource) string {
-	return strings.TrimSpace(r.Kind + " " + cmp.Or(r.Name, r.ID))
-}
+func title(r *model.Resource) string { return r.Title() }
 
 // list joins names as a sentence does. In a long list, the count of the rest takes the last name's place.
 func list(names []string) string {

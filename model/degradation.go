@@ -13,6 +13,8 @@ type Degradation struct {
 	Problem *Problem
 	// Progress has that instance as its goal, so that each one is timed and not the shortfall.
 	Progress Progress
+	// StalledSince is when that instance last got further, if that is known.
+	StalledSince time.Time
 	// Crashes describes an instance that keeps failing, though it is ready in between.
 	// It is definite until CrashesUntil, by when the instance has stayed up long enough.
 	Crashes      *Problem

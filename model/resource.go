@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
 // Labels that sources put on resources, beside the provider's own labels or tags.
 const (
@@ -106,6 +110,16 @@ type Resource struct {
 
 	Condition   *Condition
 	Degradation *Degradation
+}
+
+// Title names the resource as a person would: "Canary shop/api". A kind
+// keeps its API group only if it would pass for Kubernetes' own Service.
+func (r *Resource) Title() string {
+	kind := r.Kind
+	if name, _, _ := strings.Cut(kind, "."); strings.HasPrefix(r.ID, "k8s://") && name != "Service" {
+		kind = name
+	}
+	return strings.TrimSpace(kind + " " + cmp.Or(r.Name, r.ID))
 }
 
 // The kinds of the resources that stand for watcherd's own connections.

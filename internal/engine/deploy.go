@@ -65,7 +65,7 @@ func (e *Engine) rolloutFault(r *model.Resource, problem *model.Problem, what st
 		Finding: model.Finding{State: model.Pending, Resource: r.ID, Since: e.since(condition{r.ID, failedRollout, "short"})},
 		subject: e.subjects[r.ID], graces: &e.options.Graces, detector: failedRollout,
 		verdict: detectors.Verdict{
-			Class: problem.Class, Severity: model.Warning, Summary: r.Kind + " " + r.Name + what,
+			Class: problem.Class, Severity: model.Warning, Summary: r.Title() + what,
 			Cause: model.Cause{Code: problem.Code, Message: problem.Message}, Fix: cmp.Or(problem.Fix, r.Inspect),
 			Container: problem.Container, Lookback: math.MaxInt64,
 		},

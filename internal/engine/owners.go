@@ -73,7 +73,7 @@ func (e *Engine) siblingOf(t *track, target *incident) (*track, model.Evidence) 
 				case key == t.subject.key, !sibling.firing(), sibling.Finding.Severity == model.Info, sibling.endedBefore(t):
 				case link.Manages && sibling.Began.Sub(t.Began).Abs() > e.options.Graces.Together:
 				case target == nil || target.ID == sibling.Finding.Incident && !e.explains(t, sibling):
-					return sibling, model.Evidence{Kind: "owner", Name: owner.resource.Kind + " " + owner.resource.Name}
+					return sibling, model.Evidence{Kind: "owner", Name: owner.resource.Title()}
 				}
 			}
 		}

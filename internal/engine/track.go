@@ -151,6 +151,10 @@ func (t *track) timeProgress(now time.Time, newGoal bool) {
 	if advanced || interrupted {
 		t.Interrupted = !advanced
 		t.Progress, t.ProgressAt = t.verdict.Progress, now
+		if since := t.verdict.StalledSince; newGoal && !isDefinite && !since.IsZero() {
+			// Only the time for which the fault has been seen counts.
+			t.ProgressAt = earliest(now, latest(since, t.Outage.Began))
+		}
 		if !isDefinite || newGoal && t.firing() {
 			t.DefiniteFor, t.DefiniteSince = 0, time.Time{}
 		}

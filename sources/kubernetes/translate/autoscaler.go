@@ -16,7 +16,7 @@ const kindAutoscaler = "HorizontalPodAutoscaler"
 
 type autoscaler struct {
 	meta
-	owner, target ref
+	target ref
 	// reason and message are those of the condition that keeps it from scaling, if one does.
 	reason, message string
 	since           instant
@@ -41,7 +41,7 @@ var sampledPod = regexp.MustCompile(` of Pod \S+`)
 func readAutoscaler(h *autoscalingv2.HorizontalPodAutoscaler) record {
 	target := h.Spec.ScaleTargetRef
 	r := &autoscaler{
-		meta: readMeta(&h.ObjectMeta), owner: ownerOf(&h.ObjectMeta),
+		meta:   readMeta(&h.ObjectMeta),
 		target: ref{shared(KindKey(target.APIVersion, target.Kind)), shared(h.Namespace), target.Name},
 	}
 	// While it cannot find its target, what ScalingActive says is out of date.
@@ -79,8 +79,8 @@ func judgeAutoscaler(v *view, at ref) *model.Resource {
 	problem := &model.Problem{Code: h.reason, Message: cmp.Or(h.message, h.reason), Since: h.since.time()}
 	r.Condition = conditionFrom(problem)
 	var causes []ref
-	if h.owner.name != "" {
-		causes = append(causes, h.owner)
+	if owner := h.ancestry().owner; owner.name != "" {
+		causes = append(causes, owner)
 	}
 	if api := metricsAPIDown.FindStringSubmatch(h.message); api != nil {
 		problem.Failing = model.Evidence{Kind: "metrics API", Name: api[1]}

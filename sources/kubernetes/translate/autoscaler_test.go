@@ -35,6 +35,8 @@ func autoscalerStories() []story {
 	ofKEDA.OwnerReferences = ownedBy("ScaledObject", "api")
 	ofKEDA.OwnerReferences[0].APIVersion = "keda.sh/v1alpha1"
 	return []story{
+		{name: "a scaler is paused with a stale failure", steps: []objects{{custom("keda.sh/v1alpha1", "ScaledObject", "api",
+			`{'metadata':{'annotations':{'autoscaling.keda.sh/paused-replicas':'0'}},'status':{'conditions':[{'type':'Ready','status':'False'}]}}`)}}},
 		{name: "KEDA has no work", steps: []objects{{scaledObject(`{'type':'Ready','status':'True'},{'type':'Fallback','status':'False'}`)}}},
 		{name: "KEDA is paused", steps: []objects{{scaledObject(noQueue + `,{'type':'Paused','status':'True'}`)}}},
 		{

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -139,13 +140,19 @@ func (k *Kind) Describe() model.Kind {
 	if k.judge != nil {
 		entry.Name = k.Key()
 	}
-	switch {
-	case k.generic && k.builtInRule != nil && k.builtInRule.Decides():
-		entry.Depth = model.DepthRule
-	case k.generic:
-		entry.Depth = model.DepthConvention
-	case entry.Name != "":
-		entry.Depth = model.DepthTranslator
+	if entry.Name != "" {
+		entry.Depth = cmp.Or(k.judgedBy(), model.DepthTranslator)
 	}
 	return entry
+}
+
+// judgedBy is the value for [model.Resource.JudgedBy].
+func (k *Kind) judgedBy() model.Depth {
+	switch {
+	case k.userRule != nil, k.generic && k.builtInRule != nil && k.builtInRule.Decides():
+		return model.DepthRule
+	case k.generic:
+		return model.DepthConvention
+	}
+	return ""
 }

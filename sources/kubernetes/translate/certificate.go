@@ -72,13 +72,13 @@ func (s *issuanceStep) topics(ref) []topic {
 	if s.finished {
 		return nil
 	}
-	return append(mentionOfProvider(s.issuer), topic{indexIssuance, s.owner})
+	return append(mentionOfProvider(s.issuer), topic{indexIssuance, s.ancestry().owner})
 }
 
 // judgeCertificateRequest judges only the requests that no Certificate made.
 func judgeCertificateRequest(v *view, at ref) *model.Resource {
 	s, ok := get[*issuanceStep](v, at)
-	if !ok || s.owner.kind == kindCertificate {
+	if !ok || s.ancestry().owner.kind == kindCertificate {
 		return nil
 	}
 	return s.resource(v, at)

@@ -25,7 +25,6 @@ const (
 // custom is an object that a rule or the convention has judged.
 type custom struct {
 	meta
-	owner ref
 	// judged is false if its status says nothing.
 	judged bool
 	// version is the one that serves while it works, if its rule names versions.
@@ -77,7 +76,7 @@ func readByUserRule(k *Kind, o *object) *custom {
 }
 
 func newCustom(o *object, v verdict) *custom {
-	c := &custom{meta: readMeta(&o.ObjectMeta), owner: ownerOf(&o.ObjectMeta), judged: v.Outcome != rules.Undecided || v.err != nil}
+	c := &custom{meta: readMeta(&o.ObjectMeta), judged: v.Outcome != rules.Undecided || v.err != nil}
 	switch {
 	case v.Outcome > rules.Current:
 		v.generation, v.Message = o.Generation, redact.Text(stableText(v.Message))
@@ -96,7 +95,7 @@ func newCustom(o *object, v verdict) *custom {
 	return c
 }
 
-func (*custom) topics(ref) []topic { return nil }
+func (c *custom) topics(ref) []topic { return partOf(c.ancestry().owner) }
 
 func (c *custom) outcome() rules.Outcome {
 	switch {
@@ -175,6 +174,9 @@ func (c *custom) fill(v *view, at ref, r *model.Resource) {
 	}
 	r.Condition = found.Condition()
 	r.Condition.Progress = model.Progress{Goal: strconv.FormatInt(found.generation, 10), Step: found.Step}
+	if found.Outcome == rules.InProgress {
+		r.Condition.Progress.Step += int64(v.lastReplacement(at, ownerLimit))
+	}
 	problem := r.Condition.Problem
 	problem.Since = found.Since
 	if words := found.Command; len(words) > 0 && (words[0] == "kubectl" || words[0] == "flux") {

@@ -96,6 +96,22 @@ func TestKindsThatShareAName(t *testing.T) {
 	}
 }
 
+func TestWhatJudgesAResource(t *testing.T) {
+	const status = `"status":{"conditions":[{"type":"Ready","status":"True"}]}`
+	user := []model.Rule{{APIVersion: "example.com/v1", Kind: "Gadget", Current: "true"}}
+	for _, c := range []struct {
+		apiVersion, kind string
+		want             model.Depth
+	}{
+		{"example.com/v1", "Widget", model.DepthConvention}, {"example.com/v1", "Gadget", model.DepthRule},
+		{"keda.sh/v1alpha1", "ScaledObject", model.DepthRule}, {"cert-manager.io/v1", "Certificate", ""},
+	} {
+		if got := flushAfter(t, New(Options{Rules: user}), customJSON(c.apiVersion, c.kind, "a", status)).Resources[0].JudgedBy; got != c.want {
+			t.Errorf("%s: got %q, want %q", c.kind, got, c.want)
+		}
+	}
+}
+
 func TestOperatorRules(t *testing.T) {
 	for _, c := range []struct {
 		apiVersion, kind, rest string

@@ -34,6 +34,9 @@ func (v *view) degradation(in instances, desired int) (*model.Degradation, []ref
 			return cmp.Or(cmp.Compare(a.is.waitingSince(), b.is.waitingSince()), compareRefs(a.ref, b.ref))
 		})
 		d.Progress = model.Progress{Goal: fmt.Sprint(longest.name, " ", longest.is.created), Step: int64(longest.is.stage)}
+		if longest.is.stage == stageCreated || longest.is.wasReady {
+			d.StalledSince = longest.is.waitingSince().time()
+		}
 		switch why = v.diagnoseOwned(in.owner, stuck); {
 		case isRejection(why.problem.Code):
 			// One such pod follows another, so they are timed together.

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 func rolledOut(d *appsv1.Deployment) {
@@ -77,7 +78,35 @@ func degradationStories() []story {
 		growing[1+6*i] = objects{deployment("api", 1, 3+i, rolledOut), replicaSet("api", 1, 3+i), pod("api", 1, 2+i, born(60+360*i), unschedulable(""))}
 		growing[8+6*i] = objects{pod("api", 1, 2+i, born(60+360*i))}
 	}
+	// An operator replaces a pod every five minutes, and says nothing until the last is done.
+	cluster := func(observed int) runtime.Object {
+		return custom("db.example.com/v1", "Cluster", "main",
+			fmt.Sprintf(`{'metadata':{'generation':2},'status':{'observedGeneration':%d,'phase':'Ready'}}`, observed))
+	}
+	rolling := make([]objects, 17)
+	rolling[0] = slices.Concat(operated, objects{podSet, cluster(1)})
+	for i := range 3 {
+		rolling[5+5*i] = objects{pod("db", 1, i, ofOperator, born(60+300*i))}
+	}
+	claimed := func(ready string) objects {
+		return objects{
+			custom("db.example.com/v1", "Database", "a", `{'spec':{'resourceRef':{'apiVersion':'db.example.com/v1','kind':'Server','name':'b'}},`+
+				`'status':{'conditions':[`+isReady(ready, "Waiting", "")+`]}}`),
+			custom("db.example.com/v1", "Server", "b", `{'status':{'conditions':[`+isReady(ready, "Creating", "")+`]}}`),
+		}
+	}
+	unfinished := slices.Clone(rolling)
+	rolling[16] = objects{cluster(2)}
 	return []story{
+		{name: "an operator replaces its pods in turn", steps: rolling},
+		{
+			name: "an operator replaces its pods and never finishes", steps: unfinished,
+			want: []string{"failed-resource cluster.db.example.com/main SpecNotObserved late"}, says: []string{"Cluster shop/main has not settled"},
+		},
+		{
+			name: "a claim waits for what is being made", excused: true,
+			steps: append([]objects{claimed("False")}, after(45, claimed("True"))...),
+		},
 		{
 			name: "one pod of two crashes", steps: []objects{pair(), {pod("api", 1, 1, crashed(3, 1, "Error"))}},
 			want: []string{"degraded-workload deployment/api CrashLoopBackOff soon"}, says: []string{"only 1 of 2 ready", "logs api-v1-p1"},
@@ -187,6 +216,20 @@ func degradationStories() []story {
 			}},
 			want: []string{"empty-backend-pool service/api FailedMount soon"},
 		},
+	}
+}
+
+func TestEachPodHasItsOwnClock(t *testing.T) {
+	w := newWatcher(t)
+	w.see(0, pair()...)
+	w.see(60, deployment("api", 1, 4, rolledOut), replicaSet("api", 1, 4), pod("api", 1, 2, born(60), unschedulable("")))
+	w.see(120, pod("api", 1, 3, born(120), unschedulable("")))
+	w.see(480, pod("api", 1, 2, born(60)))
+	if told := w.alertsBy(620); len(told) > 0 {
+		t.Error("too soon:", told)
+	}
+	if told := w.alertsBy(720); len(told) != 1 {
+		t.Error("want one alert, got", told)
 	}
 }
 

@@ -131,6 +131,8 @@ func explains(kind, reason, message string) bool {
 		return reason == reasonFailedCreate
 	case kindClaim:
 		return reason == reasonProvisioningFailed || reason == reasonResizeFailed
+	case "ExternalSecret", kindName(kindSecretStore), "Cluster" + kindName(kindSecretStore):
+		return true
 	case kindName(kindCanary):
 		return explainsCanary(message)
 	case kindService, kindIngress:

@@ -79,8 +79,13 @@ func readGateway(c *custom, o rules.Value) record {
 		}
 	}
 	whole := readPart("it", o, o.Get("status"), "Accepted", "Programmed")
+	badListener, goodListener := slices.ContainsFunc(g.parts, func(p part) bool { return p.refused }), slices.ContainsFunc(g.parts, part.works)
+	// The whole has references of its own, such as a client certificate.
+	if own := readPart("it", o, o.Get("status"), "ResolvedRefs"); own.refused && !badListener {
+		g.parts = append(g.parts, own)
+	}
 	// Some controllers fault the whole for one bad listener, while the others serve.
-	if !whole.refused || !slices.ContainsFunc(g.parts, func(p part) bool { return p.refused }) || !slices.ContainsFunc(g.parts, part.works) {
+	if !whole.refused || !badListener || !goodListener {
 		whole.name = everyListener
 		g.parts = append(g.parts, whole)
 	}

@@ -67,6 +67,10 @@ func gatewayStories() []story {
 			want: []string{edge + "InvalidCertificateRef soon"}, says: []string{"has lost listener l0", "no such Secret"},
 		},
 		{
+			name: "a Gateway's own reference is refused", steps: []objects{working, {gateway("edge", "ResolvedRefs=False InvalidClientCertificateRef", up)}},
+			want: []string{edge + "InvalidClientCertificateRef late"},
+		},
+		{
 			name:  "a new listener waits for its certificate",
 			steps: []objects{working, {gateway("edge", "Accepted=False ListenersNotValid", up, noCert)}, nil, nil, {gateway("edge", up, up, up)}},
 		},

@@ -141,7 +141,7 @@ func (v *view) addressEndpoint(at ref, uid string, addressed bool, controller st
 		return &model.Endpoint{Usable: true, State: "Ready"}
 	}
 	problem := &model.Problem{Code: codeNoAddress, Message: controller + " has given it no address", Fix: v.describe(at)}
-	if e := v.latestEvent(at, uid, func(*event) bool { return true }); e != nil {
+	if e := v.latestEvent(at, uid, anyEvent); e != nil {
 		problem.Code, problem.Message = e.reason, withDetail(problem.Message, e.message)
 		problem.Failing = failing.Capacity(e.message, "of the load balancers")
 	} else if at.kind == kindService {

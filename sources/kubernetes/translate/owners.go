@@ -17,6 +17,8 @@ const (
 	trackingAnnotation = "argocd.argoproj.io/tracking-id"
 	// ownerLimit bounds a chain of owners, which nothing keeps from being a circle.
 	ownerLimit = 12
+	// indexParts holds the workloads and custom objects that a custom object owns.
+	indexParts = "parts"
 )
 
 // parents is what an object says of who owns or manages it. Siblings share one.
@@ -64,6 +66,40 @@ type withMeta interface {
 }
 
 func (m *meta) metadata() *meta { return m }
+
+func (m *meta) ancestry() parents {
+	if m.parents == (unique.Handle[parents]{}) {
+		return parents{}
+	}
+	return m.parents.Value()
+}
+
+func partOf(owner ref) []topic {
+	if !isCustom(owner.kind) {
+		return nil
+	}
+	return []topic{{indexParts, owner}}
+}
+
+// lastReplacement is when the newest serving pod below an owner was made. An operator that
+// replaces its pods one by one may say nothing until the last is done, so each is progress.
+func (v *view) lastReplacement(owner ref, depth int) (last instant) {
+	ps := v.podsOf(owner)
+	if _, ok := get[*deployment](v, owner); ok {
+		for _, set := range v.replicaSetsOf(owner) {
+			ps = append(ps, v.podsOf(set.ref)...)
+		}
+	}
+	for _, p := range ps.where((*pod).serving) {
+		last = max(last, p.newest.is.created)
+	}
+	if depth > 0 {
+		for _, part := range list[record](v, topic{indexParts, owner}) {
+			last = max(last, v.lastReplacement(part.ref, depth-1))
+		}
+	}
+	return last
+}
 
 // rest is how far an object's being deliberate holds for what it owns.
 type rest uint8
@@ -120,10 +156,10 @@ func (p parents) Answer(v *view) (l lineage) {
 			l.resting = at.kind
 		}
 		next, ok := get[withMeta](v, at)
-		if !ok || next.metadata().parents == (unique.Handle[parents]{}) {
+		if !ok {
 			break
 		}
-		p = next.metadata().parents.Value()
+		p = next.metadata().ancestry()
 	}
 	return l
 }
@@ -150,10 +186,10 @@ func (v *view) nearest(p parents) (at ref, manages bool) {
 // joinOwners tells a resource who owns and manages it, and passes on what is deliberate in them.
 func (v *view) joinOwners(at ref, r *model.Resource) {
 	object, ok := get[withMeta](v, at)
-	if !ok || object.metadata().parents == (unique.Handle[parents]{}) || r.Template == nil && works(r) {
+	if !ok || object.metadata().ancestry() == (parents{}) || r.Template == nil && works(r) {
 		return
 	}
-	p := object.metadata().parents.Value()
+	p := object.metadata().ancestry()
 	l := ask(v, p)
 	r.Owners = l.owners
 	if r.Condition != nil {

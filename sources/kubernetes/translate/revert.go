@@ -3,7 +3,6 @@ package translate
 import (
 	"regexp"
 	"strings"
-	"unique"
 
 	"github.com/watcherd/watcherd/model"
 )
@@ -20,10 +19,9 @@ var (
 // id may be empty. Whatever writes to an object that has an owner is its operator, unless it is a tool that people run.
 func describeTemplate(m meta, id string, images labelSet) *model.Template {
 	writer := m.write.manager
-	owned := m.parents != (unique.Handle[parents]{}) && m.parents.Value().owner.name != ""
 	t := &model.Template{
 		ID: id, Restarted: restarterName.MatchString(writer), GitOps: gitOpsName.MatchString(writer),
-		Reconciled: !handToolName.MatchString(writer) && (owned || reconcilerName.MatchString(writer)),
+		Reconciled: !handToolName.MatchString(writer) && (m.ancestry().owner.name != "" || reconcilerName.MatchString(writer)),
 	}
 	for _, image := range images.all() {
 		t.Images = append(t.Images, shortImage(image))

@@ -55,7 +55,24 @@ func judgeSecretMaker(v *view, at ref) *model.Resource {
 	if !ok {
 		return nil
 	}
-	return m.resource(v, at)
+	r := m.resource(v, at)
+	if m.store.name != "" && refusesAccess.MatchString(v.addWarning(at, r)) {
+		r.Condition.Problem.Failing = evidenceOf(m.store)
+	}
+	return r
+}
+
+var refusesAccess = regexp.MustCompile(`(?i)\b40[13]\b|forbidden|unauthorized|(access|permission) ?denied`)
+
+// addWarning adds to a fault the latest warning since it began, and returns that. External Secrets keeps a provider's error out of the status.
+func (v *view) addWarning(at ref, r *model.Resource) string {
+	// The Events of an object with no namespace are in the default one.
+	e := v.latestEvent(ref{kindName(at.kind), cmp.Or(at.namespace, "default"), at.name}, "", anyEvent)
+	if e == nil || (e.at + automaticSeconds).time().Before(r.Condition.Problem.Since) {
+		return ""
+	}
+	r.Condition.Problem.Message = withDetail(r.Condition.Problem.Message, e.message)
+	return e.message
 }
 
 // makersOf returns what should make a Secret, and does not work.
@@ -121,7 +138,10 @@ func mentionOfProvider(at ref) []topic {
 func judgeProvider(v *view, at ref) *model.Resource {
 	if p, ok := get[*provider](v, at); ok {
 		r := p.resource(v, at)
-		if r != nil && p.keyPair != "" {
+		if p.failing() {
+			v.addWarning(at, r)
+		}
+		if p.keyPair != "" {
 			// A ClusterIssuer's Secrets are in cert-manager's own namespace.
 			r.DependsOn = append(r.DependsOn, v.ids(v.makersOf(ref{"Secret", cmp.Or(at.namespace, "cert-manager"), p.keyPair}))...)
 		}

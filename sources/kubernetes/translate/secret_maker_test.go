@@ -120,6 +120,14 @@ func secretStories() []story {
 			},
 		},
 		{
+			name: "a store that looks well refuses two secrets",
+			steps: []objects{{store("Ready=True")}, {
+				externalSecret("a", 1, "", unsynced), warning("ExternalSecret", "a", "UpdateFailed", "key a: StatusCode=403"),
+				externalSecret("b", 1, "", unsynced), warning("ExternalSecret", "b", "UpdateFailed", "key b: StatusCode=403"),
+			}},
+			want: []string{external + "a SecretSyncedError late", external + "b SecretSyncedError late"}, says: []string{"key b: StatusCode=403"},
+		},
+		{
 			name: "two secrets of a working store fail", steps: oneByOne(nil), apart: true,
 			want: []string{external + "a SecretSyncedError late", external + "b SecretSyncedError late"}, says: []string{"no longer refreshed"},
 		},

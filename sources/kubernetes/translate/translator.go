@@ -260,6 +260,9 @@ func (t *Translator) judge(v *view, subject ref) *model.Resource {
 			if resource = k.judge(v, subject); k.overruled() {
 				resource = v.overruled(subject, resource)
 			}
+			if resource != nil {
+				resource.JudgedBy = k.judgedBy()
+			}
 		}
 		resource = v.withOperatedPods(subject, resource)
 	}

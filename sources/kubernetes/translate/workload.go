@@ -112,7 +112,7 @@ func (w *workloadSpec) topics(at ref) []topic {
 	if w.release.name != "" {
 		topics = append(topics, topic{indexReleased, w.release})
 	}
-	return topics
+	return append(topics, partOf(w.ancestry().owner)...)
 }
 
 func judgeWorkload(v *view, at ref) *model.Resource {

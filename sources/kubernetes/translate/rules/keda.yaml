@@ -3,7 +3,9 @@
 - apiVersion: keda.sh/v1alpha1
   kind: ScaledObject
   resource: scaledobjects
-  deliberate: &paused status.?conditions.orValue([]).exists(c, c.type == 'Paused' && c.status == 'True')
+  deliberate: &paused >-
+    metadata.?annotations[?'autoscaling.keda.sh/paused-replicas'].hasValue()
+    || status.?conditions.orValue([]).exists(c, c.type == 'Paused' && c.status == 'True')
   retrying: &failing >-
     status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False' || c.type == 'Fallback' && c.status == 'True')
   code: &code >-
