@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	kindApplication = "Application.argoproj.io"
-	kindAppProject  = "AppProject.argoproj.io"
+	kindAppProject = "AppProject.argoproj.io"
 	// indexApplications files an Application under the names that its objects may know it by.
 	indexApplications = "applications"
 

@@ -37,7 +37,9 @@ type custom struct {
 type verdict struct {
 	convention.Verdict
 	generation int64
-	rest       rest
+	// edits counts the generations in a row that have not ended a failure.
+	edits int
+	rest  rest
 	// err is that of a user's rule.
 	err error
 }
@@ -123,11 +125,17 @@ func (c *custom) judgement() *custom { return c }
 // carryOver keeps a fault as it was through the controller's retries.
 func (c *custom) carryOver(previous record) {
 	before := previous.(interface{ judgement() *custom }).judgement()
-	if c.outcome() <= rules.Current || before.outcome() <= rules.Current || c.verdict.generation != before.verdict.generation {
+	if c.outcome() <= rules.Current || before.outcome() <= rules.Current {
 		return
 	}
 	now, then := c.verdict, before.verdict
-	now.Since = then.Since
+	if now.generation != then.generation {
+		if before.failing() && c.failing() {
+			now.edits = then.edits + 1
+		}
+		return
+	}
+	now.Since, now.edits = then.Since, then.edits
 	switch {
 	case before.failing() && now.Outcome == rules.InProgress:
 		now.Outcome, now.Code, now.Message = rules.Retrying, then.Code, then.Message
@@ -174,6 +182,10 @@ func (c *custom) fill(v *view, at ref, r *model.Resource) {
 	}
 	r.Condition = found.Condition()
 	r.Condition.Progress = model.Progress{Goal: strconv.FormatInt(found.generation, 10), Step: found.Step}
+	if found.edits > 1 {
+		// A new spec is progress, but not for ever. With no status subresource, even a heartbeat is a generation.
+		r.Condition.Progress.Goal = "any spec that works"
+	}
 	if found.Outcome == rules.InProgress {
 		r.Condition.Progress.Step += int64(v.lastReplacement(at, ownerLimit))
 	}

@@ -219,6 +219,16 @@ func degradationStories() []story {
 	}
 }
 
+func TestEditsDoNotPutOffAFailureForEver(t *testing.T) {
+	w := newWatcher(t)
+	for i := range 12 {
+		w.see(120*i, with(custom("db.example.com/v1", "Server", "b", `{'status':{'phase':'Error'}}`), generation(int64(1+i))))
+	}
+	if told := w.alertsBy(120 * 12); len(told) != 1 {
+		t.Error("want one alert, got", told)
+	}
+}
+
 func TestEachPodHasItsOwnClock(t *testing.T) {
 	w := newWatcher(t)
 	w.see(0, pair()...)

@@ -21,8 +21,7 @@ const (
 
 type job struct {
 	meta
-	uid   string
-	owner ref
+	uid string
 	// series is its name without what differs from run to run.
 	series string
 	// release is the Helm release that installed it. A hook does not say.
@@ -62,7 +61,7 @@ var runSuffix = regexp.MustCompile(`([-.]([a-z]*\d[a-z\d]*|[bcdfghjklmnpqrstvwxz
 
 func readJob(j *batchv1.Job) record {
 	r := &job{
-		meta: readMeta(&j.ObjectMeta), uid: string(j.UID), owner: ownerOf(&j.ObjectMeta), release: releaseOf(&j.ObjectMeta),
+		meta: readMeta(&j.ObjectMeta), uid: string(j.UID), release: releaseOf(&j.ObjectMeta),
 		series: shared(runSuffix.ReplaceAllString(cmp.Or(j.GenerateName, j.Name), "")),
 		hook:   j.Annotations[hookAnnotation] != "", suspended: ptr.Deref(j.Spec.Suspend, false), fleeting: isFleeting(&j.Spec),
 	}
@@ -88,8 +87,8 @@ func (j *job) running() bool  { return !j.finished() && !j.suspended && !j.delet
 
 func (j *job) topics(at ref) []topic {
 	var topics []topic
-	if j.owner.kind == kindCronJob {
-		topics = append(topics, topic{indexOwned, j.owner})
+	if owner := j.ancestry().owner; owner.kind == kindCronJob {
+		topics = append(topics, topic{indexOwned, owner})
 	}
 	if j.finished() {
 		topics = append(topics, j.seriesTopic(at))
@@ -101,7 +100,7 @@ func (j *job) topics(at ref) []topic {
 }
 
 func (j *job) seriesTopic(at ref) topic {
-	return topic{indexSeries, ref{j.owner.name, at.namespace, j.series}}
+	return topic{indexSeries, ref{j.ancestry().owner.name, at.namespace, j.series}}
 }
 
 // runs sums up some Jobs.
@@ -151,7 +150,7 @@ func judgeJob(v *view, at ref) *model.Resource {
 	if !ok {
 		return nil
 	}
-	if _, scheduled := get[*cronJob](v, j.owner); scheduled {
+	if _, scheduled := get[*cronJob](v, j.ancestry().owner); scheduled {
 		return nil
 	}
 	r := v.resource(at, j.meta)

@@ -130,9 +130,7 @@ func judgeWorkload(v *view, at ref) *model.Resource {
 		r.Deliberate, r.UnderWay = why.String(), why.endsByItself()
 	}
 	r.Unknown = a.unknown
-	if release := w.common().release; release.name != "" {
-		r.Release = release.namespace + "/" + release.name
-	}
+	r.Release = w.common().release.String()
 	rollout := a.rollout
 	r.Rollout = &rollout
 	r.Template = describeTemplate(w.common().meta, templateID(w, rollout.Wanted), w.common().template.images)
