@@ -149,7 +149,7 @@ func (v *verifier) withStale(ctx context.Context, result Result) Result {
 	for i := range result.Items {
 		item := &result.Items[i]
 		if item.Detail = cmp.Or(stale[item.Resource.ID], item.Detail); stale[item.Resource.ID] != "" {
-			titles = append(titles, item.Resource.Kind+" "+item.Resource.Name)
+			titles = append(titles, item.Resource.Title())
 		}
 	}
 	if len(titles) > 0 && result.Outcome == Passed {

@@ -105,6 +105,6 @@ func (v *verifier) demandImage(item *Item, expected string) bool {
 	default:
 		return true
 	}
-	v.unmet = expected + " does not serve in " + r.Kind + " " + r.Name
+	v.unmet = expected + " does not serve in " + r.Title()
 	return true
 }

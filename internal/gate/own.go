@@ -102,7 +102,7 @@ func (v *verifier) others(statuses []engine.Status) (notes []string) {
 	var failing, working []string
 	for _, s := range statuses {
 		r := s.Resource
-		title, faulty := r.Kind+" "+r.Name, atFault(s) && (r.Condition == nil || !r.Condition.Routine)
+		title, faulty := r.Title(), atFault(s) && (r.Condition == nil || !r.Condition.Routine)
 		switch {
 		case own[r.ID] || v.impact.affected[r.ID] || v.Selection.names(s):
 		case faulty && places[placeOf(s)]:

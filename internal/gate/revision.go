@@ -143,7 +143,7 @@ func (v *verifier) demandRevision(result *Result) {
 	for _, id := range slices.Sorted(maps.Keys(v.syncs)) {
 		w := v.syncs[id]
 		r, item := w.resource, result.itemOf(w.resource)
-		title, applied := r.Kind+" "+r.Name, cmp.Or(shortRevision(r.Source.Applied), "nothing")
+		title, applied := r.Title(), cmp.Or(shortRevision(r.Source.Applied), "nothing")
 		later := applied
 		if attempted := r.Source.Attempted; attempted != "" && !isRevision(attempted, v.Demands.Revision) && !r.Rollout.Complete {
 			later = shortRevision(attempted)

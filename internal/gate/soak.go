@@ -38,7 +38,7 @@ func (v *verifier) countRestarts(statuses []engine.Status) {
 		case v.Demands.Restarts == 0 || now.MostRestarts > v.Demands.Restarts:
 			soak.broken = true
 		default:
-			v.steadySince, v.interruption = time.Time{}, s.Resource.Kind+" "+s.Resource.Name+" was restarted"
+			v.steadySince, v.interruption = time.Time{}, s.Resource.Title()+" was restarted"
 		}
 		soak.last = now
 	}
@@ -58,7 +58,7 @@ func (v *verifier) demandSoak(result *Result) {
 		case begun && item.State == Broken && engine.Unfinished(item.Resource):
 			item.Detail += "; it had worked, and did not last the soak"
 		case item.State == Waiting && len(v.soaking) > 0:
-			v.interruption = item.Resource.Kind + " " + item.Resource.Name + " stopped working for a while"
+			v.interruption = item.Resource.Title() + " stopped working for a while"
 		}
 	}
 	if v.steadySince.IsZero() || v.unmet != "" || result.CommandFailed() || !slices.ContainsFunc(result.Items, func(item Item) bool { return item.State == Verified }) {

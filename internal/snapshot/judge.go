@@ -175,7 +175,7 @@ func (j *judging) addGap(reason gapReason, resources ...string) {
 
 func (j *judging) record(a engine.Assessment) {
 	if r := a.Resource; a.Standing == engine.Unknown {
-		j.addGap(gapReason{a.Why, r.Save}, r.Kind+" "+r.Name)
+		j.addGap(gapReason{a.Why, r.Save}, r.Title())
 		return
 	}
 	j.verdict.Judged++

@@ -112,8 +112,8 @@ func everyObject(c cluster) {
 		`{apiVersion: v1, kind: Pod, metadata: {name: loose}, spec: {containers: [{name: main, image: "loose:1"}]}}`)
 	p := c.start(quick+"--junit junit.xml -- "+c.apply(all)).exits(1, "Deployment every/web", "Service every/web", "failed    Job every/seed",
 		"applied   ConfigMap every/settings (new): it is there, and has no health of its own",
-		"applied   Widget.example.com every/plain (new): it is there, and has no status", "Pod every/loose (new): not judged")
-	for _, broken := range []string{"HTTPRoute.gateway.networking.k8s.io every/front", "Widget.example.com every/cache"} {
+		"applied   Widget every/plain (new): it is there, and has no status", "Pod every/loose (new): not judged")
+	for _, broken := range []string{"HTTPRoute every/front", "Widget every/cache"} {
 		contains(c.t, strings.ReplaceAll(p.output(), "pending   ", "failed    "), "failed    "+broken)
 	}
 	contains(c.t, c.read("junit.xml"), `tests="10"`)

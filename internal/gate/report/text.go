@@ -94,7 +94,7 @@ func label(state gate.State) (word, colour string) {
 	return "skipped", "4"
 }
 
-func title(item gate.Item) string { return item.Resource.Kind + " " + item.Resource.Name }
+func title(item gate.Item) string { return item.Resource.Title() }
 
 func origin(item gate.Item) string {
 	switch {

@@ -30,7 +30,7 @@ func conditionsIn(status rules.Value) (all conditions) {
 		value := strings.ToLower(source.Get("status").Text())
 		all = slices.DeleteFunc(all, func(c condition) bool {
 			// A later Ready also outdates NotReady.
-			return c.name == name || value == "true" && len(c.kind) == 2 && negations.has(c.kind[0]) && strings.EqualFold(c.kind[1], name)
+			return c.name == name || value == "true" && len(c.kind) == 2 && c.kind.denies(good) && strings.EqualFold(c.kind[1], name)
 		})
 		all = append(all, condition{
 			name: name, kind: split(name), cause: split(source.Get("reason").Text()), source: source,

@@ -38,6 +38,7 @@ func TestOutcomes(t *testing.T) {
 			"{conditions: [" + ready + ", {type: Active, status: 'False', reason: TimedOutError, severity: Info}]}",
 			"{conditions: [{type: Ready, status: 'False'}, " + ready + "]}",
 			"{conditions: [{type: NotReady, status: 'True'}, " + ready + "]}",
+			"{conditions: [{type: PartiallyReady, status: 'True'}, " + ready + "]}",
 			"{conditions: {Ready: {status: true}}}",
 			"{phase: Completed, conditions: [{type: Ready, status: 'False'}]}",
 			"{phase: Running, observedGeneration: 7d9f}", "{state: ACTIVE, observedGeneration: 0}", "{ready: true}",
