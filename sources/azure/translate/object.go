@@ -255,6 +255,9 @@ func is(value string, candidates ...string) bool {
 
 // parseTime returns the zero time for what it cannot read. Container Apps leave out the zone.
 func parseTime(text string) time.Time {
+	if text == "" {
+		return time.Time{} // This is common, and a parse error is costly.
+	}
 	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05.999999999"} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t.UTC()
