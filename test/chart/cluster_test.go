@@ -197,6 +197,7 @@ config:
 func upgradesToEverythingAndBack(r release) {
 	_, notes := r.install()
 	expect(r.t, "the notes give the next step", strings.Contains(notes, "slack.tokenSecret.name="), true)
+	expect(r.t, "the notes say what Helm's permission would add", strings.Contains(notes, "kubernetes.helm=true"), true)
 	r.install(example("everything"))
 	expect(r.t, "the volume, once PostgreSQL has replaced it", r.kubectl("get", "pvc", "-o=name"), "persistentvolumeclaim/watcherd")
 	r.install("--set=installation=again")

@@ -142,6 +142,18 @@ func checkSomeNamespaces(t *testing.T, m manifest, c config.Config) {
 	}
 }
 
+func TestCommonLabelsReachEveryObjectAndYieldToTheOthers(t *testing.T) {
+	m := render(t, example("everything"), values(t, `
+commonLabels: {team: platform, tier: common, app.kubernetes.io/name: other}
+podLabels: {tier: pod}`))
+	for _, object := range m {
+		labels := object.GetLabels()
+		expect(t, object.GetKind()+"'s labels", []string{labels["team"], labels["app.kubernetes.io/name"]}, []string{"platform", "watcherd"})
+	}
+	labels := m.pod(t).Labels
+	expect(t, "the pod's labels", []string{labels["team"], labels["tier"], labels["app.kubernetes.io/name"]}, []string{"platform", "pod", "watcherd"})
+}
+
 func TestOnlyANewConfigurationChangesTheChecksum(t *testing.T) {
 	t.Parallel()
 	checksum := func(args ...string) string { return render(t, args...).pod(t).Annotations["checksum/config"] }

@@ -211,6 +211,8 @@ securityContext:
 
 nameOverride: ""
 fullnameOverride: ""
+# Added to every object of the release, and to its pods.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 priorityClassName: ""

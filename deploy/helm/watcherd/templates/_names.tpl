@@ -29,7 +29,12 @@ app.kubernetes.io/name: {{ include "watcherd.name" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
+{{/* The chart's own labels win, since selectors depend on them. */}}
 {{- define "watcherd.labels" -}}
+{{- merge (include "watcherd.ownLabels" . | fromYaml) (.Values.commonLabels | default dict) | toYaml -}}
+{{- end -}}
+
+{{- define "watcherd.ownLabels" -}}
 {{ include "watcherd.selectorLabels" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
@@ -42,7 +47,7 @@ metadata:
   name: {{ include "watcherd.fullname" .root }}{{ .suffix }}
   namespace: {{ .root.Release.Namespace | quote }}
   labels:
-    {{- merge (include "watcherd.labels" .root | fromYaml) (.labels | default dict) | toYaml | nindent 4 }}
+    {{- merge (include "watcherd.ownLabels" .root | fromYaml) (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 4 }}
   {{- with .annotations }}
   annotations:
     {{- toYaml . | nindent 4 }}

@@ -1,7 +1,7 @@
 {{- $v := .Values }}
 {{- $sqlite := not $v.postgres.urlSecret.name }}
 {{- $secrets := include "watcherd.secrets" . | fromYaml }}
-{{- $labels := include "watcherd.labels" . | fromYaml }}
+{{- $labels := include "watcherd.ownLabels" . | fromYaml }}
 {{- if and $v.azure.subscriptions (eq $v.azure.credential "workload_identity") }}
 {{- $_ := set $labels "azure.workload.identity/use" "true" }}
 {{- end -}}
@@ -22,7 +22,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge $labels $v.podLabels | toYaml | nindent 8 }}
+        {{- merge $labels $v.podLabels ($v.commonLabels | default dict) | toYaml | nindent 8 }}
       annotations:
         {{- merge (dict "checksum/config" (include "watcherd.config" . | sha256sum)) $v.podAnnotations | toYaml | nindent 8 }}
     spec:
