@@ -63,7 +63,7 @@ func (s *Source) Logs(ctx context.Context, container string) ([]string, error) {
 	if ended != nil {
 		lines = withMessage(lines, ended.Message)
 	}
-	lines = redact.Lines(withoutSettings(lines, pod))
+	lines = withoutSecrets(lines, settingsOf(pod))
 	return lines[max(len(lines)-model.MaxLogLines, 0):], err
 }
 
@@ -131,9 +131,9 @@ func withMessage(lines []string, message string) []string {
 	return append(lines, more...)
 }
 
-// withoutSettings replaces what the pod's own spec shows may be secret, even where no label gives it away:
-// a variable's value by its name, and the secrets inside values and arguments by REDACTED.
-func withoutSettings(lines []string, pod *corev1.Pod) []string {
+// settingsOf maps what the pod's own spec shows may be secret, even where no label gives it away, to what stands in for it:
+// a variable's value to its name, and the secrets inside values and arguments to REDACTED.
+func settingsOf(pod *corev1.Pod) map[string]string {
 	hidden := map[string]string{}
 	hideSecretsOf := func(text string) {
 		left := redact.Text(text)
@@ -147,16 +147,31 @@ func withoutSettings(lines []string, pod *corev1.Pod) []string {
 		hideSecretsOf(strings.Join(slices.Concat(c.Command, c.Args), " "))
 		for _, variable := range c.Env {
 			hideSecretsOf(variable.Value)
-			if len(variable.Value) >= shortestValue {
-				hidden[variable.Value] = "$" + variable.Name
+			for line := range strings.Lines(variable.Value) {
+				if line = strings.TrimSpace(tidy(line)); len(line) >= shortestValue {
+					hidden[line] = "$" + variable.Name
+				}
 			}
 		}
 	}
+	return hidden
+}
+
+func withoutSecrets(lines []string, hidden map[string]string) []string {
+	// A value such as "password" waits until after redaction, which needs it as a label.
+	var before, after []string
 	// The longest goes first, so that a value which holds another is replaced whole.
-	var pairs []string
 	for _, value := range slices.SortedFunc(maps.Keys(hidden), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, value, hidden[value])
+		if redact.Text(value) == value && redact.Text(value+"=x") != value+"=x" {
+			after = append(after, value, hidden[value])
+		} else {
+			before = append(before, value, hidden[value])
+		}
 	}
+	return replaceIn(redact.Lines(replaceIn(lines, before)), after)
+}
+
+func replaceIn(lines, pairs []string) []string {
 	replacer := strings.NewReplacer(pairs...)
 	for i := range lines {
 		lines[i] = replacer.Replace(lines[i])

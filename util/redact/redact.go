@@ -13,8 +13,8 @@ const (
 	redacted = "REDACTED"
 
 	secretName = `(?:password|passwd|passphrase|pwd|secret|secret_?value|token|key|credentials?|signature|connection[_ -]?strings?|authorization|cookie)`
-	// A value is quoted, or runs to the end of its word, less the braces that close an object.
-	secretValue = `(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',;&]*[^\s"',;&}])`
+	// A value is quoted, also inside another quotation, or runs to the end of its word, less the braces that close an object.
+	secretValue = `(?:\\+"[^"]*"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s"',;&]*[^\s"',;&}])`
 )
 
 var (
@@ -24,7 +24,7 @@ var (
 	querySecret   = regexp.MustCompile(`(?i)([?&;#](?:sig|code|sas|auth|jwt|[\w.-]*` + secretName + `)=)[^\s&;"'#]+`)
 	authScheme    = regexp.MustCompile(`\b((?i:bearer) |SharedAccessSignature |(?i:authorization)"?[:=] ?"?\w+ )[^\s"',;]{8,}`)
 	connection    = regexp.MustCompile(`(?i)\b(?:DefaultEndpointsProtocol|(?:Account|Blob)?Endpoint|Server|Data Source|HostName|InstrumentationKey)=[^\s;"']*;(?:[a-z]+(?: [a-z]+){0,2}=[^\s;"']*;?)+`)
-	namedSecret   = regexp.MustCompile(`(?i)((?:^|[^\w/.-])(?:[\w.-]*` + secretName + `\d?|sig)["']? ?(?:=>|[:=]) ?)` + secretValue)
+	namedSecret   = regexp.MustCompile(`(?i)((?:^|[^\w/.-])(?:[\w.-]*` + secretName + `\d?|sig)\\*["']?[ \t]*(?:=>|[:=])[ \t]*)` + secretValue)
 	secretSetting = regexp.MustCompile(`(?i)("name": ?"[\w.-]*` + secretName + `", ?"value": ?)` + secretValue)
 	secretFlag    = regexp.MustCompile(`(?i)((?:^| )--?[\w-]*` + secretName + ` )` + secretValue)
 	// knownSecret matches what is a secret by its look: JWTs, the tokens of

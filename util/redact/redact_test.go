@@ -58,6 +58,7 @@ func TestMessageLeavesAnErrorReadable(t *testing.T) {
 	for _, text := range []string{
 		"bad token: hunter2abc", "password: hunter", "API_KEY: hunter", "client_secret: hunter", "authorization: Basic hunterhunter",
 		"postgres://app:hunter@db/shop", `{"token":"hunter"}`, `"password" : "hunter"`, "ghp_hunterhunterhunterhunter",
+		`{"msg":"config {\"password\":\"hunter\"}"}`, `msg="connect password=\"a hunter\""`, "password:\thunter", `password   = "hunter"`,
 	} {
 		if got := Message(text); strings.Contains(got, "hunter") || Message(got) != got {
 			t.Errorf("%q became %q, and then %q", text, got, Message(got))

@@ -129,6 +129,11 @@ func (c Catalog) complete(id ID, data []byte, outer *outerBody, err error) (*Obj
 	if o.body.Parts == nil && len(o.kind.parts) > 0 {
 		o.body.Parts = readParts(o.kind.parts, readEntry(data), "")
 	}
+	for name, value := range o.body.Tags {
+		if strings.Contains(value, "://") {
+			o.body.Tags[name] = redact.URL(value)
+		}
+	}
 	o.body.ID = id.String()
 	c.rule(o, data)
 	notes := o.body.Notes

@@ -22,6 +22,7 @@ func TestTagsAreInheritedFromTheParentAndTheGroup(t *testing.T) {
 	}{
 		{balancer, own},
 		{group(tags{"team": "payments", "tier": "tin", "watcherd-destination": "group"}), tags{"Tier": "gold", "watcherd.io/destination": "own", "team": "payments"}},
+		{group(tags{"docs": "https://ci:hunter2@example.com/a?sig=hunter2"}), tags{"Tier": "gold", "watcherd.io/destination": "own", "docs": "https://example.com/a?sig=REDACTED"}},
 		{group(nil), own},
 	} {
 		apply(t, translator, step.put)
