@@ -130,7 +130,8 @@ func revert(applier *model.Resource, who *model.Attribution) string {
 	case applier == nil:
 		return fmt.Sprintf("Revert the change in Git, since %s would undo a rollback made in the cluster.", cmp.Or(who.Actor, "its reconciler"))
 	case applier.Source.Commit != "" && who.Commit != "" && who.Commit[0] != '-' && who.Source == applier.Source.Repository:
-		return model.Command("git", "revert", who.Commit)
+		// Git refuses a merge commit without a mainline, and takes one for any other commit too.
+		return model.Command("git", "revert", who.Commit, "--mainline=1")
 	}
 	return fmt.Sprintf("Revert the change in the source of %s, which would undo a rollback made in the cluster.", title(applier))
 }

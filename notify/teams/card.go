@@ -2,6 +2,7 @@ package teams
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/watcherd/watcherd/model"
 	"github.com/watcherd/watcherd/notify/internal/oneway"
@@ -70,7 +71,7 @@ func messageOf(n oneway.Notice, longest int) message {
 	for _, row := range n.Rows {
 		label, value := run{Text: row.Label + ": ", Weight: "Bolder"}, run{Text: model.Clip(row.Text, longest)}
 		if row.Verbatim {
-			value.Font = "Monospace"
+			value = run{Text: lastLines(row.Text, longest), Font: "Monospace"}
 		}
 		if !strings.Contains(value.Text, "\n") {
 			add("Small", label, value)
@@ -87,4 +88,15 @@ func messageOf(n oneway.Notice, longest int) message {
 		}
 	}
 	return message{Type: "message", Attachments: []attachment{{ContentType: "application/vnd.microsoft.card.adaptive", Content: c}}}
+}
+
+// lastLines keeps the whole lines that fit: a log's error comes last, and half a command can do harm.
+func lastLines(text string, longest int) string {
+	for utf8.RuneCountInString(text) > longest {
+		var found bool
+		if _, text, found = strings.Cut(text, "\n"); !found {
+			return "(too long to show here)"
+		}
+	}
+	return text
 }

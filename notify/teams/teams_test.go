@@ -54,6 +54,15 @@ func TestOutsideTextStaysTextAndFits(t *testing.T) {
 	}
 }
 
+func TestALongLogKeepsItsEndAndALongCommandIsLeftOut(t *testing.T) {
+	channel := teamsstub.Start(t)
+	logs := append(slices.Repeat([]string{strings.Repeat("x", 300)}, 19), "panic: no database")
+	err := send(t, channel.URL, model.Finding{Summary: "down", Undo: "kubectl delete " + strings.Repeat("y", 5000), Logs: logs})
+	if cards := channel.Cards(); err != nil || len(cards) != 1 || !strings.Contains(cards[0], "panic: no database") || strings.Contains(cards[0], "kubectl delete") {
+		t.Errorf("%v: %.300q", err, cards)
+	}
+}
+
 func TestAWrongSignatureKeepsTheMessageAndIsNotShown(t *testing.T) {
 	err := send(t, teamsstub.Start(t).URL+"-revoked", model.Finding{Summary: "down"})
 	if notify.OutcomeOf(err) != notify.NeedsOperator || strings.Contains(err.Error(), "revoked") {

@@ -109,6 +109,8 @@ type application struct {
 	history          []string
 	// edited is set if its spec has changed since the last sync that worked.
 	edited bool
+	// overridden is set if its spec has changed since synced was first deployed, as when a parameter is set.
+	overridden bool
 	// due is set if it is out of sync in a way that an automatic sync would mend.
 	due bool
 	// asked is the latest change of spec, sync of a new revision or sync by hand.
@@ -195,6 +197,7 @@ func readApplication(o *applicationObject) record {
 		a.edited = a.write.at > instantOf(entry.DeployedAt)
 		if entry.joined() != a.synced {
 			a.history = append(a.history, shared(entry.joined()))
+			a.overridden = a.edited && !entry.DeployedAt.IsZero()
 			a.synced, a.asked = entry.joined(), later(a.write, write{"argocd", "sync", instantOf(entry.DeployedAt)})
 		}
 	}
@@ -231,7 +234,10 @@ func judgeApplication(v *view, at ref) *model.Resource {
 	r.LastWrite = a.asked.attribution()
 	op := a.operation
 	wanted := cmp.Or(op.revision, a.synced)
-	r.Source.Commit = commitIn(wanted)
+	// No commit is to blame for an edit of the spec, and with several sources nothing says which one moved.
+	if (wanted != a.synced || !a.overridden) && !strings.Contains(wanted, "+") {
+		r.Source.Commit = commitIn(wanted)
+	}
 	// Another sync of what has been synced, as to undo drift, brings no new version.
 	s := syncState{wanted: a.version(wanted), serving: sourceVersion(a.synced), applied: a.synced != "" && wanted == a.synced && !a.edited}
 	stopped := op.message == "Operation terminated"

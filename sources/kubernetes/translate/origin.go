@@ -70,6 +70,8 @@ type history struct {
 	// left is when the first template after that was asked for, and detours how many have come and gone since.
 	left    instant
 	detours int
+	// leftOutsideHelm is set if another tool asked for that first template, so that no revision of a release did.
+	leftOutsideHelm bool
 	// diff is from served to the present template, and abandoned that of the template before, if it did not work.
 	diff, abandoned *model.Diff
 }
@@ -89,8 +91,10 @@ func (w *workloadSpec) carryOver(previous record) {
 	}
 	was := cmp.Or(before.history, &history{})
 	h := &history{asked: w.write, served: was.served, servedAt: was.servedAt, left: was.left, detours: was.detours + 1, abandoned: was.diff}
+	h.leftOutsideHelm = was.leftOutsideHelm
 	if before.worked && (before.anyReady || w.write.at-was.asked.at > provenSeconds) {
 		h = &history{asked: w.write, served: before.revision(), servedAt: cmp.Or(was.asked.at, before.write.at), left: w.write.at}
+		h.leftOutsideHelm = !isHelm(w.write.manager)
 	}
 	if h.served.images != "" {
 		h.diff = differences(h.served, w.revision())
@@ -199,7 +203,7 @@ func (v *view) undo(at ref, w *workloadSpec, a *assessment, served revision, lef
 	object := strings.ToLower(at.kind) + "/" + at.name
 	kubectl := model.ParseFix(v.kubectl(at.namespace, "rollout", "undo", object))
 	switch {
-	case back.Words != nil:
+	case back.Words != nil && !h.leftOutsideHelm:
 	case direct && isHelm(h.asked.manager) && w.release.name != "" && len(v.helmHistory(w.release)) == 0:
 		back = model.ParseFix(v.helm(w.release.namespace, "rollback", w.release.name))
 	case at.kind == kindArgoRollout && served.number > 0:

@@ -96,7 +96,19 @@ func originStories() []originStory {
 	installed := append(first(inRelease), helmSecret(1, "superseded", longAgo, longAgo))
 	fluxed := append(first(byFlux), repository(1, longAgo, readyNow), kustomization("apps", 1, 1, "", readyNow))
 	pushed := objects{repository(2, 60, readyNow), kustomization("apps", 2, 2, "", readyNow)}
-	const undo = "kubectl -n shop rollout undo deployment/api --to-revision=1"
+	// synced is an Application whose spec was last edited at a time, and that synced these revisions in turn, the last at second 60.
+	synced := func(edited int, before, now string) object {
+		a := custom("argoproj.io/v1alpha1", "Application", "store", fmt.Sprintf(
+			`{'spec':{'destination':{'name':'in-cluster'},'source':{'repoURL':'https://git.example.com/shop'}},'status':{'sync':{'status':'Synced',%[2]s},`+
+				`'history':[{%[1]s,'deployedAt':'%[3]s'},{%[2]s,'deployedAt':'%[4]s'}]}}`, before, now, stamp(longAgo), stamp(60)))
+		a.SetManagedFields([]metav1.ManagedFieldsEntry{written("argocd-server", "", `{"f:spec":{}}`, edited)})
+		return a
+	}
+	one, two := "'revision':'"+commit(1)+"'", "'revision':'"+commit(2)+"'"
+	const (
+		undo     = "kubectl -n shop rollout undo deployment/api --to-revision=1"
+		noCommit = "argocd-controller | " + image + "2 | Revert the change in the source of Application shop/store, which would undo a rollback made in the cluster."
+	)
 	return []originStory{
 		{"a first version", []objects{{node("a", true)}, bad(2, "ci")}, "ci |  | "},
 		{"settings alone", []objects{first(), rollout(2, 60, retuned, crash, deployedBy("ci", 60))},
@@ -106,6 +118,8 @@ func originStories() []originStory {
 		{"found after a restart, with none serving", []objects{slices.Concat(objects{node("a", true)}, bad(2, "ci"), retired(1, longAgo))}, "ci | " + image + "2 | " + undo},
 		{"Helm calls two bad revisions deployed", []objects{installed, append(bad(2, "helm", inRelease), release(2, "superseded")...),
 			slices.Concat(bad(3, "helm", inRelease), retired(2, 60), release(3, "deployed"))}, "helm | " + image + "3 | helm -n shop rollback store 1"},
+		{"Helm follows a bad kubectl", []objects{append(installed, helmSecret(2, "superseded", longAgo+1, longAgo+1)), bad(2, "kubectl-set", inRelease),
+			slices.Concat(bad(3, "helm", inRelease), retired(2, 60), release(3, "deployed"))}, "helm | " + image + "3 | " + undo},
 		{"Helm's history is not read", []objects{first(inRelease), bad(2, "helm", inRelease)}, "helm | " + image + "2 | helm -n shop rollback store"},
 		{"and its last revision was bad too", []objects{first(inRelease), bad(2, "helm", inRelease), append(bad(3, "helm", inRelease), retired(2, 60)...)},
 			"helm | " + image + "3 | " + undo},
@@ -114,8 +128,13 @@ func originStories() []originStory {
 		{"kubectl on a release", []objects{installed, bad(2, "kubectl-set", inRelease)}, "kubectl set | " + image + "2 | " + undo},
 		{"Flux, whose repository moves on", []objects{fluxed, append(bad(2, "kustomize-controller", byFlux), pushed...),
 			{repository(3, 120, readyNow), kustomization("apps", 3, 3, "", readyNow)}, {pod("api", 2, 0, crashed(4, 1, "Error"))}},
-			"kustomize-controller " + commit(2) + " ssh://git.example.com/shop | " + image + "2 | git revert " + commit(2)},
+			"kustomize-controller " + commit(2) + " ssh://git.example.com/shop | " + image + "2 | git revert " + commit(2) + " --mainline=1"},
 		{"kubectl on what Flux applies", []objects{fluxed, bad(2, "kubectl-set", byFlux)}, "kubectl set | " + image + "2 | " + undo},
+		{"Argo CD syncs a commit", []objects{first(byArgo), append(bad(2, "argocd-controller", byArgo), synced(longAgo, one, two))},
+			"argocd-controller " + commit(2) + " https://git.example.com/shop | " + image + "2 | git revert " + commit(2) + " --mainline=1"},
+		{"a parameter is set on an Application", []objects{first(byArgo), append(bad(2, "argocd-controller", byArgo), synced(59, one, one))}, noCommit},
+		{"an Application has two sources", []objects{first(byArgo),
+			append(bad(2, "argocd-controller", byArgo), synced(longAgo, one, "'revisions':['"+commit(1)+"','"+commit(2)+"']"))}, noCommit},
 		{"Argo CD in another cluster", []objects{first(), bad(2, "argocd-controller")},
 			"argocd-controller | " + image + "2 | Revert the change in Git, since argocd-controller would undo a rollback made in the cluster."},
 		{"an operator", []objects{first(), bad(2, "db-operator")}, "db-operator | " + image + "2 | "},
