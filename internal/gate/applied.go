@@ -83,6 +83,10 @@ func (v *verifier) account(items []Item, statuses []engine.Status) []Item {
 		if r := item.Resource; r.Condition != nil && r.Condition.Fleeting && item.State == Skipped && item.Changed && !r.Ignored && v.impact.affected[r.ID] {
 			items[i].State, items[i].Detail = Broken, r.Condition.Problem.Message
 		}
+		// The daemon lets a failed run go after a day. To the deploy that applies it, it has still failed.
+		if c := item.Resource.Condition; c != nil && c.State == model.ConditionFailing && c.OldAfter > 0 && !c.Scheduled && item.State == Verified && v.impact.affected[item.Resource.ID] {
+			items[i].State, items[i].Detail = Broken, c.Problem.Message
+		}
 		listed[item.Resource.ID] = items[i]
 	}
 	for _, o := range v.impact.objects {

@@ -105,6 +105,14 @@ func with(r model.Resource, edit func(*model.Resource)) model.Resource {
 	return r
 }
 
+// failed has been so for years.
+func failed(kind string) model.Resource {
+	r := resource(kind, "shop/api")
+	problem := &model.Problem{Class: model.Definite, Code: "Failed", Message: "it gave up", Since: time.Unix(1, 0)}
+	r.Condition = &model.Condition{State: model.ConditionFailing, Problem: problem}
+	return r
+}
+
 // fakeTracker says that the command applied these.
 type fakeTracker []model.Resource
 
@@ -127,6 +135,12 @@ func TestVerify(t *testing.T) {
 	const api, elsewhere = "shop/api", "other/api"
 	full, empty := model.Pool{Demand: model.Needed, Members: 2, Usable: 2}, model.Pool{Demand: model.Needed}
 	ignoreExisting := func(o *Options) { o.IgnoreExisting = true }
+	misconfigured := func(written int64) change {
+		write := model.Attribution{Object: resource("ConfigMap", api).ID, Time: time.Unix(written, 0)}
+		return put(with(stumbling(api, "1", 0, model.Definite), func(r *model.Resource) {
+			r.Origin = &model.Origin{Configs: []model.ConfigWrite{{Suspect: true, Write: write}}}
+		}))
+	}
 	for name, c := range map[string]struct {
 		// before is added to a healthy shop/api. later is by seconds since the command ended.
 		before, command change
@@ -222,10 +236,19 @@ func TestVerify(t *testing.T) {
 			command: put(stumbling(api, "1", 0, model.Definite)), options: applies(resource("ConfigMap", api)), want: Passed, at: 6,
 		},
 		"one that reads its ConfigMap is": {
-			command: put(with(stumbling(api, "1", 0, model.Definite), func(r *model.Resource) {
-				r.Origin = &model.Origin{Configs: []model.ConfigWrite{{Suspect: true, Write: model.Attribution{Object: resource("ConfigMap", api).ID}}}}
-			})),
-			options: applies(resource("ConfigMap", api)), want: Failed, at: 6,
+			command: misconfigured(1), options: applies(resource("ConfigMap", api)), want: Failed, at: 6,
+		},
+		"also when the same ConfigMap is applied again": {before: misconfigured(1), options: applies(resource("ConfigMap", api)), want: Failed, at: 6},
+		"but not when it is being mended": {
+			before: misconfigured(1), command: misconfigured(2), options: applies(resource("ConfigMap", api)), want: Passed, at: 6,
+		},
+		"and later, during a soak": {
+			later: timeline{30: misconfigured(1)}, want: Failed, at: 35,
+			options: func(o *Options) { applies(resource("ConfigMap", api))(o); o.Demands.Soak = time.Minute },
+		},
+		"a neighbour's failure is not the deploy's if nothing was deleted": {
+			before: put(with(resource("Widget", api), func(r *model.Resource) { r.Condition = &model.Condition{} })), command: put(failed("Widget")),
+			options: applies(resource("ConfigMap", api)), want: Passed, at: 6,
 		},
 		"and so is what it owns": {
 			command: put(with(starting(elsewhere, "1", model.Definite), func(r *model.Resource) { r.Owners = []model.Owner{{ID: resource("Widget", api).ID}} })),
@@ -302,6 +325,20 @@ func TestVerify(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAJobThatFailedLongAgoStillFailsItsDeploy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		job := with(failed("Job"), func(r *model.Resource) { r.Condition.OldAfter = 24 * time.Hour })
+		s := &fakeSource{resources: map[string]model.Resource{job.ID: job}}
+		got, err := Verify(t.Context(), Options{
+			Sources: s, Selection: Selection{Places: []Place{{Scope: cluster}}, Inferred: true}, Tracker: fakeTracker{job},
+			Timeout: time.Minute, Settle: time.Minute, Now: time.Now, Command: func() (Run, error) { return Run{}, nil },
+		})
+		if err != nil || got.Outcome != Failed {
+			t.Errorf("outcome %d (%s, %v)", got.Outcome, got.Reason, err)
+		}
+	})
 }
 
 func TestCommandIsNotRunBlind(t *testing.T) {

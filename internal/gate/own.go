@@ -31,7 +31,8 @@ func (im impact) updateOwn(statuses []engine.Status, open bool) {
 			writes[writeTo(s)] = true
 		}
 	}
-	places := im.places()
+	places, emptied := im.places(), im.placesOfDeleted(statuses)
+	deletes := slices.ContainsFunc(im.objects, func(o Object) bool { return o.Deleted })
 	for _, s := range statuses {
 		r := s.Resource
 		if !atFault(s) {
@@ -43,17 +44,31 @@ func (im impact) updateOwn(statuses []engine.Status, open bool) {
 		was, existed := im.before[r.ID]
 		newly := existed && !atFault(was) && (blamed || !im.changed[r.ID])
 		// What lost its pods or its backend has nothing left to point at. A workload may well crash by itself.
-		bereft := places[placeOf(s)] && r.Rollout == nil && (open || r.Pool != nil || r.Endpoint != nil) &&
+		afterDeletion := open && (deletes || emptied[placeOf(s)]) && (r.Condition == nil || !r.Condition.Routine)
+		bereft := places[placeOf(s)] && r.Rollout == nil && (afterDeletion || r.Pool != nil || r.Endpoint != nil) &&
 			!slices.ContainsFunc(r.DependsOn, func(id string) bool { return present(statuses, id) })
-		if routedTo || im.misconfigured(r) && !atFault(was) || existed && blamed && nearlySelects(r) || newly && (bereft || im.affectsAny(r.DependsOn)) {
+		if routedTo || im.misconfigured(r, was) || existed && blamed && nearlySelects(r) || newly && (bereft || im.affectsAny(r.DependsOn)) {
 			im.affected[r.ID] = true
 		}
 	}
 }
 
 // misconfigured reports whether a workload fails in a way that one of the deploy's ConfigMaps or Secrets could explain.
-func (im impact) misconfigured(r *model.Resource) bool {
-	return r.Origin != nil && slices.ContainsFunc(r.Origin.Configs, func(c model.ConfigWrite) bool { return c.Suspect && im.affected[c.Write.Object] })
+// If it failed before, a new write may be the mend, and only the same write applied again counts.
+func (im impact) misconfigured(r *model.Resource, was engine.Status) bool {
+	return slices.ContainsFunc(configWrites(r), func(c model.ConfigWrite) bool {
+		same := func(old model.ConfigWrite) bool {
+			return old.Suspect && old.Write.Object == c.Write.Object && old.Write.Time.Equal(c.Write.Time)
+		}
+		return c.Suspect && im.affected[c.Write.Object] && (!atFault(was) || slices.ContainsFunc(configWrites(was.Resource), same))
+	})
+}
+
+func configWrites(r *model.Resource) []model.ConfigWrite {
+	if r.Origin == nil {
+		return nil
+	}
+	return r.Origin.Configs
 }
 
 func (im impact) affectsAny(ids []string) bool {

@@ -61,7 +61,8 @@ func (v *verifier) demandSoak(result *Result) {
 			v.interruption = item.Resource.Title() + " stopped working for a while"
 		}
 	}
-	if v.steadySince.IsZero() || v.unmet != "" || result.CommandFailed() || !slices.ContainsFunc(result.Items, func(item Item) bool { return item.State == Verified }) {
+	works := v.accounted(*result) || slices.ContainsFunc(result.Items, func(item Item) bool { return item.State == Verified })
+	if v.steadySince.IsZero() || v.unmet != "" || result.CommandFailed() || !works {
 		return
 	}
 	if lasted := v.Now().Sub(v.steadySince); lasted < length {

@@ -13,7 +13,14 @@ func argumentsOf(command []string) arguments {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
-	return args
+	var split arguments
+	for _, arg := range args {
+		if rest, ok := strings.CutPrefix(arg, "-Rf"); ok {
+			split, arg = append(split, "-R"), "-f"+rest
+		}
+		split = append(split, arg)
+	}
+	return split
 }
 
 // values returns every value of a flag, in any of its spellings.

@@ -48,6 +48,7 @@ func TestKubectlsNamespacesComeFromItsManifests(t *testing.T) {
 	for _, c := range []struct{ args, output, want string }{
 		{"apply -f set", "service/api unchanged", "[a/api] <nil>"},
 		{"apply -R -f set", "service/api", "[a/api b/api] <nil>"},
+		{"apply -Rf set", "service/api", "[a/api b/api] <nil>"},
 		{"apply -f set -o yaml", "kind: Service", "[a/api] <nil>"},
 		{"create -f job.yaml", "job.batch/seed-x2x4q created", "[c/seed-x2x4q] <nil>"},
 		{"set image deployment/api api=api:2", "deployment.apps/api image updated", "[team/api] <nil>"},
@@ -56,7 +57,7 @@ func TestKubectlsNamespacesComeFromItsManifests(t *testing.T) {
 	} {
 		var run gate.Run
 		run.Output = c.output
-		objects, err := (&tracker{args: strings.Fields(c.args), namespace: "team"}).kubectlObjects(t.Context(), run)
+		objects, err := (&tracker{args: argumentsOf(strings.Fields("kubectl " + c.args)), namespace: "team"}).kubectlObjects(t.Context(), run)
 		var names []string
 		for _, o := range objects {
 			names = append(names, o.Namespace+"/"+o.Name)
