@@ -20,13 +20,13 @@ func TestEachKindIsDeclaredOnceAndInFull(t *testing.T) {
 	}
 }
 
-// Resource ids, recordings, skip and the chart's values all name a Kubernetes kind without its group.
-func TestKubernetesKindsDifferWithoutTheirGroups(t *testing.T) {
+// Resource ids and recordings name a kind by its key, and RBAC by its resource and group.
+func TestKubernetesKindsCanBeToldApart(t *testing.T) {
 	seen := map[string]bool{}
 	for _, k := range translate.Kinds() {
-		if seen[k.Name] || seen[k.Resource] {
-			t.Errorf("%s shares a name with a kind of another group", k.GroupResource())
+		if seen[k.Key()] || seen[k.GroupResource()] {
+			t.Errorf("%s shares a name with another kind", k.GroupResource())
 		}
-		seen[k.Name], seen[k.Resource] = true, true
+		seen[k.Key()], seen[k.GroupResource()] = true, true
 	}
 }

@@ -42,6 +42,10 @@ func (c *sharedCredential) GetToken(ctx context.Context, request policy.TokenReq
 	// Claims mean that Azure has turned the last token down.
 	if request.Claims != "" || time.Until(last.token.ExpiresOn) < renewBefore && last.at.Before(asked) {
 		token, err := c.TokenCredential.GetToken(ctx, request)
+		if err != nil {
+			// The SDK's error reads its response when it is printed, so it is printed once, before it is shared.
+			err = fmt.Errorf("%w", err)
+		}
 		if last.err = err; err == nil || request.Claims != "" {
 			last.token = token
 		}
