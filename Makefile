@@ -7,7 +7,8 @@ export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-cache
 
 # `make test RACE=1` adds the race detector, which needs a C compiler.
 ifdef RACE
-TEST := CGO_ENABLED=1 go test -race
+# SQLite's translated C is left out: watching it makes every test with a store many times slower.
+TEST := CGO_ENABLED=1 go test -race '-gcflags=modernc.org/...=-race=false'
 else
 TEST := go test
 endif

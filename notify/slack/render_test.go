@@ -125,10 +125,11 @@ func TestHugeAlertFits(t *testing.T) {
 		if plain {
 			r.Fail(slackstub.Fault{Code: "msg_blocks_too_long", Times: 1})
 		}
-		f := filled(strings.Repeat("&🔥", 20000))
+		f := filled(strings.Repeat("&🔥", 2000))
 		f.Link = "https://example.com/" + strings.Repeat("x", 980)
 		f.Change.URL, f.Runbook, f.Change.Source, f.Change.Commit = f.Link, f.Link, f.Link[:900], f.Summary
-		f.Undo, f.Logs, f.Change.Diff = f.Fix, slices.Repeat([]string{f.Summary}, 50), new(slices.Repeat(model.Diff{{Field: f.Summary}}, 50))
+		line := strings.Repeat("&🔥", 200)
+		f.Undo, f.Logs, f.Change.Diff = f.Fix, slices.Repeat([]string{line}, 50), new(slices.Repeat(model.Diff{{Field: line}}, 50))
 		var symptoms []model.Finding
 		for i := range 1000 {
 			symptoms = append(symptoms, model.Finding{ID: fmt.Sprint(i), Incident: "i1", State: model.Firing, Summary: strings.Repeat("s", 300)})

@@ -39,6 +39,9 @@ func looksRandom(word string) bool {
 	if strings.Count(word, "/") == 1 && word == strings.ToLower(word) {
 		return false // It is a namespace and a name.
 	}
+	if strings.HasSuffix(word, ":") && !strings.ContainsFunc(word, unicode.IsDigit) {
+		return false // It is an error's code, before the next clause.
+	}
 	return len(word) >= 8 && strings.ContainsFunc(word, unicode.IsDigit) || len(word) >= 20 && !strings.ContainsAny(word, "_-.")
 }
 

@@ -49,6 +49,7 @@ func TestMessageLeavesAnErrorReadable(t *testing.T) {
 		"references non-existent secret key: DATABASE_URL",
 		`MountVolume.SetUp failed for volume "db-password" : secret "db" not found`,
 		"DefaultAzureCredential: failed to acquire a token",
+		"check the credentials: SignatureDoesNotMatch: it is not that of a known key",
 		"cannot read secret: shop/api-tls-2026",
 	} {
 		if got := Message(text); got != text {
