@@ -25,6 +25,11 @@ func Build(t testing.TB) string {
 	args := []string{"build", "-ldflags=-s -w"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args, owner = append(args, "-race"), owner+"-race"
+		for _, setting := range info.Settings {
+			if setting.Key == "-gcflags" {
+				args = append(args, "-gcflags="+setting.Value)
+			}
+		}
 	}
 	path := filepath.Join(root, "bin", "test", owner, "watcherd")
 	build := exec.CommandContext(t.Context(), "go", append(args, "-o", path, "./cmd/watcherd")...)
