@@ -75,10 +75,11 @@ func (k failingKind) costsOnlyItself(c cluster) {
 	c.lab.AddDeployment(c.t, kubelab.Deployment(c.namespace, "api", "api:"+kubelab.TagCrash, 1))
 	h := w.until("a crash, and another try", func(h heard) bool {
 		r := h.resources[c.id("deployment/api")]
-		return faults.Load() > tries && r.Unknown == "" && r.Rollout != nil && r.Rollout.Problem != nil && r.Rollout.Problem.Class == model.Definite
+		// A kind that another test has just installed is unlisted for a moment.
+		return strings.Join(h.unlisted, ",") == k.unlisted && faults.Load() > tries && r.Unknown == "" && r.Rollout != nil && r.Rollout.Problem != nil && r.Rollout.Problem.Class == model.Definite
 	})
 	unlisted, blind := replayAccess(c.t, h.lines)
-	if strings.Join(h.unlisted, ",") != k.unlisted || !slices.Equal(unlisted, h.unlisted) || blind == "" || blind != h.lastOfKinds() {
+	if !slices.Equal(unlisted, h.unlisted) || blind == "" || blind != h.lastOfKinds() {
 		c.t.Errorf("unlisted %v and blind spots %q; in the recording, %v and %q", h.unlisted, h.kinds, unlisted, blind)
 	}
 
