@@ -8,7 +8,8 @@ export GOLANGCI_LINT_CACHE := $(TOOLS)/golangci-cache
 # `make test RACE=1` adds the race detector, which needs a C compiler.
 ifdef RACE
 # SQLite's translated C is left out: watching it makes every test with a store many times slower.
-TEST := CGO_ENABLED=1 go test -race '-gcflags=modernc.org/...=-race=false'
+# Leaving out a package that instantiates sync's generics, as the driver does, would raise false races everywhere.
+TEST := CGO_ENABLED=1 go test -race '-gcflags=modernc.org/sqlite/lib=-race=false'
 else
 TEST := go test
 endif

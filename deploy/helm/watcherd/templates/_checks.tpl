@@ -88,8 +88,8 @@
     {{- include "watcherd.credentials" (dict "value" $value "key" "" "path" (printf "%s[%d]" $.path $i)) -}}
   {{- end -}}
 {{- else if and .value (not (regexMatch `^\$\{\w+\}$` (toString .value))) -}}
-  {{- $named := regexMatch `(^|_)(token|secret|password)$|^(webhook_url|connection_string|secret_access_key|private_key)$` .key -}}
-  {{- if or $named (regexMatch `\.(heartbeat|webhook)\.url$` .path) (regexMatch `://[^/\s]*@` (toString .value)) -}}
+  {{- $named := regexMatch `(^|_)(token|secret|password)$|^(webhook_url|connection_string|secret_access_key|private_key|routing_key)$` .key -}}
+  {{- if or $named (regexMatch `\.(heartbeat|webhook|teams)\.url$` .path) (regexMatch `://[^/\s]*@` (toString .value)) -}}
     {{- printf "%s is a credential: list its Secret in extraSecrets, and set %s_file to /etc/watcherd/extra/SECRET/KEY\n" .path .key -}}
   {{- end -}}
 {{- end -}}
