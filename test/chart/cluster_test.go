@@ -173,10 +173,13 @@ azure:
   eventHub: {connectionStringSecret: {name: azure}, name: activity}
 extraSecrets: [stack]
 config:
+  graces: {recovery: 1s}
   notify: {gather: 1s, slack: {api_url: %q}}
   sources: {azure: {arm_endpoint: %[6]q, authority_host: %[6]q, ca_file: /etc/watcherd/extra/stack/ca.crt}}
 `, slackstub.Channel, armstub.Subscription, armstub.TenantID, armstub.ClientID, slack.APIURL(), arm.URL)))
 	slack.WaitPost("api:2.0")
+	// There is no time to restore until something has been restored.
+	r.kubectl("set", "image", "deployment/api", "*=api:2.1")
 
 	for url, want := range map[string]int{p.api: http.StatusUnauthorized, p.ops: http.StatusNotFound} {
 		status, _ := p.get(url+"/api/v1/findings", "")

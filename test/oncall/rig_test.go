@@ -70,7 +70,9 @@ func run(t *testing.T, s setup, body func(*rig)) {
 		r.engine = engine.New(engine.Options{Graces: engine.DefaultGraces()})
 		r.restart()
 		defer func() { r.stop() }()
-		r.see(model.Observation{Scope: scope, Synced: true})
+		// The first listing is past, so that what a test breaks is no fault from before the start.
+		r.engine.Observe(time.Now().Add(-time.Second), model.Observation{Scope: scope, Synced: true})
+		r.drain()
 		body(r)
 	})
 }
