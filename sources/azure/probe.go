@@ -83,7 +83,7 @@ func (s *Source) probeResources(ctx context.Context, id, grant string) model.Che
 	var group translate.ID
 	found, fix := 0, grant
 	for _, kind := range append(translate.Kinds(), translate.GenericKind()) {
-		if kind.Sampled() && !kind.Generic() && group.String() == "/" {
+		if kind.Sampled() && !kind.Generic() && group == (translate.ID{}) {
 			continue
 		}
 		objects, err := r.probe(ctx, kind, id, group)
