@@ -48,13 +48,19 @@ func (e *Engine) possibleCauses(t *track) []*track {
 	for _, s := range e.upstream(t.subject) {
 		for _, cause := range e.tracksOf(s) {
 			// A webhook that blocks its own pods depends on itself. The fault that began first is the cause.
-			if !e.mayExplain(cause, t) || before(t, cause) && slices.Contains(e.upstream(s), t.subject) {
+			if !e.mayExplain(cause, t) || outlastsUpdate(t, cause) || before(t, cause) && slices.Contains(e.upstream(s), t.subject) {
 				continue
 			}
 			causes = append(causes, cause)
 		}
 	}
 	return slices.DeleteFunc(causes, func(cause *track) bool { return !cause.causes || cause.verdict.Contained })
+}
+
+// outlastsUpdate reports whether t is an outage that must not wait for its parent to finish a write.
+func outlastsUpdate(t, cause *track) bool {
+	return t.verdict.Lost && t.verdict.Class == model.Definite && cause.verdict.Changing && !cause.firing() &&
+		t.subject.resource != nil && t.subject.resource.Parent == cause.subject.key
 }
 
 // mayExplain reports whether t began close enough to the write that cause is about.

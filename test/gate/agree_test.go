@@ -23,7 +23,7 @@ func commandsAgree(c cluster) {
 	typo := kubelab.Service(namespace, "typo")
 	typo.Spec.Selector["app"] = "healthi"
 	c.lab.AddService(c.t, typo)
-	for _, name := range []string{"healthy", "upgraded", "crashing"} {
+	for _, name := range []string{"upgraded", "crashing"} {
 		c.lab.AddService(c.t, kubelab.Service(namespace, name))
 	}
 	c.must("kubectl -n agree wait --for=condition=Available deployment/healthy deployment/upgraded")

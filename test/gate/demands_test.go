@@ -149,7 +149,6 @@ func (c cluster) report(object, manager, status string) {
 
 func argoPush(c cluster) {
 	c.lab.AddNamespace(c.t, "argo-apps")
-	c.lab.AddKind(c.t, "argoproj.io", "v1alpha1", "Application")
 	c.lab.AddCustom(c.t, "argo", []byte(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "shop"},
 		"spec": {"destination": {"name": "in-cluster"}, "syncPolicy": {"automated": {}}}}`))
 	var history []string
@@ -178,7 +177,6 @@ func argoPush(c cluster) {
 
 func fluxPush(c cluster) {
 	c.lab.AddNamespace(c.t, "flux-apps")
-	c.lab.AddKind(c.t, "kustomize.toolkit.fluxcd.io", "v1", "Kustomization")
 	c.lab.AddCustom(c.t, "flux", []byte(`{"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "shop"}}`))
 	apply := func(digit, tag string) {
 		c.managed("labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux}", tag)

@@ -23,6 +23,8 @@ const quick = "verify --settle 3s --timeout 90s "
 // addKinds installs custom kinds with no controller, so that a manifest can bring its own status.
 func addKinds(c cluster) {
 	c.lab.AddKind(c.t, "example.com", "v1", "Widget")
+	c.lab.AddKind(c.t, "argoproj.io", "v1alpha1", "Application")
+	c.lab.AddKind(c.t, "kustomize.toolkit.fluxcd.io", "v1", "Kustomization")
 	c.must(c.apply(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
   metadata: {name: httproutes.gateway.networking.k8s.io, annotations: {api-approved.kubernetes.io: unapproved}},
   spec: {group: gateway.networking.k8s.io, scope: Namespaced, names: {kind: HTTPRoute, plural: httproutes},

@@ -234,7 +234,7 @@ func TestAFailedAppIsNotCalledHealthy(t *testing.T) {
 	app.State = "Failed"
 	s.read(70, app)
 	s.report(80, "failed", fmt.Sprintf("Error: updating Container App %q: polling failed", app.ID()))
-	s.expect()
+	s.expect("110 firing failed-resource api -")
 }
 
 func TestAnAtlasErrorWithOnlyTheAWSIDIsAtlass(t *testing.T) {
