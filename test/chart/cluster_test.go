@@ -121,7 +121,8 @@ func (r release) watch(existing secrets, args ...string) (*process, manifest) {
 	witness := startWitness(t, r.lab, r.kubectl("create", "token", m.pod(t).Spec.ServiceAccountName))
 	p := startPod(t, r.program, witness.kubeconfig, m, existing)
 
-	broken := kubelab.Deployment(r.namespace, "api", "api:2.0-"+kubelab.TagCrash, 1)
+	// With one image, the tests' faults would be one incident.
+	broken := kubelab.Deployment(r.namespace, "api", r.namespace+"/api:2.0-"+kubelab.TagCrash, 1)
 	broken.Spec.Template.Spec.SecurityContext = m.pod(t).Spec.SecurityContext
 	broken.Spec.Template.Spec.Containers[0].SecurityContext = m.pod(t).Spec.Containers[0].SecurityContext
 	r.lab.AddDeployment(t, broken)
