@@ -84,8 +84,12 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args argument
 	}
 	from, where := table, "installation = $1"
 	if leading == "words" && !t.shared {
+		match, err := indexQuery(t, q.Text)
+		if err != nil {
+			return "", nil, err
+		}
 		from += " NOT INDEXED"
-		where += " AND rowid IN (SELECT rowid FROM findings_text WHERE findings_text MATCH " + bind(trigrams(q.Text)) + ")"
+		where += " AND rowid IN (SELECT rowid FROM findings_text WHERE findings_text MATCH " + bind(match) + ")"
 	}
 	if q.ByResolution {
 		where += " AND " + order + " IS NOT NULL"

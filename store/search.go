@@ -1,6 +1,9 @@
 package store
 
 import (
+	"database/sql"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,20 +32,37 @@ func hasWords(text, column string, bind func(any) string) string {
 	return condition
 }
 
-// trigrams returns what SQLite's index is asked. It is empty if no word has three letters.
-func trigrams(text string) string {
-	var quoted []string
+// trigrams is empty if no word has three letters.
+func trigrams(text string) (all []string) {
 	for _, word := range model.SearchWords(fold(text)) {
-		for letters := []rune(word); len(letters) >= 3 && len(quoted) < maxTrigrams; letters = letters[1:] {
-			quoted = append(quoted, `"`+strings.ReplaceAll(string(letters[:3]), `"`, `""`)+`"`)
+		for letters := []rune(word); len(letters) >= 3 && len(all) < maxTrigrams; letters = letters[1:] {
+			all = append(all, string(letters[:3]))
 		}
 	}
-	return strings.Join(quoted, " ")
+	return all
+}
+
+// indexQuery returns what SQLite's index is asked: the three rarest trigrams, and any other that few findings have.
+// The index reads each one's whole list of rows, so a common one costs more than it saves.
+func indexQuery(t *txn, text string) (string, error) {
+	newest, err := collect(t, func(rows *sql.Rows, words *string) error { return rows.Scan(words) },
+		`SELECT words FROM findings WHERE installation = $1 ORDER BY since DESC, id DESC LIMIT `+strconv.Itoa(sampled/10))
+	counts := map[string]int{}
+	for _, trigram := range trigrams(text) {
+		counts[trigram] = len(slices.DeleteFunc(slices.Clone(newest), func(words string) bool { return !strings.Contains(words, trigram) }))
+	}
+	var quoted []string
+	for i, trigram := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return counts[a] - counts[b] }) {
+		if i < 3 || counts[trigram] <= len(newest)/10 {
+			quoted = append(quoted, `"`+strings.ReplaceAll(trigram, `"`, `""`)+`"`)
+		}
+	}
+	return strings.Join(quoted, " "), err
 }
 
 // isRareText reports whether the text's index is the quickest way to its findings.
 func isRareText(t *txn, text string) (rare bool, err error) {
-	if trigrams(text) == "" {
+	if len(trigrams(text)) == 0 {
 		return false, nil
 	}
 	var args arguments
