@@ -122,7 +122,12 @@ func pageQuery(t *txn, table string, q model.Query) (query string, args argument
 		where += " AND " + since + " >= " + bind(q.Since.UnixMicro())
 	}
 	if q.Text != "" {
-		where += " AND " + hasWords(q.Text, column("words", text), bind)
+		words := column("words", text)
+		if leading == "" {
+			// PostgreSQL has no statistics for an expression. It would take common text for rare, and read every row.
+			words = "words"
+		}
+		where += " AND " + hasWords(q.Text, words, bind)
 	}
 	if q.Cursor != "" {
 		last, id, err := decodeCursor(q.Cursor)
