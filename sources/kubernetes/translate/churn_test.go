@@ -35,6 +35,9 @@ func (p placed) pod(edits ...podEdit) *corev1.Pod {
 }
 
 func TestHealthyChurnIsSilent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for seed := range uint64(60) {
 		c := newChurn(t, seed)
 		actions := []func(){c.roll, c.recreate, c.scale, c.drain, c.evictSpot, c.rollAgent, c.rollDatabase, c.reinstall}

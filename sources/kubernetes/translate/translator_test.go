@@ -59,6 +59,9 @@ func interleave(random *rand.Rand, updates objects) objects {
 }
 
 func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	stories := allStories()
 	for seed := range uint64(1000) {
 		random := rand.New(rand.NewPCG(seed, 0))
@@ -79,6 +82,9 @@ func TestOrderOfArrivalDoesNotMatter(t *testing.T) {
 }
 
 func TestARecordingGivesTheSameResourcesAndNoSecret(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	for _, s := range allStories() {
 		live, replay := newTranslator(), newTranslator()
 		for _, obj := range slices.Concat(s.steps...) {

@@ -60,6 +60,9 @@ func (w *watcher) alertsBy(seconds int) (told []string) {
 }
 
 func TestLosingAKindEndsAndStartsNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	eachKindOfEachStory(func(s story, kind string) {
 		whole, w := newWatcher(t), newWatcher(t)
 		for i, step := range s.steps {
@@ -78,6 +81,9 @@ func TestLosingAKindEndsAndStartsNothing(t *testing.T) {
 }
 
 func TestMissingAKindsUpdatesRaisesNoFalseAlarm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long simulation")
+	}
 	eachKindOfEachStory(func(s story, kind string) {
 		if kind == "Namespace" {
 			return // Nothing shows an opt-out that was never seen, and to doubt every resource would be to judge none.
