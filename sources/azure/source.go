@@ -68,7 +68,7 @@ func New(options Options) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("azure: %w", err)
 	}
-	s := &Source{options: options, portal: portal, catalog: translate.NewCatalog(options.Rules...), subscriptions: map[string]subscription{}}
+	s := &Source{options: options, portal: portal, catalog: translate.NewCatalogWithRules(options.Rules), subscriptions: map[string]subscription{}}
 	s.kinds, s.turns = append(translate.Kinds(), translate.GenericKind()), make(chan struct{}, sweepsAtOnce)
 	if s.transport, err = options.transport(); err != nil {
 		return nil, fmt.Errorf("azure: %w", err)

@@ -88,7 +88,7 @@ func (s *Source) LookUp(ctx context.Context, objects []Object) ([]Found, error) 
 	for name := range served.kinds {
 		names[schema.GroupKind{Group: name.Group, Kind: strings.ToLower(name.Kind)}] = name
 	}
-	read := s.options.customKinds(served, translate.New(translate.Options{Rules: s.options.Rules}).Declare)
+	read := s.options.customKinds(served, translate.NewWithRules(translate.Options{}, s.options.Rules).Declare)
 	builtIn, _, skipped := s.options.kinds()
 	for _, k := range builtIn {
 		if !k.Helm && k.Describe().Name != "" {

@@ -56,7 +56,7 @@ func (s *Source) tryKinds(ctx context.Context, withOptional bool) (t tried, err 
 	if err != nil {
 		t.optionalFailures = append(t.optionalFailures, fmt.Errorf("custom kinds cannot be found: %w", err))
 	}
-	custom := s.options.customKinds(served, translate.New(translate.Options{Rules: s.options.Rules}).Declare)
+	custom := s.options.customKinds(served, translate.NewWithRules(translate.Options{}, s.options.Rules).Declare)
 	for _, key := range slices.Sorted(maps.Keys(custom)) {
 		kinds = append(kinds, custom[key])
 	}

@@ -122,7 +122,7 @@ func NewTranslatorWithRules(cluster string, rules []model.Rule) model.Translator
 		// The scope of kinds has outages, and no objects.
 		return events.NewTranslator("k8s://"+cluster, func(*model.Observation, json.RawMessage, bool) error { return nil })
 	}
-	return translate.New(translate.Options{Cluster: cluster, Rules: rules})
+	return translate.NewWithRules(translate.Options{Cluster: cluster}, rules)
 }
 
 // Scope is the cluster's id.

@@ -64,7 +64,7 @@ type state struct {
 
 func newState(options Options) *state {
 	name, scope := options.Name, "k8s://"+options.Name
-	translator := translate.New(translate.Options{Cluster: name, Context: options.Context, Rules: options.Rules})
+	translator := translate.NewWithRules(translate.Options{Cluster: name, Context: options.Context}, options.Rules)
 	return &state{
 		scope: scope, recording: options.Recorder != nil, logger: options.Logger, timeout: options.Timeout,
 		changed:        make(chan struct{}, 1),

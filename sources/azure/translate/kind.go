@@ -229,8 +229,11 @@ type Catalog struct {
 	seed    maphash.Seed
 }
 
-// NewCatalog indexes [Kinds] and their children. The user's rules judge the types that they name.
-func NewCatalog(userRules ...model.Rule) Catalog {
+// NewCatalog indexes [Kinds] and their children.
+func NewCatalog() Catalog { return NewCatalogWithRules(nil) }
+
+// NewCatalogWithRules is [NewCatalog] with the user's rules, which judge the types that they name.
+func NewCatalogWithRules(userRules []model.Rule) Catalog {
 	c := Catalog{byType: map[string]*Kind{}, generic: GenericKind(), rules: rules.NewSet(userRules), seed: maphash.MakeSeed()}
 	for _, kind := range Kinds() {
 		c.add(kind, kind.APIVersion)

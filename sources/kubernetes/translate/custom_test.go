@@ -49,13 +49,13 @@ func TestRecordingOfACustomObject(t *testing.T) {
 	for _, kind := range [][2]string{{"example.com/v1", "Widget"}, {"argoproj.io/v1alpha1", "Rollout"}} {
 		rule.APIVersion = kind[0]
 		for _, userRules := range [][]model.Rule{nil, {rule}} {
-			options, object := Options{Cluster: "prod", Rules: userRules}, customJSON(kind[0], kind[1], "a", rest)
-			recorded, err := New(options).RedactJSON(object)
+			options, object := Options{Cluster: "prod"}, customJSON(kind[0], kind[1], "a", rest)
+			recorded, err := NewWithRules(options, userRules).RedactJSON(object)
 			if err != nil || strings.Contains(string(recorded), "hunter2") {
 				t.Errorf("recorded %s, %v", recorded, err)
 			}
-			live := flushAfter(t, New(options), object)
-			if diff := cmp.Diff(live, flushAfter(t, New(options), recorded)); diff != "" || len(live.Resources) != 1 {
+			live := flushAfter(t, NewWithRules(options, userRules), object)
+			if diff := cmp.Diff(live, flushAfter(t, NewWithRules(options, userRules), recorded)); diff != "" || len(live.Resources) != 1 {
 				t.Fatalf("%s replays otherwise:\n%s", recorded, diff)
 			}
 			if userRules != nil && live.Resources[0].Condition.Problem.Class != model.Definite {
@@ -79,7 +79,7 @@ func TestHeartbeatIsNoChange(t *testing.T) {
 }
 
 func TestRuleThatErrs(t *testing.T) {
-	translator := New(Options{Cluster: "prod", Rules: []model.Rule{{APIVersion: "example.com/v1", Current: "status.up"}}})
+	translator := NewWithRules(Options{Cluster: "prod"}, []model.Rule{{APIVersion: "example.com/v1", Current: "status.up"}})
 	const failed = `"status":{"phase":"Failed"}`
 	o := flushAfter(t, translator, customJSON("example.com/v1", "Widget", "a", failed), customJSON("example.com/v1", "Widget", "b", failed))
 	if len(o.Rejects) != 1 || len(o.Resources) != 2 || !strings.Contains(o.Resources[1].Unknown, "no such key: up") {
@@ -106,7 +106,7 @@ func TestWhatJudgesAResource(t *testing.T) {
 		{"example.com/v1", "Widget", model.DepthConvention}, {"example.com/v1", "Gadget", model.DepthRule},
 		{"keda.sh/v1alpha1", "ScaledObject", model.DepthRule}, {"cert-manager.io/v1", "Certificate", ""},
 	} {
-		if got := flushAfter(t, New(Options{Rules: user}), customJSON(c.apiVersion, c.kind, "a", status)).Resources[0].JudgedBy; got != c.want {
+		if got := flushAfter(t, NewWithRules(Options{}, user), customJSON(c.apiVersion, c.kind, "a", status)).Resources[0].JudgedBy; got != c.want {
 			t.Errorf("%s: got %q, want %q", c.kind, got, c.want)
 		}
 	}

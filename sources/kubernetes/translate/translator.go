@@ -19,8 +19,6 @@ type Options struct {
 	Cluster string
 	// Context is kubectl's --context in suggested commands. It may be empty.
 	Context string
-	// Rules are the user's, which win over those built in.
-	Rules []model.Rule
 }
 
 // Translator implements [model.Translator] for one cluster. It is not safe for concurrent use.
@@ -37,8 +35,11 @@ type Translator struct {
 }
 
 // New returns a translator that knows no object yet.
-func New(options Options) *Translator {
-	t := &Translator{options: options, catalog: newCatalog(options.Rules, builtInRules()), store: newStore(), sent: map[key]bool{}}
+func New(options Options) *Translator { return NewWithRules(options, nil) }
+
+// NewWithRules is [New] with the user's rules, which win over those built in.
+func NewWithRules(options Options, userRules []model.Rule) *Translator {
+	t := &Translator{options: options, catalog: newCatalog(userRules, builtInRules()), store: newStore(), sent: map[key]bool{}}
 	t.store.dirty[clusterRef()], t.labelMaps = true, map[labelSet]map[string]string{}
 	return t
 }
