@@ -24,7 +24,9 @@ func BenchmarkCatchUp(b *testing.B) {
 	program := binary.Build(b)
 	for _, records := range sized([]int{250_000, 500_000, 1_000_000}, []int{2000}) {
 		b.Run(fmt.Sprint("records=", records), func(b *testing.B) {
-			arm, hub := armstub.Start(b), hubstub.Start(b, hubstub.Options{}).CreateHub("activity", partitions)
+			arm, hubs := armstub.Start(b), hubstub.Start(b, hubstub.Options{})
+			hub := hubs.CreateHub("activity", partitions)
+			arm.Export(armstub.Subscription, hubs.Address())
 			arm.SetPageSize(100)
 			for i := range balancers {
 				arm.Put(balancer(i))
@@ -45,7 +47,9 @@ func BenchmarkCatchUp(b *testing.B) {
 
 			began := time.Now()
 			d.Start()
-			d.Wait("the checkpoints to reach the end", func() bool { return count(`SELECT coalesce(sum(seq + 1), 0) FROM checkpoints`) == messages })
+			d.Wait("the checkpoints to reach the end", func() bool {
+				return count(`SELECT coalesce(sum(seq + 1), 0) FROM checkpoints WHERE partition_id <> 'poll'`) == messages
+			})
 			took, used := time.Since(began), usageOf(b, d.PID())
 			if got, want := count(`SELECT count(*) FROM changes`), records/10/2; got != want {
 				b.Fatalf("stored %d operations of %d", got, want)
