@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log"
@@ -13,7 +14,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/watcherd/watcherd/model"
@@ -134,6 +138,16 @@ func TestAnAPIServerRestartAndA410AreReportedResolveNothingAndHeal(t *testing.T)
 	d := binary.Run(t, e.program, e.config("", fmt.Sprintf("kubernetes: [{name: prod, kubeconfig: %q}]", kubeconfig)))
 	crash := func(name string) {
 		lab.AddDeployment(t, kubelab.Deployment("shop", name, name+":"+kubelab.TagCrash, 1))
+		// After an outage, the cluster's own controllers back off for longer than watcherd is given.
+		began := time.Now()
+		err := wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 4*time.Minute, true, func(ctx context.Context) (bool, error) {
+			pods, err := lab.Client.CoreV1().Pods("shop").List(ctx, metav1.ListOptions{LabelSelector: "app=" + name})
+			return err == nil && len(pods.Items) > 0 && len(pods.Items[0].Status.ContainerStatuses) > 0, nil
+		})
+		if err != nil {
+			t.Fatalf("the pod of %s never started: %v", name, err)
+		}
+		t.Logf("the pod of %s started after %s", name, time.Since(began))
 		e.published(model.EventFiring, "k8s://prod/shop/deployment/"+name)
 	}
 	crash("lasting")
